@@ -1,0 +1,51 @@
+# One make for the whole tree. Each folder's local.am adds to the lists below.
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir)/tests $(DEPENDENCY_CPPFLAGS) \
+	-DPKGLIBDIR='"$(pkglibdir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"'
+AM_CFLAGS = -std=gnu11 -pthread -fPIC -fvisibility=hidden \
+	-Wall -Wextra -Wconversion -Wshadow $(WERROR)
+AM_LDFLAGS = -Wl,--as-needed
+ARFLAGS = cr
+
+# A plugin is a program linked with these flags, so the build needs no libtool.
+PLUGIN_LINK = $(AM_LDFLAGS) -shared
+plugindir = $(pkglibdir)/plugins
+
+pkginclude_HEADERS = src/plugin.h
+bin_PROGRAMS =
+pkglibexec_PROGRAMS =
+plugin_PROGRAMS =
+noinst_PROGRAMS =
+noinst_LIBRARIES =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = LICENSE
+
+# Unit tests go in both check_PROGRAMS and TESTS; programs that tests drive go in the first alone.
+check_PROGRAMS =
+check_LIBRARIES =
+TESTS =
+
+# libFuzzer targets, built by `make fuzzers` in a tree that scripts/fuzz configures.
+EXTRA_PROGRAMS =
+FUZZER_LINK = $(AM_LDFLAGS) -fsanitize=fuzzer
+fuzzers: $(EXTRA_PROGRAMS)
+CLEANFILES += $(EXTRA_PROGRAMS)
+
+include src/common/local.am
+include src/core/local.am
+include src/collector/local.am
+include src/http/local.am
+include src/snmp/local.am
+include src/daemon/local.am
+include src/hcactl/local.am
+include src/mad/local.am
+include src/topology/local.am
+include src/trace/local.am
+include src/plugins/hca/local.am
+include src/plugins/openmp/local.am
+include src/plugins/fabric/local.am
+include src/plugins/otf2/local.am
+include dashboards/local.am
+include packaging/local.am
+
+.PHONY: fuzzers

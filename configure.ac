@@ -1,0 +1,38 @@
+AC_PREREQ([2.69])
+AC_INIT([hca-exporter], [0.1.0])
+AC_CONFIG_SRCDIR([src/plugin.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+PKG_PROG_PKG_CONFIG
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])])
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+
+AC_SEARCH_LIBS([llround], [m])
+AC_SEARCH_LIBS([dlopen], [dl])
+HCA_UNISTRING
+HCA_MICROHTTPD
+HCA_ZLIB
+HCA_JANSSON
+HCA_CURL
+HCA_NCURSES
+HCA_SNMP
+HCA_GNUTLS
+HCA_YAML
+HCA_CRYPT
+HCA_CAP
+HCA_SECCOMP
+HCA_IBMAD
+HCA_MNL
+HCA_IBNETDISC
+HCA_OTF2
+HCA_CMOCKA
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

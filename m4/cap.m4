@@ -1,0 +1,1 @@
+AC_DEFUN([HCA_CAP], [HCA_REQUIRE([CAP], [libcap], [libcap-dev])])

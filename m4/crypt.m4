@@ -1,0 +1,1 @@
+AC_DEFUN([HCA_CRYPT], [HCA_REQUIRE([CRYPT], [libcrypt], [libcrypt-dev])])

@@ -1,0 +1,1 @@
+AC_DEFUN([HCA_CURL], [HCA_REQUIRE([CURL], [libcurl], [libcurl4-gnutls-dev])])

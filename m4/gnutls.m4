@@ -1,0 +1,1 @@
+AC_DEFUN([HCA_GNUTLS], [HCA_REQUIRE([GNUTLS], [gnutls], [libgnutls28-dev])])

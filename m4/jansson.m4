@@ -1,0 +1,1 @@
+AC_DEFUN([HCA_JANSSON], [HCA_REQUIRE([JANSSON], [jansson], [libjansson-dev])])

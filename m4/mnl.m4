@@ -1,0 +1,1 @@
+AC_DEFUN([HCA_MNL], [HCA_REQUIRE([MNL], [libmnl], [libmnl-dev])])

@@ -1,0 +1,1 @@
+AC_DEFUN([HCA_NCURSES], [HCA_REQUIRE([NCURSES], [ncursesw], [libncurses-dev])])

@@ -1,0 +1,1 @@
+AC_DEFUN([HCA_SECCOMP], [HCA_REQUIRE([SECCOMP], [libseccomp], [libseccomp-dev])])

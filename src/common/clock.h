@@ -1,0 +1,16 @@
+/* Time in nanoseconds. All that is measured is monotonic; the wall clock only aligns and dates. */
+#ifndef COMMON_CLOCK_H
+#define COMMON_CLOCK_H
+
+#include <stdint.h>
+
+uint64_t clock_now(void);
+uint64_t clock_wall(void);
+
+/* The next monotonic time at which the wall clock is a multiple of `interval`. */
+uint64_t clock_next_tick(uint64_t interval);
+
+/* For poll(): milliseconds until `deadline`, rounded up; -1 for UINT64_MAX. */
+int clock_timeout(uint64_t deadline);
+
+#endif

@@ -1,0 +1,277 @@
+/* The plugin ABI of hca-exporter: all that a plugin knows of the daemon.
+ *
+ * A plugin is a shared object NAME.so that defines `hca_exporter_plugin`. It declares its tables
+ * and flags as constant data, and submits samples of the tables' rows. Totals, rates, peaks,
+ * /metrics, SNMP, the MIB and notifications all follow from that. docs/plugins.md is the guide.
+ *
+ * A plugin loads if its major version equals the daemon's and its minor version is no newer. A new
+ * minor version only appends to `plugin` and `plugin_host`, fills reserved fields, and adds enum
+ * values. Zero is every field's default, so use designated initializers. */
+#ifndef HCA_EXPORTER_PLUGIN_H
+#define HCA_EXPORTER_PLUGIN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define PLUGIN_ABI_MAJOR 1
+#define PLUGIN_ABI_MINOR 0
+
+#define PLUGIN_MAX_TABLES 32
+#define PLUGIN_MAX_KEYS 6
+#define PLUGIN_MAX_COLUMNS 128
+#define PLUGIN_MAX_TEXT 255         /* bytes of a key or a text; longer ones are cut */
+#define PLUGIN_FIRST_SNMP_COLUMN 20 /* lower numbers hold the keys */
+
+#define PLUGIN_SECOND UINT64_C(1000000000) /* times are CLOCK_MONOTONIC nanoseconds */
+#define PLUGIN_FOREVER UINT64_MAX
+#define PLUGIN_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+/* The catalogue. */
+
+enum plugin_type {
+    PLUGIN_COUNTER,
+    PLUGIN_GAUGE,
+    PLUGIN_TEXT,      /* a label; a table's texts with one `metric` form one series of value 1 */
+    PLUGIN_CONDITION, /* a verdict: 0 or 1, and a notification, a line in `hcactl check`, ... */
+};
+
+enum plugin_severity { PLUGIN_NOTICE = 1, PLUGIN_WARNING, PLUGIN_CRITICAL };
+
+/* One way in which a column is served. Outputs may share a `metric`, across a plugin's tables too,
+ * if their labels tell them apart; the first one's `help` is then the family's. */
+struct plugin_output {
+    const char *metric; /* the family's name; NULL keeps it off /metrics */
+    const char *help;
+    const char *labels; /* constant, as on /metrics: error="symbol",class="physical" */
+    bool hide_zero;     /* off /metrics while the column's value (a rate's total) is zero */
+
+    unsigned snmp_column;   /* never reused; 0 keeps it out of SNMP */
+    const char *snmp_name;  /* follows the table's: "SymbolErrors" */
+    const char *snmp_units; /* of the integer that SNMP serves */
+    double snmp_scale;      /* gauges, rates, peaks: that integer is value * scale; 0 means 1 */
+    bool snmp_signed;       /* Integer32, not Gauge32 */
+
+    const void *reserved[2];
+};
+
+enum plugin_column_option {
+    /* Served even when the row is stale, as a sample's timestamp should be. */
+    PLUGIN_KEEP_WHEN_STALE = 1 << 0,
+    /* A condition that the daemon sets: 1 while the row is stale, else 0. */
+    PLUGIN_RAISED_WHEN_STALE = 1 << 1,
+    /* A condition that counts as 0 until it has been submitted as 0 once: "was up, and is not".
+     * The daemon remembers that across a restart of the collector. */
+    PLUGIN_RAISED_ONCE_CLEARED = 1 << 2,
+    /* A text that names the row in a sentence, in place of its keys. */
+    PLUGIN_SUBJECT = 1 << 3,
+};
+
+struct plugin_column {
+    const char *name; /* unique in the table: a text's label, a condition's name */
+    enum plugin_type type;
+    const char *meaning; /* this column alone, if `help` is shared; a condition's "what is wrong" */
+    unsigned options;    /* of enum plugin_column_option */
+    unsigned decimals;   /* counters: 9 if they count nanoseconds and are served as seconds */
+
+    struct plugin_output value;
+    struct plugin_output rate;     /* counters: the mean per second over --rate.window */
+    struct plugin_output peak;     /* counters: the highest rate between two samples in it */
+    struct plugin_output overflow; /* counters: 1 while stuck at the ceiling, else off /metrics */
+
+    enum plugin_severity severity; /* conditions */
+    const char *advice;            /* conditions: what to try first */
+
+    const void *reserved[4];
+};
+
+struct plugin_key {
+    const char *label;
+    const char *snmp_name; /* follows the table's: "Device" */
+    const char *help;
+    bool numeric; /* always a decimal number below 2^32, which makes a shorter SNMP index */
+};
+
+struct plugin_table {
+    const char *name; /* unique in the plugin */
+    const char *help;
+    const char *snmp_name; /* "hcaPort" gives hcaPortTable, hcaPortEntry, hcaPortDevice, ... */
+    unsigned snmp_arc;     /* never reused; 0 keeps the table out of SNMP */
+    unsigned max_rows;     /* more are refused and counted; 0 means 1024 */
+    bool history;          /* keep --history.duration of samples, for sparklines and traces */
+
+    struct plugin_key keys[PLUGIN_MAX_KEYS]; /* without keys, a table has one row */
+    const struct plugin_column *columns;
+    size_t column_count;
+
+    const void *reserved[4];
+};
+
+enum plugin_flag_type {
+    PLUGIN_FLAG_TEXT,
+    PLUGIN_FLAG_SWITCH,   /* --name and --no-name; its fallback is "true" or "false" */
+    PLUGIN_FLAG_NUMBER,   /* not negative */
+    PLUGIN_FLAG_DURATION, /* 250ms, 5s, 1m, 1h30m */
+    PLUGIN_FLAG_REGEX,    /* POSIX extended */
+};
+
+/* The daemon refuses a value of the wrong type, or out of range, before the plugin sees it. */
+struct plugin_flag {
+    const char *name; /* whole, without dashes: "collector.hca.expect" */
+    enum plugin_flag_type type;
+    const char *fallback; /* the default; NULL for none */
+    const char *help;
+    const char *placeholder; /* for --help: "FILE"; NULL gives the type's */
+    bool repeatable;
+    double minimum, maximum; /* numbers, and durations in seconds; a maximum of 0 means none */
+
+    const void *reserved[2];
+};
+
+/* Samples. */
+
+/* How the hardware keeps a counter. All zero is a 64-bit count of the column's unit. */
+struct plugin_format {
+    uint8_t bits;       /* it sticks at 2^bits - 1, unless it wraps */
+    uint8_t multiplier; /* 4 for a count of words in a column of bytes */
+    uint8_t source;     /* any number; when it changes, the reading is a new baseline */
+    bool wraps;
+};
+
+enum plugin_value_kind {
+    PLUGIN_VALUE_ABSENT, /* unknown; a counter's total is remembered for the next reading */
+    PLUGIN_VALUE_READING,
+    PLUGIN_VALUE_INCREMENT,
+    PLUGIN_VALUE_AT_LEAST,
+    PLUGIN_VALUE_VERBATIM,
+    PLUGIN_VALUE_NUMBER,
+    PLUGIN_VALUE_TEXT,
+};
+
+struct plugin_value {
+    enum plugin_value_kind kind;
+    struct plugin_format format;
+    union {
+        uint64_t count;
+        double number;
+        const char *text;
+    };
+};
+
+/* A counter as the hardware shows it. The daemon extends it to a total that never falls. */
+static inline struct plugin_value plugin_reading(uint64_t raw, struct plugin_format format) {
+    return (struct plugin_value){.kind = PLUGIN_VALUE_READING, .format = format, .count = raw};
+}
+
+/* What a counter gained since the row's previous sample. */
+static inline struct plugin_value plugin_increment(uint64_t count) {
+    return (struct plugin_value){.kind = PLUGIN_VALUE_INCREMENT, .count = count};
+}
+
+/* Raises a total to `count` if it is lower. Use it for what happened before a row's first sample:
+ * as an increment, that would be counted again whenever the collector restarts. */
+static inline struct plugin_value plugin_at_least(uint64_t count) {
+    return (struct plugin_value){.kind = PLUGIN_VALUE_AT_LEAST, .count = count};
+}
+
+/* A counter that is served as it is, even if it falls. */
+static inline struct plugin_value plugin_verbatim(uint64_t count) {
+    return (struct plugin_value){.kind = PLUGIN_VALUE_VERBATIM, .count = count};
+}
+
+/* A gauge. NaN and the infinities are absent. */
+static inline struct plugin_value plugin_number(double number) {
+    return (struct plugin_value){.kind = PLUGIN_VALUE_NUMBER, .number = number};
+}
+
+/* A condition. The plugin decides how long it must hold before it is raised or cleared. */
+static inline struct plugin_value plugin_verdict(bool raised) {
+    return plugin_number(raised ? 1 : 0);
+}
+
+/* Any bytes: what is not printable UTF-8 is served as \xNN, in keys too. NULL is absent. */
+static inline struct plugin_value plugin_text(const char *text) {
+    return (struct plugin_value){.kind = text ? PLUGIN_VALUE_TEXT : PLUGIN_VALUE_ABSENT,
+                                 .text = text};
+}
+
+/* All that is known of one row. Its first sample creates the row. */
+struct plugin_sample {
+    unsigned table; /* an index into plugin.tables */
+    const char *keys[PLUGIN_MAX_KEYS];
+    const struct plugin_value *values; /* one for each column */
+    uint64_t began, ended;             /* when the read did; 0 means now */
+    /* The time until the row's next sample; 0 means the collector's interval. After three of them,
+     * and 3 s at least, the row is stale and its values are withheld. PLUGIN_FOREVER: never. */
+    uint64_t interval;
+};
+
+/* The host. */
+
+enum plugin_level { PLUGIN_DEBUG, PLUGIN_INFO, PLUGIN_WARN, PLUGIN_ERROR };
+
+/* Call `submit`, `keep` and `sweep` only from collect(), on its thread; the rest from any thread.
+ * They copy what they are given. Rows come and go together when collect() returns. */
+struct plugin_host {
+    const char *sysfs;  /* --path.sysfs */
+    const char *procfs; /* --path.procfs */
+    uint64_t interval;  /* --collector.NAME.interval */
+    bool once;          /* --once: collect() is called one time, and should sample everything */
+
+    void (*submit)(const struct plugin_sample *sample);
+    /* Spares from the next sweep the rows whose first `count` keys are these. They still age. */
+    void (*keep)(unsigned table, const char *const *keys, size_t count);
+    /* Removes the rows that were neither submitted nor kept since the table's previous sweep. */
+    void (*sweep)(unsigned table);
+
+    /* A flag's value or fallback, else NULL. `index` counts through a repeatable flag. */
+    const char *(*flag)(const char *name, size_t index);
+    /* A number, a duration in seconds, or a switch as 0 or 1. NaN if the flag has no value. */
+    double (*number)(const char *name);
+
+    uint64_t (*now)(void);
+    /* The next time at which the wall clock is a multiple of `interval`. */
+    uint64_t (*next_tick)(uint64_t interval);
+    /* One line, made printable and prefixed with the plugin's name. */
+    void (*log)(enum plugin_level level, const char *format, ...)
+        __attribute__((format(printf, 2, 3)));
+};
+
+/* A collector may read files, start threads and use Unix and netlink sockets. It asks for more. */
+enum plugin_need {
+    PLUGIN_NEEDS_UMAD = 1 << 0,     /* to send MADs */
+    PLUGIN_NEEDS_PTRACE = 1 << 1,   /* to read other processes' memory */
+    PLUGIN_NEEDS_CHILDREN = 1 << 2, /* to fork, and to kill what it forked */
+};
+
+struct plugin {
+    uint16_t abi_major, abi_minor; /* PLUGIN_ABI */
+    const char *name;              /* the file's, without .so */
+    const char *help;
+    unsigned snmp_arc; /* 100 and up for a site's own plugins */
+    bool enabled;      /* by default */
+    unsigned needs;    /* of enum plugin_need */
+
+    const char *interval;     /* the default of --collector.NAME.interval; NULL means "1s" */
+    unsigned timeout_seconds; /* a collect() that takes longer is killed; 0 means 10 */
+
+    const struct plugin_table *tables;
+    size_t table_count;
+    const struct plugin_flag *flags;
+    size_t flag_count;
+
+    /* Checks the flags and the files they name, and returns the plugin's state. If one is bad, it
+     * logs one error and returns NULL, and the daemon exits with 2. The daemon first calls it in a
+     * trial process, so it leaves devices and threads to collect(). */
+    void *(*open)(const struct plugin_host *host);
+    /* Samples what is due. Returns when to be called next, or 0 for the interval's next tick. */
+    uint64_t (*collect)(void *state);
+    /* Optional. Must not wait for a read that hangs. */
+    void (*close)(void *state);
+};
+
+#define PLUGIN_ABI .abi_major = PLUGIN_ABI_MAJOR, .abi_minor = PLUGIN_ABI_MINOR
+
+extern const struct plugin hca_exporter_plugin __attribute__((visibility("default")));
+
+#endif
