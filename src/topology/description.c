@@ -1,0 +1,119 @@
+/* Reads the system, board and chip out of a NodeDescription, by the vendors' conventions. */
+#include "topology/description.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+/* What firmware and drivers say of a node that nobody has named. */
+static const char *const factory_words[] = {
+    "Mellanox Technologies",
+    "Voltaire",
+    "Aggregation Node",
+    "Infiniscale",
+    "InfiniHost",
+    "ConnectX",
+    "QLogic",
+    "SilverStorm",
+};
+static const char *const factory_hosts[] = {"localhost", "localhost.localdomain", "(none)"};
+
+static void copy(char *part, const char *text, size_t length) {
+    length = length < DESCRIPTION_SIZE ? length : DESCRIPTION_SIZE - 1;
+    memcpy(part, text, length);
+    part[length] = '\0';
+}
+
+/* MF0;name:IS5600/L34/U1, with an optional :boardtype after the slot, or MF0;name:MQM8700/U1. */
+static bool parse_mellanox(struct description *parts, const char *text) {
+    if (strncmp(text, "MF", 2) != 0 || !isdigit((unsigned char)text[2]) || text[3] != ';')
+        return false;
+    const char *name = text + 4;
+    const char *colon = strchr(name, ':');
+    const char *slot = colon ? strchr(colon, '/') : NULL;
+    if (!slot)
+        return false;
+    const char *model = memrchr(name, ':', (size_t)(slot - name));
+    const char *chip = strrchr(slot, '/');
+    if (model == name)
+        return false;
+    copy(parts->system, name, (size_t)(model - name));
+    if (chip != slot)
+        copy(parts->board, slot + 1, strcspn(slot + 1, ":/"));
+    copy(parts->chip, chip + 1, strlen(chip + 1));
+    return true;
+}
+
+/* QLogic 12800-180 GUID=0x00066a00e8001310 S201A: the chassis, then slot S201 and its chip A. */
+static bool parse_qlogic(struct description *parts, const char *text) {
+    const char *guid = strstr(text, " GUID=0x");
+    if (!guid)
+        return false;
+    guid += strlen(" GUID=");
+    size_t length = strcspn(guid, " ");
+    copy(parts->system, guid, length);
+
+    const char *slot = guid + length + strspn(guid + length, " ");
+    const char *chip = strstr(slot, ", Chip "); /* SilverStorm's spelling: Spine 1, Chip A */
+    length = strlen(slot);
+    if (chip) {
+        length = (size_t)(chip - slot);
+        chip += strlen(", Chip ");
+    } else {
+        bool lettered = length > 2 && isdigit((unsigned char)slot[length - 2]) &&
+                        isupper((unsigned char)slot[length - 1]);
+        length -= lettered;
+        chip = slot + length;
+    }
+    copy(parts->board, slot, length);
+    copy(parts->chip, chip, strlen(chip));
+    return true;
+}
+
+/* A host's name, then its adapter's: node7 HCA-1, node7 mlx5_0. */
+static bool parse_host(struct description *parts, const char *text) {
+    size_t length = strcspn(text, " ");
+    const char *adapter = text + length + strspn(text + length, " ");
+    copy(parts->system, text, length);
+    copy(parts->chip, adapter, strlen(adapter));
+    for (size_t i = 0; i < sizeof factory_hosts / sizeof *factory_hosts; i++)
+        if (strcmp(parts->system, factory_hosts[i]) == 0)
+            return false;
+    return true;
+}
+
+static bool is_factory_text(const char *text) {
+    for (size_t i = 0; i < sizeof factory_words / sizeof *factory_words; i++)
+        if (strstr(text, factory_words[i]))
+            return true;
+    return !*text;
+}
+
+static bool parse(struct description *parts, const char *text, bool is_switch) {
+    if (is_switch && (parse_mellanox(parts, text) || parse_qlogic(parts, text)))
+        return true;
+    if (is_factory_text(text))
+        return false;
+    if (!is_switch)
+        return parse_host(parts, text);
+    copy(parts->system, text, strlen(text));
+    return true;
+}
+
+void description_parse(struct description *parts, const char *text, bool is_switch,
+                       uint64_t node_guid) {
+    text += strspn(text, " \t");
+    size_t length = strlen(text);
+    while (length && isspace((unsigned char)text[length - 1]))
+        length--;
+    char trimmed[DESCRIPTION_SIZE];
+    copy(trimmed, text, length);
+
+    parts->board[0] = parts->chip[0] = '\0';
+    parts->named = parse(parts, trimmed, is_switch);
+    if (!parts->named) {
+        snprintf(parts->system, sizeof parts->system, "0x%016" PRIx64, node_guid);
+        parts->chip[0] = '\0';
+    }
+}

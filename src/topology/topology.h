@@ -1,0 +1,110 @@
+/* A fabric as its operators see it: systems hold boards, boards hold chips, and cables join the
+ * chips' ports. A plan and a discovered fabric are both one of these.
+ *
+ * The library prints nothing. A function that fails sets *error to one printable line, which the
+ * caller frees. All text in the model is printable UTF-8, and lives until topology_free(). */
+#ifndef TOPOLOGY_TOPOLOGY_H
+#define TOPOLOGY_TOPOLOGY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* NodeInfo's numbers. */
+enum topology_node_type { TOPOLOGY_ADAPTER = 1, TOPOLOGY_SWITCH, TOPOLOGY_ROUTER };
+
+/* PortInfo's numbers. */
+enum topology_state {
+    TOPOLOGY_STATE_UNKNOWN,
+    TOPOLOGY_DOWN,
+    TOPOLOGY_INITIALIZE,
+    TOPOLOGY_ARMED,
+    TOPOLOGY_ACTIVE,
+};
+
+/* Of one lane, slowest first. */
+enum topology_speed {
+    TOPOLOGY_SPEED_UNKNOWN,
+    TOPOLOGY_SDR,
+    TOPOLOGY_DDR,
+    TOPOLOGY_QDR,
+    TOPOLOGY_FDR10,
+    TOPOLOGY_FDR,
+    TOPOLOGY_EDR,
+    TOPOLOGY_HDR,
+    TOPOLOGY_NDR,
+    TOPOLOGY_XDR,
+};
+
+struct topology_port {
+    struct topology_node *node;
+    struct topology_port *peer; /* NULL without a cable, or if the other end did not answer */
+    const char *connector;      /* on the front panel, "L3/P7", if a plan says so; else NULL */
+    uint16_t lid;               /* 0 if it has none; every port of a switch has the switch's */
+    uint8_t number;
+    uint8_t state;          /* enum topology_state; known only in a live fabric */
+    uint8_t physical_state; /* PortInfo's number; likewise */
+    uint8_t width;          /* lanes; 0 if unknown */
+    uint8_t speed;          /* enum topology_speed */
+    bool mute;              /* the link is up, but the other end did not answer */
+};
+
+/* A chip: a switch's, or a host's adapter. No two in a fabric have the same three names. */
+struct topology_node {
+    const char *system;      /* never empty */
+    const char *board;       /* empty if the system has no boards */
+    const char *chip;        /* may be empty */
+    const char *description; /* the NodeDescription; empty if a plan has none */
+    uint64_t guid;           /* 0 if a plan has none */
+    uint64_t system_guid;
+    enum topology_node_type type;
+    bool named;   /* its names came from a plan or a person, not from its GUID */
+    size_t index; /* in `nodes` */
+    unsigned port_count;
+    struct topology_port *ports; /* by number, 1 to port_count; ports[0] is not a port */
+};
+
+enum topology_format {
+    TOPOLOGY_LIVE,
+    TOPOLOGY_DUMP,      /* ibnetdiscover, plain or -g */
+    TOPOLOGY_PORT_LIST, /* ibnetdiscover -p, whose adapters have their ports' GUIDs */
+    TOPOLOGY_TOPO,      /* IBDM's .topo */
+    TOPOLOGY_CABLE_LIST /* UFM's CSV */
+};
+
+struct topology {
+    enum topology_format format;
+    struct topology_node **nodes;
+    size_t node_count, node_capacity;
+    struct topology_node *origin; /* where discovery began, if that is known */
+    const char **files;           /* all that was read to make it: the plan, definitions, the map */
+    size_t file_count, file_capacity;
+    struct arena *arena;
+};
+
+/* All zero is the default. */
+struct topology_options {
+    const char *ibnl_path;     /* folders, with colons between; before IBDM_IBNL_PATH and our own */
+    const char *node_name_map; /* a file */
+    const char *device;        /* for discovery: the local adapter, else the first that is up */
+    unsigned port;
+    unsigned timeout_ms; /* for each try of a query */
+};
+
+/* Reads a plan or a saved fabric in any format, which it tells from the content. */
+struct topology *topology_load(const char *path, const struct topology_options *options,
+                               char **error);
+
+/* Walks the live fabric. Needs $(IBNETDISC_LIBS). Not thread-safe, as libibmad is not. */
+struct topology *topology_discover(const struct topology_options *options, char **error);
+
+/* Takes NULL too. */
+void topology_free(struct topology *topology);
+
+/* "EDR"; empty if unknown. */
+const char *topology_speed_name(enum topology_speed speed);
+
+/* The data that a port's link can carry each way; 0 if its width or speed is unknown. */
+uint64_t topology_bytes_per_second(const struct topology_port *port);
+
+#endif
