@@ -1,0 +1,63 @@
+/* The openmp plugin's tables, and the order of their columns. */
+#ifndef OPENMP_CATALOGUE_H
+#define OPENMP_CATALOGUE_H
+
+#include "plugin.h"
+
+enum { TABLE_JOB, TABLE_ALLOCATION, TABLE_NODE, TABLE_COUNT };
+
+enum { MAX_ROWS = 512, MAX_ROWS_PER_USER = 256 };
+
+enum thread_state {
+    STATE_WORK,
+    STATE_SERIAL,
+    STATE_BARRIER,
+    STATE_TASKWAIT,
+    STATE_LOCK,
+    STATE_IDLE,
+    STATE_UNKNOWN,
+    STATE_COUNT,
+};
+
+enum condition {
+    CONDITION_DEADLOCKED,
+    CONDITION_STALLED,
+    CONDITION_IMBALANCED,
+    CONDITION_LOCK_CONTENDED,
+    CONDITION_OVERSUBSCRIBED,
+    CONDITION_MISBOUND,
+    CONDITION_UNDERUSED,
+    CONDITION_THROTTLED,
+    CONDITION_COUNT,
+};
+
+/* The counters come first, so that these also index an array of totals. */
+enum job_column {
+    JOB_CPU,
+    JOB_RUNQUEUE_WAIT,
+    JOB_REGIONS,
+    JOB_BARRIERS,
+    JOB_THROTTLED,
+    JOB_FIRST_STATE,
+    JOB_COUNTER_COUNT = JOB_FIRST_STATE + STATE_COUNT,
+    JOB_SUBJECT = JOB_COUNTER_COUNT,
+    JOB_USER,
+    JOB_RUNTIME,
+    JOB_SOURCE,
+    JOB_FALLBACK,
+    JOB_PROCESSES,
+    JOB_THREADS,
+    JOB_TEAM_SIZE,
+    JOB_ALLOWED_CPUS,
+    JOB_TASKS_PENDING,
+    JOB_FIRST_CONDITION,
+    JOB_COLUMN_COUNT = JOB_FIRST_CONDITION + CONDITION_COUNT,
+};
+
+enum { ALLOCATION_CPUS, ALLOCATION_CPU_TIME, ALLOCATION_COLUMN_COUNT };
+
+enum { NODE_REFUSED, NODE_HIDDEN, NODE_COLUMN_COUNT };
+
+extern const struct plugin_table openmp_tables[TABLE_COUNT];
+
+#endif
