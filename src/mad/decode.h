@@ -1,0 +1,59 @@
+/* Turns the attributes in replies into values. Any bytes are safe to decode. */
+#ifndef MAD_DECODE_H
+#define MAD_DECODE_H
+
+#include "mad/counters.h"
+#include "plugin.h"
+
+#define MAD_DESCRIPTION_SIZE 65
+
+/* What a node's performance agent offers, from its ClassPortInfo. */
+struct mad_abilities {
+    bool known;
+    bool wide_traffic; /* PortCountersExtended */
+    bool casts;        /* with unicast and multicast packets in it */
+    bool wide_errors;  /* with 64-bit errors in it */
+    bool transmit_wait;
+    bool fec;
+};
+
+enum mad_fec { MAD_FEC_UNKNOWN, MAD_FEC_NONE, MAD_FEC_FIRE_CODE, MAD_FEC_REED_SOLOMON };
+
+enum mad_node_type { MAD_NODE_ADAPTER = 1, MAD_NODE_SWITCH, MAD_NODE_ROUTER };
+
+struct mad_node_info {
+    uint64_t system_guid, node_guid, port_guid;
+    uint32_t vendor_id;
+    uint16_t device_id;
+    uint8_t type; /* enum mad_node_type */
+    uint8_t port_count;
+    uint8_t local_port; /* by which the query came in */
+};
+
+struct mad_port_info {
+    uint16_t lid;
+    uint8_t state, physical_state; /* the specification's numbers */
+    uint8_t lanes;                 /* 0 if unknown */
+    const char *speed;             /* "EDR"; NULL if unknown. FDR10 reads as QDR. */
+    double lane_gigabits;          /* as sysfs counts them: 2.5, 5, 10, 14, 25, ... */
+};
+
+struct mad_abilities mad_decode_abilities(const uint8_t *data);
+
+/* These set what the attribute holds in `values`, which is indexed by enum mad_counter, and leave
+ * the rest. What an agent also has in 64 bits is never given in fewer. */
+void mad_decode_counters(const uint8_t *data, struct mad_abilities abilities,
+                         struct plugin_value *values);
+void mad_decode_extended_counters(const uint8_t *data, struct mad_abilities abilities,
+                                  struct plugin_value *values);
+void mad_decode_fec_counters(const uint8_t *data, enum mad_fec fec, struct plugin_value *values);
+
+/* From PortInfoExtended. */
+enum mad_fec mad_decode_fec_mode(const uint8_t *data);
+/* A switch has its LID and capabilities on port 0 alone: pass that PortInfo as `management`.
+ * For an adapter, pass `data` twice. */
+struct mad_port_info mad_decode_port_info(const uint8_t *data, const uint8_t *management);
+struct mad_node_info mad_decode_node_info(const uint8_t *data);
+void mad_decode_description(const uint8_t *data, char description[MAD_DESCRIPTION_SIZE]);
+
+#endif
