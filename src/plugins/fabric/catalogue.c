@@ -1,0 +1,243 @@
+/* What the fabric plugin serves. */
+#include "plugins/fabric/catalogue.h"
+
+#define OUTPUT(family, text, column, snmp)                                                         \
+    .metric = (family), .help = (text), .snmp_column = (column), .snmp_name = (snmp)
+
+#define GAUGE(id, family, text, column, snmp, ...)                                                 \
+    {                                                                                              \
+        .name = (id), .type = PLUGIN_GAUGE,                                                        \
+        .value = {OUTPUT(family, text, column, snmp), __VA_ARGS__},                                \
+    }
+
+#define SECONDS(id, family, text, column, snmp)                                                    \
+    GAUGE(id, family, text, column, snmp, .snmp_units = "milliseconds", .snmp_scale = 1000)
+
+#define LABEL(id, family, text, about, column, snmp, option)                                       \
+    {                                                                                              \
+        .name = (id), .type = PLUGIN_TEXT, .meaning = (about), .options = (option),                \
+        .value = {OUTPUT(family, text, column, snmp)},                                             \
+    }
+
+#define CONDITION(id, family, text, level, wrong, remedy, column, snmp)                            \
+    {                                                                                              \
+        .name = (id), .type = PLUGIN_CONDITION, .severity = (level), .meaning = (wrong),           \
+        .advice = (remedy),                                                                        \
+        .value = {OUTPUT(family, text, column, snmp), .labels = "condition=\"" id "\""},           \
+    }
+
+#define CHECKER_CONDITION(...)                                                                     \
+    CONDITION_OF("ibfabric_condition", "1 while the fabric cannot be checked as was asked.",       \
+                 __VA_ARGS__)
+#define FINDING_CONDITION(...)                                                                     \
+    CONDITION_OF("ibfabric_finding_condition",                                                     \
+                 "1 once a finding has been seen in enough discoveries in a row.", __VA_ARGS__)
+#define CONDITION_OF(family, text, id, ...) CONDITION(id, family, text, __VA_ARGS__)
+
+static const struct plugin_column status_columns[STATUS_COLUMNS] = {
+    [STATUS_CHIPS] = GAUGE("chips", "ibfabric_chips",
+                           "Switch chips and adapters that the last discovery found.", 20, "Chips"),
+    [STATUS_CABLES] =
+        GAUGE("cables", "ibfabric_cables",
+              "Links that the last discovery found, those inside a switch included.", 21, "Cables"),
+    [STATUS_DISCOVERY_SECONDS] = SECONDS("discovery_seconds", "ibfabric_discovery_duration_seconds",
+                                         "How long the last discovery took.", 22, "DiscoveryTime"),
+    [STATUS_SWEEP_SECONDS] = SECONDS("sweep_seconds", "ibfabric_sweep_duration_seconds",
+                                     "How long the last counter sweep took.", 23, "SweepTime"),
+    [STATUS_PORTS_READ] =
+        GAUGE("ports_read", "ibfabric_sweep_ports",
+              "Ports that this host tried to read in the last sweep.", 24, "SweptPorts"),
+    [STATUS_PORTS_UNANSWERED] =
+        GAUGE("ports_unanswered", "ibfabric_sweep_unanswered_ports",
+              "Ports whose counters the last sweep could not read in full.", 25, "UnansweredPorts"),
+    [STATUS_TIMESTAMP] = GAUGE("timestamp", "ibfabric_discovery_timestamp_seconds",
+                               "When a discovery last succeeded, since the epoch.", 26,
+                               "DiscoveredAt", .snmp_units = "seconds"),
+    [STATUS_SUBJECT] = LABEL("message", NULL, "Why the fabric cannot be read, if it cannot.", NULL,
+                             27, "Message", PLUGIN_SUBJECT),
+    [STATUS_DISCOVERY_FAILED] =
+        CHECKER_CONDITION("discovery_failed", PLUGIN_WARNING, "the fabric is not being watched",
+                          "Check this host's own link, and its access to /dev/infiniband/umad*.",
+                          28, "DiscoveryFailed"),
+};
+
+static const struct plugin_column plan_columns[PLAN_COLUMNS] = {
+    [PLAN_CHIPS] = GAUGE("chips", "ibfabric_plan_chips",
+                         "Switch chips and adapters in the plan that is in use.", 20, "Chips"),
+    [PLAN_CABLES] =
+        GAUGE("cables", "ibfabric_plan_cables", "Links in the plan that is in use.", 21, "Cables"),
+    [PLAN_TIMESTAMP] = GAUGE("timestamp", "ibfabric_plan_timestamp_seconds",
+                             "When the plan was last read without a fault, since the epoch.", 22,
+                             "ReadAt", .snmp_units = "seconds"),
+    [PLAN_SUBJECT] = LABEL("message", "ibfabric_plan_info",
+                           "The plan's file or, while it is broken, the line and the cause.", NULL,
+                           23, "Message", PLUGIN_SUBJECT),
+    [PLAN_BROKEN] =
+        CHECKER_CONDITION("plan_broken", PLUGIN_WARNING, "the last good plan stays in use",
+                          "Mend the file; it is read again at every interval.", 24, "Broken"),
+};
+
+static const struct plugin_column kind_columns[] = {
+    GAUGE("count", "ibfabric_findings", "How many findings of a kind the last comparison made.", 20,
+          "Findings"),
+};
+
+#define FINDING_LABEL(id, about, column, snmp, option)                                             \
+    LABEL(id, "ibfabric_finding_info", "A finding in words, and the other end of its cable.",      \
+          about, column, snmp, option)
+
+static const struct plugin_column finding_columns[FINDING_COLUMNS] = {
+    [FINDING_PRESENT] = GAUGE("present", "ibfabric_finding",
+                              "1 for each way in which the fabric differs from its plan.", 0, NULL),
+    [FINDING_MESSAGE] =
+        FINDING_LABEL("message", "The finding as a sentence.", 20, "Message", PLUGIN_SUBJECT),
+    [FINDING_CONNECTOR] =
+        FINDING_LABEL("connector", "The port's name on the front panel.", 21, "Connector", 0),
+    [FINDING_PEER_SYSTEM] =
+        FINDING_LABEL("peer_system", "The system at the cable's other end.", 22, "PeerSystem", 0),
+    [FINDING_PEER_BOARD] =
+        FINDING_LABEL("peer_board", "The board at the cable's other end.", 23, "PeerBoard", 0),
+    [CONDITION_SWITCH_MISSING] = FINDING_CONDITION(
+        "switch_missing", PLUGIN_CRITICAL, "a switch, or a part of one, is gone",
+        "Check its power and seating, and the chassis's own log.", 24, "SwitchMissing"),
+    [CONDITION_UNREACHABLE] = FINDING_CONDITION(
+        "unreachable", PLUGIN_CRITICAL, "what lies behind it cannot be checked",
+        "Look at the device's console; its management agent may need a reset.", 25, "Unreachable"),
+    [CONDITION_LINK_MISSING] = FINDING_CONDITION(
+        "link_missing", PLUGIN_WARNING, "a planned cable or host is gone",
+        "Check that the host is up, then reseat both ends of the cable.", 26, "LinkMissing"),
+    [CONDITION_MISCABLED] =
+        FINDING_CONDITION("miscabled", PLUGIN_WARNING, "a cable is not where it was planned",
+                          "Move the cable, or correct the plan.", 27, "Miscabled"),
+    [CONDITION_LINK_DEGRADED] = FINDING_CONDITION(
+        "link_degraded", PLUGIN_WARNING, "a link's width or speed is not as planned",
+        "Reseat the cable; replace it if the link trains the same again.", 28, "LinkDegraded"),
+    [CONDITION_UNPLANNED] =
+        FINDING_CONDITION("unplanned", PLUGIN_NOTICE, "the plan does not have it",
+                          "Add it to the plan, or unplug it.", 29, "Unplanned"),
+};
+
+#define OVERFLOW(id)                                                                               \
+    {                                                                                              \
+        .metric = "ibfabric_port_counters_overflowed", .labels = "name=\"" id "\"",                \
+        .help = "1 while a counter is stuck at its ceiling, and so counts no more.",               \
+    }
+
+#define COUNTER(id, unit, text, column, snmp, units)                                               \
+    {                                                                                              \
+        .name = (id), .type = PLUGIN_COUNTER, .overflow = OVERFLOW(id),                            \
+        .value = {OUTPUT("ibfabric_port_" id unit "_total", text, column, snmp),                   \
+                  .snmp_units = (units)},                                                          \
+    }
+
+#define PEER_LABEL(id, about, column, snmp)                                                        \
+    LABEL(id, "ibfabric_port_peer_info", "The other end of a port's cable.", about, column, snmp, 0)
+
+static const struct plugin_column port_columns[PORT_COLUMNS] = {
+    [PORT_STATE] =
+        GAUGE("state", "ibfabric_port_state",
+              "The logical state: 1 down, 2 initializing, 3 armed, 4 active.", 20, "State"),
+    [PORT_LINK_RATE] = GAUGE("link_rate", "ibfabric_port_link_rate_bytes_per_second",
+                             "The data that the link can carry each way.", 21, "LinkRate",
+                             .snmp_units = "megabits per second", .snmp_scale = 8e-6),
+    [PORT_TRANSMIT_WAIT] =
+        COUNTER("transmit_wait", "_ticks", "Ticks in which the port had data but could not send.",
+                22, "TransmitWait", "ticks"),
+    [PORT_TRANSMIT_BYTES] =
+        COUNTER("transmit_bytes", "", "Bytes sent.", 23, "TransmitBytes", "bytes"),
+    [PORT_RECEIVE_BYTES] =
+        COUNTER("receive_bytes", "", "Bytes received.", 24, "ReceiveBytes", "bytes"),
+    [PORT_TRANSMIT_PACKETS] =
+        COUNTER("transmit_packets", "", "Packets sent.", 25, "TransmitPackets", "packets"),
+    [PORT_RECEIVE_PACKETS] =
+        COUNTER("receive_packets", "", "Packets received.", 26, "ReceivePackets", "packets"),
+    [PORT_ALL_ERRORS] = {.name = "all_errors",
+                         .type = PLUGIN_COUNTER,
+                         .value = {OUTPUT("ibfabric_port_all_errors_total",
+                                          "The sum of a port's twelve error counters. It is there "
+                                          "at zero too, so increase() sees a first error.",
+                                          27, "AllErrors")}},
+    [PORT_FEC_CORRECTED] =
+        COUNTER("fec_corrected", "_blocks", "Blocks that forward error correction repaired.", 28,
+                "FecCorrected", "blocks"),
+    [PORT_FEC_UNCORRECTABLE] =
+        COUNTER("fec_uncorrectable", "_blocks", "Blocks that were too damaged to be repaired.", 29,
+                "FecUncorrectable", "blocks"),
+    [PORT_READ_FAILURES] = {.name = "read_failures",
+                            .type = PLUGIN_COUNTER,
+                            .value = {OUTPUT("ibfabric_port_read_failures_total",
+                                             "Sweeps that could not read all of a port's counters.",
+                                             30, "ReadFailures"),
+                                      .hide_zero = true}},
+    [PORT_CONNECTOR] =
+        PEER_LABEL("connector", "This port's name on the front panel.", 31, "Connector"),
+    [PORT_PEER_SYSTEM] = PEER_LABEL("peer_system", "The peer's system.", 32, "PeerSystem"),
+    [PORT_PEER_BOARD] = PEER_LABEL("peer_board", "The peer's board.", 33, "PeerBoard"),
+    [PORT_PEER_CHIP] = PEER_LABEL("peer_chip", "The peer's chip.", 34, "PeerChip"),
+    [PORT_PEER_PORT] = PEER_LABEL("peer_port", "The port's number on that chip.", 35, "PeerPort"),
+    [PORT_PEER_GUID] = PEER_LABEL("peer_guid", "That chip's node GUID.", 36, "PeerGuid"),
+};
+
+#define ERROR_COLUMN(id, error, class, snmp, file, bits, about)                                    \
+    {                                                                                              \
+        .name = (error),                                                                           \
+        .type = PLUGIN_COUNTER,                                                                    \
+        .meaning = (about),                                                                        \
+        .overflow = OVERFLOW(error),                                                               \
+        .value = {OUTPUT("ibfabric_port_errors_total",                                             \
+                         "A port's errors of one kind. It appears with the first of them.",        \
+                         PLUGIN_FIRST_SNMP_COLUMN + MAD_ERROR_##id, snmp),                         \
+                  .labels = MAD_ERROR_LABELS(error, class)},                                       \
+    },
+
+static const struct plugin_column error_columns[MAD_ERROR_COUNT] = {MAD_ERRORS(ERROR_COLUMN)};
+
+#define COLUMNS(array) .columns = (array), .column_count = PLUGIN_COUNT(array)
+#define PLACE_KEYS(is_number)                                                                      \
+    {"system", "System", "A switch or a host.", false},                                            \
+        {"board", "Board", "A board of that system; empty if it has none.", false},                \
+        {"chip", "Chip", "A switch chip or an adapter.", false}, {                                 \
+        "port", "Port", "The port's number on that chip.", is_number                               \
+    }
+#define KIND_KEY                                                                                   \
+    { "kind", "Kind", "The kind of finding, such as missing_board.", false }
+
+const struct plugin_table fabric_tables[TABLE_COUNT] = {
+    [TABLE_STATUS] = {.name = "status",
+                      .help = "The last discovery and sweep of the fabric.",
+                      .snmp_name = "ibfStatus",
+                      .snmp_arc = 1,
+                      COLUMNS(status_columns)},
+    [TABLE_PLAN] = {.name = "plan",
+                    .help = "The plan that the fabric is compared with.",
+                    .snmp_name = "ibfPlan",
+                    .snmp_arc = 2,
+                    COLUMNS(plan_columns)},
+    [TABLE_KINDS] = {.name = "kinds",
+                     .help = "The number of findings of each kind.",
+                     .snmp_name = "ibfSummary",
+                     .snmp_arc = 3,
+                     .keys = {KIND_KEY},
+                     COLUMNS(kind_columns)},
+    [TABLE_FINDINGS] = {.name = "findings",
+                        .help = "The ways in which the fabric differs from its plan.",
+                        .snmp_name = "ibfFinding",
+                        .snmp_arc = 4,
+                        .max_rows = FABRIC_MAX_FINDINGS,
+                        .keys = {KIND_KEY, PLACE_KEYS(false)},
+                        COLUMNS(finding_columns)},
+    [TABLE_PORTS] = {.name = "ports",
+                     .help = "The fabric's ports that have, or had, a link.",
+                     .snmp_name = "ibfPort",
+                     .snmp_arc = 5,
+                     .max_rows = FABRIC_MAX_PORTS,
+                     .keys = {PLACE_KEYS(true)},
+                     COLUMNS(port_columns)},
+    [TABLE_ERRORS] = {.name = "errors",
+                      .help = "The fabric's ports that have errors, with the kinds that they have.",
+                      .snmp_name = "ibfError",
+                      .snmp_arc = 6,
+                      .max_rows = FABRIC_MAX_PORTS,
+                      .keys = {PLACE_KEYS(true)},
+                      COLUMNS(error_columns)},
+};
