@@ -1,0 +1,51 @@
+/* The archives under the watched folder, and which of them are due to be read. */
+#ifndef OTF2_PLUGIN_FOLDER_H
+#define OTF2_PLUGIN_FOLDER_H
+
+#include <fts.h>
+#include <time.h>
+
+#include "plugin.h"
+
+enum folder_state { STATE_WAITING, STATE_READING, STATE_READ, STATE_REFUSED, STATE_COUNT };
+
+struct folder_archive {
+    char *path;
+    enum folder_state state;
+    time_t modified;
+    uint64_t anchor_stamp, blamed_stamp; /* from before it was last read */
+    uint64_t scan;                       /* the last that saw it */
+
+    char *problem, *blamed; /* while it is refused: why, and the path of the file at fault */
+    uint64_t retry;         /* and when to read it again even if nothing has changed */
+};
+
+struct folder {
+    const struct plugin_host *host;
+    char *path;
+    struct folder_archive **archives; /* by path */
+    size_t count, capacity;
+
+    FTS *walk; /* while a scan is under way */
+    uint64_t scan;
+    size_t entries;
+    bool readable;
+    char *trouble, *reported_trouble; /* this scan's first, and the previous one's */
+};
+
+/* Begins a scan or goes on with one. Returns true if it ended before the deadline. */
+bool folder_scan(struct folder *folder, uint64_t deadline);
+
+/* Marks the newest waiting archive as being read, and returns it. It then stays valid until it is
+ * handed back as read or refused. */
+struct folder_archive *folder_take(struct folder *folder);
+void folder_mark_read(struct folder_archive *archive);
+/* `suffix` names the file at fault, or is NULL. */
+void folder_mark_refused(struct folder *folder, struct folder_archive *archive, const char *problem,
+                         const char *suffix);
+
+/* The archive's path within the folder. */
+const char *folder_name(const struct folder *folder, const struct folder_archive *archive);
+void folder_free(struct folder *folder);
+
+#endif

@@ -1,0 +1,41 @@
+/* Opens an OTF2 archive, having checked that all of it is there. */
+#ifndef TRACE_ARCHIVE_H
+#define TRACE_ARCHIVE_H
+
+#include "trace/files.h"
+#include "trace/layout.h"
+
+enum { ARCHIVE_SUFFIX_SIZE = 32 };
+
+/* Called between steps of the work, with the share of the events that has been read. */
+typedef void archive_progress(double share);
+
+struct archive {
+    const char *anchor;
+    archive_progress *progress;
+    OTF2_Reader *reader;
+    struct definitions definitions;
+    struct layout layout;
+
+    struct files_facts anchor_facts;
+    struct files_facts *event_files; /* for each thread */
+    uint64_t events;                 /* in all of them */
+    bool local_definitions;
+
+    char *problem;                    /* why it was refused */
+    char blamed[ARCHIVE_SUFFIX_SIZE]; /* the file at fault, for files_beside() */
+};
+
+/* Close it whatever this returns. */
+bool archive_open(struct archive *archive, const char *anchor, archive_progress *progress);
+void archive_close(struct archive *archive);
+
+/* Sets the problem, a sentence that begins with one of the thread's files. Returns false. */
+bool archive_refuse(struct archive *archive, const struct layout_thread *thread,
+                    enum files_kind kind, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+
+/* Refuses an archive that was written to since it was opened. */
+bool archive_unchanged(struct archive *archive);
+
+#endif

@@ -1,0 +1,34 @@
+/* Tells whether an archive's files are whole, which libotf2 does not. */
+#ifndef TRACE_FILES_H
+#define TRACE_FILES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define FILES_ANCHOR_SUFFIX ".otf2"
+
+enum files_kind { FILES_ANCHOR, FILES_DEFINITIONS, FILES_EVENTS };
+
+struct files_facts {
+    uint64_t events; /* in an event file, by its own count */
+    uint64_t stamp;  /* as files_stamp() */
+    double modified; /* seconds since 1970 */
+    bool missing;
+};
+
+/* Returns NULL if the file is whole, else what is wrong, to follow the file's name. */
+const char *files_check(const char *path, enum files_kind kind, uint64_t chunk_size,
+                        struct files_facts *facts);
+
+/* Whether a file's last chunk ends where its last record does. Sets `events` if so. */
+bool files_chunk_is_last(const uint8_t *chunk, size_t size, enum files_kind kind, uint64_t *events);
+
+/* A number that changes when the file is written or replaced; 0 if there is no such file. */
+uint64_t files_stamp(const char *path);
+
+bool files_is_anchor(const char *path);
+/* The anchor's path with `suffix` in place of .otf2. The caller frees it. */
+char *files_beside(const char *anchor, const char *suffix);
+
+#endif

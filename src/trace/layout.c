@@ -1,0 +1,149 @@
+/* Works out a run's regions, ranks and threads from its definitions. */
+#include "trace/layout.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/memory.h"
+
+enum { DEEPEST_SYSTEM_TREE = 32 };
+
+struct named {
+    struct layout_region region;
+    size_t definition;
+};
+
+/* Arcane marks its regions by the name of their source file. */
+static enum kind kind_of(const struct definitions *definitions, const struct definition *region) {
+    const char *source = definitions_text(definitions, region->origin);
+    if (region->mpi)
+        return KIND_MPI;
+    if (strcmp(source, "Entry Point") == 0)
+        return KIND_ENTRY_POINT;
+    return strcmp(source, "Synchronize") == 0 ? KIND_SYNCHRONIZE : KIND_USER;
+}
+
+static int by_kind_and_name(const void *left, const void *right) {
+    const struct layout_region *one = &((const struct named *)left)->region;
+    const struct layout_region *other = &((const struct named *)right)->region;
+    return one->kind != other->kind ? (int)one->kind - (int)other->kind
+                                    : strcmp(one->name, other->name);
+}
+
+static void merge_regions(struct layout *layout, const struct definitions *definitions) {
+    const struct definition_list *list = &definitions->lists[DEFINED_REGION];
+    struct named *sorted = memory_new(list->count, sizeof *sorted);
+    for (size_t i = 0; i < list->count; i++) {
+        const char *name = definitions_text(definitions, list->items[i].name);
+        enum kind kind = kind_of(definitions, &list->items[i]);
+        sorted[i] = (struct named){{*name ? name : "(unnamed)", kind}, i};
+        layout->arcane |= kind == KIND_ENTRY_POINT;
+    }
+    qsort(sorted, list->count, sizeof *sorted, by_kind_and_name);
+    layout->regions = memory_new(list->count, sizeof *layout->regions);
+    layout->region_of = memory_new(list->count, sizeof *layout->region_of);
+    for (size_t i = 0; i < list->count; i++) {
+        if (i == 0 || by_kind_and_name(&sorted[i - 1], &sorted[i]) != 0)
+            layout->regions[layout->region_count++] = sorted[i].region;
+        layout->region_of[sorted[i].definition] = (uint32_t)layout->region_count - 1;
+    }
+    free(sorted);
+}
+
+/* The nearest node of shared memory above the process, or else the node that holds it. */
+static const char *host_of(const struct definitions *definitions,
+                           const struct definition *process) {
+    const struct definition *parent = definitions_find(definitions, DEFINED_NODE, process->parent);
+    const struct definition *node = parent;
+    for (int step = 0; node && step < DEEPEST_SYSTEM_TREE; step++) {
+        if (definitions_find(definitions, DEFINED_HOST, node->id))
+            return definitions_text(definitions, node->name);
+        node = definitions_find(definitions, DEFINED_NODE, node->parent);
+    }
+    return parent ? definitions_text(definitions, parent->name) : NULL;
+}
+
+/* An accelerator's streams belong to the process that made its context. */
+static const struct definition *process_of(const struct definitions *definitions,
+                                           const struct definition *location) {
+    const struct definition *group =
+        definitions_find(definitions, DEFINED_PROCESS, location->parent);
+    if (group && group->type == OTF2_LOCATION_GROUP_TYPE_ACCELERATOR)
+        return definitions_find(definitions, DEFINED_PROCESS, group->origin);
+    return group;
+}
+
+static void add_rank(struct layout *layout, const struct definitions *definitions,
+                     struct layout_thread *thread, uint32_t *process_ranks, bool even_if_ranked) {
+    const struct definition *process = process_of(definitions, thread->location);
+    uint32_t *known =
+        process ? &process_ranks[process - definitions->lists[DEFINED_PROCESS].items] : NULL;
+    if (thread->main || (known && *known != LAYOUT_NONE && !even_if_ranked))
+        return;
+    thread->main = true;
+    thread->rank = (uint32_t)layout->rank_count++;
+    layout->hosts[thread->rank] = process ? host_of(definitions, process) : NULL;
+    if (known && *known == LAYOUT_NONE)
+        *known = thread->rank;
+}
+
+/* MPI's own list numbers the ranks. Any other process follows, with its first thread as main. */
+static void number_ranks(struct layout *layout, const struct definitions *definitions,
+                         uint32_t *process_ranks) {
+    const struct definition *locations = definitions->lists[DEFINED_LOCATION].items;
+    for (size_t i = 0; i < definitions->world_size; i++) {
+        const struct definition *location =
+            definitions_find(definitions, DEFINED_LOCATION, definitions->world[i]);
+        if (location)
+            add_rank(layout, definitions, &layout->threads[location - locations], process_ranks,
+                     true);
+    }
+    for (size_t i = 0; i < layout->thread_count; i++)
+        if (locations[i].type == OTF2_LOCATION_TYPE_CPU_THREAD)
+            add_rank(layout, definitions, &layout->threads[i], process_ranks, false);
+    for (size_t i = 0; i < layout->thread_count; i++) {
+        const struct definition *process = process_of(definitions, &locations[i]);
+        if (process && !layout->threads[i].main)
+            layout->threads[i].rank =
+                process_ranks[process - definitions->lists[DEFINED_PROCESS].items];
+    }
+}
+
+static int by_rank(const void *left, const void *right) {
+    const struct layout_thread *one = left;
+    const struct layout_thread *other = right;
+    if (one->rank != other->rank)
+        return one->rank < other->rank ? -1 : 1;
+    if (one->main != other->main)
+        return one->main ? -1 : 1;
+    return (one->location > other->location) - (one->location < other->location);
+}
+
+static void order_threads(struct layout *layout, const struct definitions *definitions) {
+    const struct definition_list *locations = &definitions->lists[DEFINED_LOCATION];
+    layout->thread_count = locations->count;
+    layout->threads = memory_new(locations->count, sizeof *layout->threads);
+    layout->hosts = memory_new(locations->count, sizeof *layout->hosts);
+    for (size_t i = 0; i < locations->count; i++)
+        layout->threads[i] = (struct layout_thread){&locations->items[i], LAYOUT_NONE, false};
+
+    size_t processes = definitions->lists[DEFINED_PROCESS].count;
+    uint32_t *process_ranks = memory_new(processes, sizeof *process_ranks);
+    for (size_t i = 0; i < processes; i++)
+        process_ranks[i] = LAYOUT_NONE;
+    number_ranks(layout, definitions, process_ranks);
+    free(process_ranks);
+    qsort(layout->threads, layout->thread_count, sizeof *layout->threads, by_rank);
+}
+
+void layout_build(struct layout *layout, const struct definitions *definitions) {
+    merge_regions(layout, definitions);
+    order_threads(layout, definitions);
+}
+
+void layout_free(struct layout *layout) {
+    free(layout->regions);
+    free(layout->region_of);
+    free(layout->threads);
+    free(layout->hosts);
+}

@@ -1,0 +1,30 @@
+/* Keeps libotf2's error messages off stderr, and remembers the one that matters. */
+#include "trace/library.h"
+
+#include <otf2/otf2.h>
+#include <stdio.h>
+
+static char first_error[512];
+
+static OTF2_ErrorCode remember(void *data __attribute__((unused)),
+                               const char *file __attribute__((unused)),
+                               uint64_t line __attribute__((unused)),
+                               const char *function __attribute__((unused)), OTF2_ErrorCode code,
+                               const char *format, va_list arguments) {
+    if (code > OTF2_SUCCESS && !first_error[0]) {
+        char detail[384];
+        vsnprintf(detail, sizeof detail, format ? format : "", arguments);
+        snprintf(first_error, sizeof first_error, "%s: %s", OTF2_Error_GetDescription(code),
+                 detail);
+    }
+    return code;
+}
+
+void library_catch_errors(void) {
+    first_error[0] = '\0';
+    OTF2_Error_RegisterCallback(remember, NULL);
+}
+
+const char *library_error(void) {
+    return first_error[0] ? first_error : NULL;
+}

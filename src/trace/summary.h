@@ -1,0 +1,18 @@
+/* Where a traced run spent its time, as the JSON that docs/traces.md describes. */
+#ifndef TRACE_SUMMARY_H
+#define TRACE_SUMMARY_H
+
+#include <jansson.h>
+
+/* Reads the archive in this process, which a damaged one can abort: see worker.h. Returns the
+ * summary, or {"problem": why not, "suffix": the file at fault, for files_beside()}.
+ * `progress` is called often, with the share that is done. */
+json_t *summary_read(const char *anchor, void (*progress)(double share));
+
+json_t *summary_refusal(const char *problem);
+
+/* NULL and NaN stand for what is absent. */
+const char *summary_text(const json_t *object, const char *key);
+double summary_number(const json_t *object, const char *key);
+
+#endif
