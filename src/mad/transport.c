@@ -15,8 +15,11 @@
 enum stage { WAITING, FRESH, OVERDUE, STAGE_COUNT };
 enum { PERFORMANCE, SUBNET, LANE_COUNT };
 
+TAILQ_HEAD(query_list, mad_query);
+LIST_HEAD(port_list, mad_port);
+
 struct lane {
-    TAILQ_HEAD(, mad_query) queries[STAGE_COUNT];
+    struct query_list queries[STAGE_COUNT];
     size_t counts[STAGE_COUNT];
     size_t window;
 };
@@ -34,7 +37,7 @@ struct mad_transport {
     struct mad_wire *wire;
     struct mad_options options;
     struct lane lanes[LANE_COUNT];
-    LIST_HEAD(, mad_port) open, closed;
+    struct port_list open, closed;
     size_t pending;
     uint32_t last_id;
 };

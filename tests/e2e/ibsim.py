@@ -28,8 +28,9 @@ class Net:
 
     def add(self, kind, name, ports, description, system=None):
         guid = next(self.guids)
-        self.nodes[name] = dict(kind=kind, ports=ports, description=description, guid=guid, links={},
-                                system=self.nodes[system]["system"] if system else guid)
+        chassis = self.nodes[system]["system"] if system else guid
+        self.nodes[name] = dict(kind=kind, ports=ports, description=description, guid=guid,
+                                links={}, system=chassis)
         return name
 
     def host(self, name, description=None, ports=1):
