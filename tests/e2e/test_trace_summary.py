@@ -170,14 +170,15 @@ def test_records_of_every_length_are_stepped_over(folder):
 
 
 def test_a_file_may_end_anywhere_around_a_chunk_s_end(folder):
-    """A call takes 13 or 14 bytes, so these ranks' files end at every offset there."""
-    calls = (traces.CHUNK - 400) // 13
-    ranks = [repeat(calls, call("a", 1)) + repeat(short, call("a", 1)) + repeat(long, call("b", 0))
-             for short in range(20, 26) for long in range(7)]
-    anchor = traces.write(folder, ranks, score_p=True)
-    sizes = [path.stat().st_size for path in folder.glob("Demo/*.evt")]
-    assert min(sizes) < traces.CHUNK < max(sizes)
-    assert summary(anchor)["events"] == sum(traces.measure(events)[0] + 2 for events in ranks)
+    """A call takes 21 bytes, and the messages' lengths pad the files byte by byte."""
+    def padding(size):
+        return [("send", 0, 2 ** (8 * min(7, max(0, size - 7 * n))) - 1) for n in range(3)]
+    ranks = [padding(size) + repeat(calls, call("a", 1))
+             for size, calls in [(18, 12479), (19, 12479), (20, 12479), (1, 12480)]]
+    anchor = traces.write(folder, [[("send", 1, 0)] + events for events in ranks], program=None)
+    sizes = {path.stat().st_size - traces.CHUNK for path in folder.glob("Demo/*.evt")}
+    assert sizes == {-2, -1, 0, 35}
+    assert summary(anchor)["events"] == sum(traces.measure(events)[0] + 1 for events in ranks)
 
 
 def test_what_the_archive_does_not_tell_is_absent(folder):

@@ -60,7 +60,7 @@ class Script:
     def region(self, name):
         """Score-P's ids count up. Arcane's are sparse and out of order."""
         count = len(self.regions)
-        return self.regions.setdefault(name, count if self.score_p else 4_000_000 - 7 * count)
+        return self.regions.setdefault(name, count if self.score_p else 40_000_000 - 7 * count)
 
     def add_events(self, events, local_ids):
         for word, number, *rest in events:
