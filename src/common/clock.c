@@ -20,6 +20,10 @@ uint64_t clock_wall(void) {
     return read_clock(CLOCK_REALTIME);
 }
 
+uint64_t clock_cpu(void) {
+    return read_clock(CLOCK_PROCESS_CPUTIME_ID);
+}
+
 uint64_t clock_next_tick(uint64_t interval) {
     /* Reading the wall clock first errs late. Waking early would take the same tick twice. */
     uint64_t remaining = interval - clock_wall() % interval;

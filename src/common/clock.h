@@ -6,6 +6,7 @@
 
 uint64_t clock_now(void);
 uint64_t clock_wall(void);
+uint64_t clock_cpu(void); /* of this process */
 
 /* The next monotonic time at which the wall clock is a multiple of `interval`. */
 uint64_t clock_next_tick(uint64_t interval);

@@ -1,0 +1,27 @@
+/* A table's rows at one time, sorted by key. Immutable and counted, so any thread may use one. */
+#ifndef CORE_DIRECTORY_H
+#define CORE_DIRECTORY_H
+
+#include "core/row.h"
+
+struct entry {
+    struct row *row;
+    struct texts *texts; /* may be NULL */
+};
+
+struct directory {
+    _Atomic unsigned references;
+    size_t count;
+    struct entry entries[];
+};
+
+/* The rows' writer only. */
+struct directory *directory_new(struct row *const *rows, size_t count);
+
+struct directory *directory_hold(struct directory *directory);
+void directory_release(struct directory *directory);
+
+/* The position of the first row whose key is `key`, starts with it, or comes after it. */
+size_t directory_seek(const struct directory *directory, const char *key, size_t length);
+
+#endif

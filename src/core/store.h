@@ -1,0 +1,52 @@
+/* All that one collector has reported. One thread writes; any thread takes snapshots. */
+#ifndef CORE_STORE_H
+#define CORE_STORE_H
+
+#include "core/table.h"
+
+struct store;
+
+/* Every store that is served. The first is the exporter's own. Fixed once the servers run. */
+struct stores {
+    struct store **items;
+    size_t count;
+};
+
+enum store_health { STORE_STARTING, STORE_UP, STORE_DOWN };
+
+struct store *store_new(const struct catalogue *catalogue, struct retention *retention);
+void store_free(struct store *store);
+
+/* The writer. */
+
+/* The sample's table exists, and its times and interval are filled in. Fails if a numeric key is
+ * not a number. */
+bool store_submit(struct store *store, const struct plugin_sample *sample);
+void store_keep(struct store *store, size_t table, const char *const *keys, size_t count);
+void store_sweep(struct store *store, size_t table);
+/* Ends a batch: shows the rows that came and went, and moves the generation on. */
+void store_publish(struct store *store);
+void store_set_health(struct store *store, enum store_health health);
+struct table *store_table(struct store *store, size_t table);
+
+/* Any thread. */
+
+const struct catalogue *store_catalogue(const struct store *store);
+enum store_health store_health(const struct store *store);
+/* Whether every collector has reported once, or failed. */
+bool store_all_ready(const struct stores *stores);
+
+/* What was made from a store is current while this stands still and no row of it expires. */
+uint64_t store_generation(const struct store *store);
+
+/* The rows of all tables at one time. A directory's address changes only when its rows or their
+ * texts do, so whoever holds one may cache by it. Values are read from the rows' rings. */
+struct snapshot {
+    size_t count;
+    struct directory *tables[PLUGIN_MAX_TABLES];
+};
+
+void store_snapshot(struct store *store, struct snapshot *snapshot);
+void store_release(struct snapshot *snapshot);
+
+#endif
