@@ -1,0 +1,129 @@
+/* The services that a plugin is given, and the loop that calls it. */
+#include "collector/host.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "collector/record.h"
+#include "common/clock.h"
+#include "common/log.h"
+
+/* The ABI's functions take no context. */
+static struct {
+    const struct plugin *plugin;
+    const struct flags *flags;
+    struct plugin_host services;
+    struct buffer message;
+} host;
+
+static void flush(void) {
+    while (send(RECORD_SOCKET, host.message.data, host.message.length, MSG_NOSIGNAL) < 0) {
+        if (errno != EINTR) {
+            log_debug("the server has gone: %m");
+            _exit(EXIT_FAILURE);
+        }
+    }
+    host.message.length = 0;
+}
+
+static void add(const struct record *record) {
+    if (record->sample.table >= host.plugin->table_count) {
+        log_error("the plugin named table %u, which it lacks", record->sample.table);
+        abort();
+    }
+    record_write(&host.message, host.plugin, record);
+    if (host.message.length > RECORD_MAX_MESSAGE - RECORD_MAX_SIZE)
+        flush();
+}
+
+static void submit(const struct plugin_sample *sample) {
+    struct record record = {.type = RECORD_SAMPLE, .sample = *sample};
+    if (!sample->ended)
+        record.sample.ended = clock_now();
+    if (!sample->began)
+        record.sample.began = record.sample.ended;
+    if (!sample->interval)
+        record.sample.interval = host.services.interval;
+    add(&record);
+}
+
+static void keep(unsigned table, const char *const *keys, size_t count) {
+    struct record record = {.type = RECORD_KEEP, .sample.table = table};
+    for (; record.key_count < count && record.key_count < PLUGIN_MAX_KEYS; record.key_count++)
+        record.sample.keys[record.key_count] = keys[record.key_count];
+    add(&record);
+}
+
+static void sweep(unsigned table) {
+    add(&(struct record){.type = RECORD_SWEEP, .sample.table = table});
+}
+
+static const char *flag(const char *name, size_t index) {
+    return flags_text(host.flags, name, index);
+}
+
+static double number(const char *name) {
+    return flags_number(host.flags, name);
+}
+
+const struct plugin_host *host_open(const struct plugin *plugin, const struct flags *flags) {
+    char interval[256];
+    snprintf(interval, sizeof interval, "collector.%s.interval", plugin->name);
+    host.plugin = plugin;
+    host.flags = flags;
+    host.services = (struct plugin_host){
+        .sysfs = flag("path.sysfs", 0),
+        .procfs = flag("path.procfs", 0),
+        .interval = flags_nanoseconds(flags, interval),
+        .once = flags_on(flags, "once"),
+        .submit = submit,
+        .keep = keep,
+        .sweep = sweep,
+        .flag = flag,
+        .number = number,
+        .now = clock_now,
+        .next_tick = clock_next_tick,
+        .log = log_line,
+    };
+    return &host.services;
+}
+
+/* False if told to stop. */
+static bool sleep_until(uint64_t deadline) {
+    sigset_t stop;
+    sigemptyset(&stop);
+    sigaddset(&stop, SIGTERM);
+    sigaddset(&stop, SIGINT);
+    do {
+        uint64_t now = clock_now();
+        uint64_t left = deadline > now ? deadline - now : 0;
+        struct timespec timeout = {(time_t)(left / PLUGIN_SECOND), (long)(left % PLUGIN_SECOND)};
+        if (sigtimedwait(&stop, NULL, &timeout) > 0)
+            return false;
+    } while (errno == EINTR);
+    return true;
+}
+
+void host_run(void *state, uint32_t fingerprint) {
+    record_write(&host.message, host.plugin,
+                 &(struct record){.type = RECORD_HELLO, .fingerprint = fingerprint});
+    uint64_t cpu_before = 0;
+    struct record_round round;
+    do {
+        uint64_t began = clock_now();
+        round.next = host.plugin->collect(state);
+        if (!round.next)
+            round.next = clock_next_tick(host.services.interval);
+        round.duration = clock_now() - began;
+        round.cpu_time = clock_cpu() - cpu_before;
+        cpu_before += round.cpu_time;
+        record_write(&host.message, host.plugin,
+                     &(struct record){.type = RECORD_ROUND, .round = round});
+        flush();
+    } while (!host.services.once && sleep_until(round.next));
+    buffer_free(&host.message);
+}

@@ -1,0 +1,41 @@
+/* What a collector tells the server. A message on their socket holds whole records. Both ends come
+ * from one build, so this format is private and has no version. */
+#ifndef COLLECTOR_RECORD_H
+#define COLLECTOR_RECORD_H
+
+#include "collector/wire.h"
+#include "common/buffer.h"
+#include "core/catalogue.h"
+
+enum {
+    RECORD_SOCKET = 3,               /* the collector's descriptor */
+    RECORD_MAX_MESSAGE = 128 * 1024, /* below the kernel's default socket buffer */
+    RECORD_MAX_SIZE = 64 + (PLUGIN_MAX_KEYS + PLUGIN_MAX_COLUMNS) * (PLUGIN_MAX_TEXT + 2),
+};
+
+enum record_type {
+    RECORD_HELLO = 1,
+    RECORD_SAMPLE,
+    RECORD_KEEP,
+    RECORD_SWEEP,
+    RECORD_ROUND, /* collect() returned */
+};
+
+struct record {
+    enum record_type type;
+    uint32_t fingerprint;        /* HELLO: the hash of the plugin's description */
+    struct plugin_sample sample; /* SAMPLE; its table for KEEP and SWEEP, and keys for KEEP */
+    size_t key_count;            /* KEEP */
+    struct record_round {
+        uint64_t duration, cpu_time, next; /* the CPU time is since the previous round */
+    } round;
+};
+
+/* The record's table and key count are in range. */
+void record_write(struct buffer *out, const struct plugin *plugin, const struct record *record);
+
+/* Strings point into the message, and a sample's values into `values`. */
+bool record_read(struct wire *in, const struct catalogue *catalogue, struct record *record,
+                 struct plugin_value values[PLUGIN_MAX_COLUMNS]);
+
+#endif
