@@ -1,0 +1,37 @@
+/* The paths that are served. */
+#include "http/routes.h"
+
+#include "http/api.h"
+#include "http/metrics.h"
+
+static enum MHD_Result answer_metrics(const struct request *request) {
+    return MHD_queue_response(request->connection, MHD_HTTP_OK,
+                              metrics_response(request->metrics, request_accepts_gzip(request)));
+}
+
+static enum MHD_Result answer_healthy(const struct request *request) {
+    return request_say(request, MHD_HTTP_OK, "Healthy.");
+}
+
+static enum MHD_Result answer_ready(const struct request *request) {
+    if (store_all_ready(request->stores))
+        return request_say(request, MHD_HTTP_OK, "Ready.");
+    return request_say(request, MHD_HTTP_SERVICE_UNAVAILABLE,
+                       "Not ready: a collector has yet to take its first sample.");
+}
+
+static const struct {
+    const char *path;
+    enum MHD_Result (*answer)(const struct request *request);
+} ROUTES[] = {
+    {"/metrics", answer_metrics}, {"/-/healthy", answer_healthy},
+    {"/-/ready", answer_ready},   {"/api/v1/status", api_status},
+    {"/api/v1/rows", api_rows},   {"/api/v1/history", api_history},
+};
+
+enum MHD_Result routes_answer(const struct request *request, const char *path) {
+    for (size_t i = 0; i < PLUGIN_COUNT(ROUTES); i++)
+        if (strcmp(path, ROUTES[i].path) == 0)
+            return ROUTES[i].answer(request);
+    return request_say(request, MHD_HTTP_NOT_FOUND, "Not found. The metrics are at /metrics.");
+}
