@@ -1,0 +1,109 @@
+/* The server's end of one collector. */
+#include "daemon/feed.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/log.h"
+
+static const char *name_of(const struct feed *feed) {
+    return store_catalogue(feed->store)->plugin->name;
+}
+
+void feed_init(struct feed *feed, struct store *store, uint32_t fingerprint, uint64_t timeout) {
+    *feed = (struct feed){store, fingerprint, timeout, .socket = -1, .deadline = PLUGIN_FOREVER};
+}
+
+void feed_close(struct feed *feed) {
+    if (feed->socket >= 0)
+        close(feed->socket);
+    feed->socket = -1;
+}
+
+void feed_connect(struct feed *feed, int socket, int32_t pid, uint64_t now) {
+    feed_close(feed);
+    feed->socket = socket;
+    feed->pid = pid;
+    feed->greeted = false;
+    feed->deadline = now + feed->timeout;
+    feed->starts++;
+}
+
+static void go_down(struct feed *feed, uint64_t now) {
+    feed_close(feed);
+    if (store_health(feed->store) != STORE_DOWN)
+        feed->down_since = now;
+    store_publish(feed->store);
+    store_set_health(feed->store, STORE_DOWN);
+}
+
+static void end_round(struct feed *feed, const struct record_round *round, uint64_t now) {
+    uint64_t next = round->next > now ? round->next : now;
+    if (__builtin_add_overflow(next, feed->timeout, &feed->deadline))
+        feed->deadline = PLUGIN_FOREVER;
+    feed->duration = round->duration;
+    feed->cpu_time += round->cpu_time;
+    store_publish(feed->store);
+    store_set_health(feed->store, STORE_UP);
+}
+
+/* Returns NULL, or what is wrong with the record. */
+static const char *apply(struct feed *feed, const struct record *record, uint64_t now) {
+    const struct plugin_sample *sample = &record->sample;
+    if (record->type == RECORD_HELLO)
+        feed->greeted = record->fingerprint == feed->fingerprint;
+    if (!feed->greeted)
+        return "its plugin has changed since the daemon started; restart the daemon";
+    if (record->type == RECORD_SAMPLE && sample->ended > now)
+        return "a sample's time is in the future";
+    if (record->type == RECORD_SAMPLE && !store_submit(feed->store, sample))
+        return "a numeric key is not a number";
+    if (record->type == RECORD_KEEP)
+        store_keep(feed->store, sample->table, sample->keys, record->key_count);
+    if (record->type == RECORD_SWEEP)
+        store_sweep(feed->store, sample->table);
+    if (record->type == RECORD_ROUND)
+        end_round(feed, &record->round, now);
+    return NULL;
+}
+
+static void count_bad(struct feed *feed, const char *reason) {
+    if (feed->bad_records++ == 0)
+        log_error("dropping records from collector %s: %s", name_of(feed), reason);
+}
+
+void feed_apply(struct feed *feed, const char *message, size_t length, uint64_t now) {
+    struct wire in = {.at = message, .end = message + length};
+    while (in.at < in.end) {
+        struct record record;
+        struct plugin_value values[PLUGIN_MAX_COLUMNS];
+        if (!record_read(&in, store_catalogue(feed->store), &record, values)) {
+            count_bad(feed, "one is malformed");
+            return;
+        }
+        const char *fault = apply(feed, &record, now);
+        if (fault)
+            count_bad(feed, fault);
+    }
+}
+
+void feed_read(struct feed *feed) {
+    static char message[RECORD_MAX_MESSAGE];
+    ssize_t length = recv(feed->socket, message, sizeof message, MSG_DONTWAIT | MSG_TRUNC);
+    if (length > (ssize_t)sizeof message)
+        count_bad(feed, "a message is too long");
+    else if (length > 0)
+        feed_apply(feed, message, (size_t)length, clock_now());
+    else if (length == 0 || (errno != EAGAIN && errno != EINTR))
+        go_down(feed, clock_now());
+}
+
+bool feed_is_overdue(struct feed *feed, uint64_t now) {
+    if (now < feed->deadline)
+        return false;
+    feed->deadline = PLUGIN_FOREVER;
+    go_down(feed, now);
+    return true;
+}

@@ -1,0 +1,20 @@
+/* The server's main thread: the one writer of every store. */
+#ifndef DAEMON_INGEST_H
+#define DAEMON_INGEST_H
+
+#include "core/store.h"
+#include "daemon/config.h"
+
+struct ingest;
+
+/* `control` is the socket to the supervisor. */
+struct ingest *ingest_new(const struct config *config, struct retention *retention, int control);
+void ingest_free(struct ingest *ingest);
+
+const struct stores *ingest_stores(const struct ingest *ingest);
+
+/* Runs until SIGTERM, SIGINT or the supervisor's end, and then returns false. For --once it returns
+ * true when every collector has reported or failed. */
+bool ingest_run(struct ingest *ingest);
+
+#endif

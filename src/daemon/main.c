@@ -1,0 +1,30 @@
+/* hca-exporter: reads the command line, takes the port, and supervises the rest. */
+#include <signal.h>
+
+#include "common/log.h"
+#include "daemon/listener.h"
+#include "daemon/service.h"
+#include "daemon/supervisor.h"
+
+static int run(const struct config *config, int listener) {
+    if (!config->once && listener < 0) {
+        listener = listener_open(flags_text(config->flags, "web.listen-address", 0));
+        if (listener < 0)
+            return EXIT_USAGE;
+    }
+    return supervisor_run(config, listener);
+}
+
+int main(int count, char **words) {
+    log_setup("hca-exporter", NULL, PLUGIN_INFO);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL); /* ignored by whoever started us, it would hide how children end */
+    int passed_listener = service_listener();
+
+    struct config config;
+    int status = config_load(&config, words + (count > 0));
+    if (status == CONFIG_RUN)
+        status = run(&config, passed_listener);
+    config_free(&config);
+    return status;
+}

@@ -1,0 +1,73 @@
+/* The server process: the stores, and the ways out of them. */
+#include "daemon/server.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+
+#include "common/log.h"
+#include "daemon/ingest.h"
+#include "daemon/listener.h"
+#include "daemon/privileges.h"
+#include "http/server.h"
+
+static const struct plugin_flag FLAGS[] = {
+    {"rate.window", PLUGIN_FLAG_DURATION, "60s", "The time that rates and peaks cover.",
+     .minimum = 0.1, .maximum = 86400},
+    {"history.duration", PLUGIN_FLAG_DURATION, "60s",
+     .help = "How long samples are kept, for sparklines and hcactl trace export."},
+    {"history.max-megabytes", PLUGIN_FLAG_NUMBER, "64",
+     "The most memory that this history takes, in MiB.", .maximum = 65536},
+    {"user", .help = "The server's user. Default: nobody, when started as root.",
+     .placeholder = "NAME"},
+};
+
+void server_define_flags(struct flags *flags) {
+    http_define_flags(flags);
+    flags_define(flags, FLAGS, PLUGIN_COUNT(FLAGS));
+}
+
+/* A change of user cancels the death signal, so it is asked for afterwards. Should the supervisor
+ * die before that, the closing of its socket ends us. */
+static bool settle(const struct flags *flags) {
+    return privileges_drop(flags_text(flags, "user", 0)) && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0;
+}
+
+static int print_once(const struct config *config, struct ingest *ingest) {
+    if (!settle(config->flags))
+        return EXIT_USAGE;
+    if (!ingest_run(ingest))
+        return EXIT_FAILURE;
+    if (exposition_print(ingest_stores(ingest), http_filter(config->flags), stdout))
+        return EXIT_SUCCESS;
+    log_error("cannot write the metrics: %m");
+    return EXIT_FAILURE;
+}
+
+static int serve(const struct config *config, struct ingest *ingest,
+                 const struct retention *retention, int listener) {
+    if (!settle(config->flags))
+        return EXIT_USAGE;
+    struct http *http = http_start(config->flags, listener, ingest_stores(ingest), retention);
+    if (!http)
+        return EXIT_USAGE;
+    char *address = listener_name(listener);
+    log_info("version %s is serving on %s", PACKAGE_VERSION, address);
+    free(address);
+    ingest_run(ingest);
+    http_stop(http);
+    return EXIT_SUCCESS;
+}
+
+int server_run(const struct config *config, int listener, int control) {
+    struct retention retention = {
+        .window = flags_nanoseconds(config->flags, "rate.window"),
+        .history = config->once ? 0 : flags_nanoseconds(config->flags, "history.duration"),
+        .budget = (size_t)(flags_number(config->flags, "history.max-megabytes") * (1 << 20)),
+    };
+    struct ingest *ingest = ingest_new(config, &retention, control);
+    int status =
+        config->once ? print_once(config, ingest) : serve(config, ingest, &retention, listener);
+    ingest_free(ingest);
+    return status;
+}

@@ -1,0 +1,12 @@
+/* The server process: the stores, and the ways out of them. */
+#ifndef DAEMON_SERVER_H
+#define DAEMON_SERVER_H
+
+#include "daemon/config.h"
+
+void server_define_flags(struct flags *flags);
+
+/* Call in a child of the supervisor, with SIGTERM and SIGINT blocked. Returns the exit status. */
+int server_run(const struct config *config, int listener, int control);
+
+#endif
