@@ -25,10 +25,9 @@ check_PROGRAMS =
 check_LIBRARIES =
 TESTS =
 
-# libFuzzer targets, built by `make fuzzers` in a tree that scripts/fuzz configures.
+# libFuzzer targets, which scripts/fuzz builds.
 EXTRA_PROGRAMS =
 FUZZER_LINK = $(AM_LDFLAGS) -fsanitize=fuzzer
-fuzzers: $(EXTRA_PROGRAMS)
 CLEANFILES += $(EXTRA_PROGRAMS)
 
 include src/common/local.am
@@ -47,5 +46,14 @@ include src/plugins/fabric/local.am
 include src/plugins/otf2/local.am
 include dashboards/local.am
 include packaging/local.am
+include tests/local.am
 
-.PHONY: fuzzers
+# `make bench BENCH=trace` runs bench/bench_trace.py alone.
+BENCH = *
+bench: all $(check_PROGRAMS)
+	$(srcdir)/scripts/install-packages run test all bench
+	@for script in $(srcdir)/bench/bench_$(BENCH).py; do \
+		HCA_BUILD=$(abs_builddir) /usr/bin/python3 -B $$script || exit; \
+	done
+
+.PHONY: bench
