@@ -93,13 +93,32 @@ static const char *open_anchor(struct archive *archive) {
     return NULL;
 }
 
+static bool may_be_missing(const struct layout_thread *thread) {
+    return thread->location->count == 0 && !thread->main;
+}
+
+/* With thousands of ranks, this finds nearly any cut long before the exact check gets to it. */
+static bool glance_at_events(struct archive *archive) {
+    for (size_t i = 0; i < archive->layout.thread_count; i++) {
+        const struct layout_thread *thread = &archive->layout.threads[i];
+        struct files_facts facts;
+        char *path = path_of(archive, thread, FILES_EVENTS);
+        const char *problem = files_check(path, FILES_EVENTS, FILES_GLANCE, &facts);
+        free(path);
+        if (problem && !(facts.missing && may_be_missing(thread)))
+            return archive_refuse(archive, thread, FILES_EVENTS, "%s", problem);
+        archive->progress(0);
+    }
+    return true;
+}
+
 /* Arcane declares a few events too few, and some converters declare none. None declares more. */
 static bool check_events(struct archive *archive, size_t index) {
     const struct layout_thread *thread = &archive->layout.threads[index];
     struct files_facts *facts = &archive->event_files[index];
     uint64_t declared = thread->location->count;
     const char *problem = check(archive, thread, FILES_EVENTS, facts);
-    if (problem && !(facts->missing && declared == 0 && !thread->main))
+    if (problem && !(facts->missing && may_be_missing(thread)))
         return archive_refuse(archive, thread, FILES_EVENTS, "%s", problem);
     if (facts->events < declared)
         return archive_refuse(archive, thread, FILES_EVENTS,
@@ -155,6 +174,8 @@ bool archive_open(struct archive *archive, const char *anchor, archive_progress 
         return archive_refuse(archive, NULL, FILES_DEFINITIONS, "%s", problem);
 
     layout_build(&archive->layout, &archive->definitions);
+    if (!glance_at_events(archive))
+        return false;
     archive->event_files = memory_new(archive->layout.thread_count, sizeof facts);
     for (size_t i = 0; i < archive->layout.thread_count; i++) {
         if (!check_events(archive, i))

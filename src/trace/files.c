@@ -81,10 +81,19 @@ static const char *check_anchor(const uint8_t *bytes, size_t size) {
     return memcmp(bytes + size - sizeof END, END, sizeof END) == 0 ? NULL : CUT;
 }
 
+static const char *check_end_mark(int descriptor, uint64_t file_size) {
+    uint8_t mark[2];
+    bool found = pread(descriptor, mark, sizeof mark, (off_t)(file_size - sizeof mark)) == 2 &&
+                 mark[0] == END_OF_FILE && mark[1] == END_OF_BUFFER;
+    return found ? NULL : CUT;
+}
+
 static const char *check_end(int descriptor, uint64_t file_size, enum files_kind kind,
                              uint64_t chunk_size, uint64_t *events) {
-    if (file_size == 0)
+    if (file_size < 2)
         return CUT;
+    if (chunk_size == FILES_GLANCE)
+        return check_end_mark(descriptor, file_size);
     uint64_t start = (file_size - 1) / chunk_size * chunk_size;
     size_t size = file_size - start;
     uint8_t *chunk = memory_new(size, 1);

@@ -17,6 +17,9 @@ struct files_facts {
     bool missing;
 };
 
+/* As a chunk size: look only at the last two bytes, which a cut file can have right by chance. */
+enum { FILES_GLANCE = 0 };
+
 /* Returns NULL if the file is whole, else what is wrong, to follow the file's name. */
 const char *files_check(const char *path, enum files_kind kind, uint64_t chunk_size,
                         struct files_facts *facts);

@@ -8,11 +8,17 @@
 #include "common/memory.h"
 #include "trace/library.h"
 
-enum { EVENTS_BETWEEN_REPORTS = 1 << 16 };
+enum { EVENTS_BETWEEN_REPORTS = 1 << 16, RECENT_REGIONS = 1024 };
 
 static const char *const FAULTS[] = {
     [STACK_TIME_REVERSED] = "is damaged: its time runs backwards",
     [STACK_TOO_DEEP] = "nests regions more than 100000 deep; are they ever left?",
+};
+
+/* Searching the sparse ids at every event took a third of our share of the time. */
+struct recent {
+    bool known;
+    uint32_t id, region;
 };
 
 struct replay {
@@ -20,6 +26,7 @@ struct replay {
     struct profile *profile;
     struct stack stack;
     OTF2_EvtReaderCallbacks *callbacks;
+    struct recent recent[RECENT_REGIONS];
     uint64_t events_done;
     const char *fault;
     const struct layout_thread *stray; /* a rank whose events are all outside the run's time */
@@ -31,18 +38,25 @@ static OTF2_CallbackCode go_on_unless(struct replay *replay, enum stack_fault fa
     return fault == STACK_SOUND ? OTF2_CALLBACK_SUCCESS : OTF2_CALLBACK_INTERRUPT;
 }
 
+static bool look_up(struct replay *replay, OTF2_RegionRef id, struct recent *recent) {
+    const struct definitions *definitions = &replay->archive->definitions;
+    const struct definition *found = definitions_find(definitions, DEFINED_REGION, id);
+    if (!found) {
+        replay->fault = "names a region that is not defined: it is damaged, or of another run";
+        return false;
+    }
+    size_t index = (size_t)(found - definitions->lists[DEFINED_REGION].items);
+    *recent = (struct recent){true, id, replay->archive->layout.region_of[index]};
+    return true;
+}
+
 static inline OTF2_CallbackCode cross(struct replay *replay, OTF2_TimeStamp time, OTF2_RegionRef id,
                                       enum stack_fault (*step)(struct stack *, uint64_t,
                                                                uint32_t)) {
-    const struct archive *archive = replay->archive;
-    const struct definition *found = definitions_find(&archive->definitions, DEFINED_REGION, id);
-    if (!found) {
-        replay->fault = "names a region that is not defined: it is damaged, or of another run";
+    struct recent *recent = &replay->recent[id % RECENT_REGIONS];
+    if ((!recent->known || recent->id != id) && !look_up(replay, id, recent))
         return OTF2_CALLBACK_INTERRUPT;
-    }
-    const struct definition *first = archive->definitions.lists[DEFINED_REGION].items;
-    return go_on_unless(replay,
-                        step(&replay->stack, time, archive->layout.region_of[found - first]));
+    return go_on_unless(replay, step(&replay->stack, time, recent->region));
 }
 
 /* libotf2 fixes the callbacks' parameters. */
@@ -116,6 +130,8 @@ static bool read_events(struct replay *replay, const struct layout_thread *threa
     if (!file)
         return refuse_damaged(archive, thread, FILES_EVENTS);
     OTF2_EvtReader_SetCallbacks(file, replay->callbacks, replay);
+    OTF2_EvtReader_ApplyMappingTables(file, archive->local_definitions);
+    OTF2_EvtReader_ApplyClockOffsets(file, archive->local_definitions);
     uint64_t found = 0;
     for (uint64_t step = EVENTS_BETWEEN_REPORTS;
          step == EVENTS_BETWEEN_REPORTS && found <= expected; found += step) {

@@ -1,4 +1,4 @@
-"""`hcactl trace summary` on archives that are cut, mixed up or damaged, and on readers that fail."""
+"""`hcactl trace summary` on archives that are cut, mixed or damaged, and when its reader fails."""
 import contextlib
 import os
 import pty
@@ -47,6 +47,14 @@ def test_an_event_file_cut_anywhere_is_refused(folder, anchor):
     for cut in sorted(cuts, reverse=True):
         os.truncate(path, cut)
         assert "Demo/1.evt (rank 1) is cut short" in refusal(anchor), cut
+
+
+def test_a_cut_in_the_last_of_many_ranks_is_refused_as_quickly(folder):
+    """3000 ranks, which share one file of a megabyte, and one more."""
+    anchor = traces.write(folder, [repeat(45000, call("f", 1))] + [[]] * 3000, chunk=4 * CHUNK)
+    traces.share_events(anchor, 2999)
+    os.truncate(folder / "Demo/3000.evt", 30)
+    assert "(rank 3000) is cut short" in refusal(anchor)
 
 
 def test_a_cut_that_looks_like_the_end_mark_is_refused(folder):

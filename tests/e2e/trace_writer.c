@@ -8,12 +8,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define WORDS(X)                                                                                   \
-    X(enter)                                                                                       \
-    X(leave)                                                                                       \
-    X(send) X(request) X(begin) X(end) X(measure) X(repeat) X(events) X(local) X(map) X(offset)    \
-        X(clock) X(string) X(region) X(node) X(host) X(process) X(location) X(group)               \
-            X(communicator)
+// clang-format off
+#define WORDS(X) \
+    X(enter) X(leave) X(send) X(request) X(begin) X(end) X(measure) X(repeat) \
+    X(events) X(local) X(map) X(offset) \
+    X(clock) X(string) X(region) X(node) X(host) X(process) X(location) X(group) X(communicator)
+// clang-format on
 #define AS_ENUM(name) WORD_##name,
 #define AS_TEXT(name) #name,
 

@@ -82,7 +82,8 @@ class Script:
         if self.score_p:
             self.events += [("local", location), ("offset", 0, 0), ("offset", ticks + 1, drift)]
             self.events += [("map", *local_ids)] if local_ids else []
-        self.definitions.append(("location", location, self.string("Thread"), declared(count), rank))
+        self.definitions.append(
+            ("location", location, self.string("Thread"), declared(count), rank))
         return ticks + drift
 
     def add_system(self, hosts, ranks):
@@ -91,7 +92,8 @@ class Script:
             node = 2 * number + 1
             self.definitions.append(("node", node, self.string(host), 0))
             if self.score_p:
-                self.definitions += [("host", node), ("node", node + 1, self.string("socket"), node)]
+                self.definitions += [("host", node),
+                                     ("node", node + 1, self.string("socket"), node)]
         for rank in range(ranks):
             node = 2 * (rank % len(hosts)) + 1 + self.score_p
             self.definitions.append(("process", rank, self.string(f"MPI Rank {rank}"), node))
@@ -161,14 +163,19 @@ def arcane(folder, work=(10 * MS, 10 * MS, 42 * MS, 10 * MS), steps=5, **options
     return write(folder, [repeat(steps, arcane_step(own, max(work))) for own in work], **options)
 
 
+def share_events(anchor, last):
+    """Gives ranks 1 to `last` the events of rank 0, in no more room."""
+    for rank in range(1, last + 1):
+        path = anchor.with_suffix("") / f"{rank}.evt"
+        path.unlink()
+        path.symlink_to("0.evt")
+
+
 def long_read(folder):
-    """An archive that takes a second to read and little room: all its ranks share one file."""
-    ranks = 20 if SANITIZER else 60
-    events = repeat(500_000, call("f", 0))
-    anchor = write(folder, [events] + [[]] * ranks, name="Long", start=1)
-    for rank in range(1, ranks + 1):
-        (folder / f"Long/{rank}.evt").unlink()
-        (folder / f"Long/{rank}.evt").symlink_to("0.evt")
+    """An archive that takes about a second to read."""
+    ranks = 12 if SANITIZER else 30
+    anchor = write(folder, [repeat(500_000, call("f", 0))] + [[]] * ranks, name="Long", start=1)
+    share_events(anchor, ranks)
     return anchor
 
 
