@@ -35,6 +35,7 @@ struct finding {
 struct findings {
     struct finding *items;
     size_t count, capacity;
+    size_t recognised; /* how many of the fabric's nodes were found in the plan */
     struct arena *arena;
 };
 

@@ -71,6 +71,19 @@ static bool parse_qlogic(struct description *parts, const char *text) {
     return true;
 }
 
+/* core1/L01/U1, as IBDM names a chip, and as a node-name-map can. */
+static bool parse_path(struct description *parts, const char *text) {
+    const char *slot = strchr(text, '/');
+    const char *chip = strrchr(text, '/');
+    if (!slot || slot == text || chip[1] != 'U' || !isdigit((unsigned char)chip[2]))
+        return false;
+    copy(parts->system, text, (size_t)(slot - text));
+    if (chip != slot)
+        copy(parts->board, slot + 1, (size_t)(chip - slot - 1));
+    copy(parts->chip, chip + 1, strlen(chip + 1));
+    return true;
+}
+
 /* A host's name, then its adapter's: node7 HCA-1, node7 mlx5_0. */
 static bool parse_host(struct description *parts, const char *text) {
     size_t length = strcspn(text, " ");
@@ -97,7 +110,8 @@ static bool parse(struct description *parts, const char *text, bool is_switch) {
         return false;
     if (!is_switch)
         return parse_host(parts, text);
-    copy(parts->system, text, strlen(text));
+    if (!parse_path(parts, text))
+        copy(parts->system, text, strlen(text));
     return true;
 }
 

@@ -40,6 +40,7 @@ struct topology_port {
     struct topology_node *node;
     struct topology_port *peer; /* NULL without a cable, or if the other end did not answer */
     const char *connector;      /* on the front panel, "L3/P7", if a plan says so; else NULL */
+    uint64_t guid;              /* of an adapter's port; 0 if unknown */
     uint16_t lid;               /* 0 if it has none; every port of a switch has the switch's */
     uint8_t number;
     uint8_t state;          /* enum topology_state; known only in a live fabric */
@@ -58,9 +59,12 @@ struct topology_node {
     uint64_t guid;           /* 0 if a plan has none */
     uint64_t system_guid;
     enum topology_node_type type;
-    bool named;   /* its names came from a plan or a person, not from its GUID */
-    size_t index; /* in `nodes` */
-    unsigned port_count;
+    bool named;       /* its names came from a plan or a person, not from its GUID */
+    bool aggregation; /* an aggregation node: an adapter inside a switch chip */
+    bool vacant;      /* in a plan: it would be on a board whose slot is to be empty */
+    bool guessed;     /* in a plan: nothing defines it, so its type and port count are guesses */
+    size_t index;     /* in `nodes` */
+    unsigned port_count, port_capacity;
     struct topology_port *ports; /* by number, 1 to port_count; ports[0] is not a port */
 };
 
@@ -79,6 +83,7 @@ struct topology {
     struct topology_node *origin; /* where discovery began, if that is known */
     const char **files;           /* all that was read to make it: the plan, definitions, the map */
     size_t file_count, file_capacity;
+    size_t port_total;
     struct arena *arena;
 };
 

@@ -1,0 +1,181 @@
+/* hcactl topology: compares a fabric with its plan, or saves it as one. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/flags.h"
+#include "common/log.h"
+#include "topology/output.h"
+
+/* As diff(1) has them. */
+enum status { STATUS_SAME, STATUS_DIFFERS, STATUS_TROUBLE };
+
+static const struct plugin_flag common_flags[] = {
+    {"ibnl-path", PLUGIN_FLAG_TEXT, .placeholder = "FOLDERS",
+     .help = "Folders of .ibnl definitions, with colons between; searched before IBDM_IBNL_PATH."},
+    {"node-name-map", PLUGIN_FLAG_TEXT, .placeholder = "FILE",
+     .help = "Names for GUIDs, in place of the nodes' own descriptions."},
+    {"device", PLUGIN_FLAG_TEXT, .placeholder = "NAME",
+     .help = "The local adapter to discover from. Default: the first with an active port."},
+    {"port", PLUGIN_FLAG_NUMBER, .minimum = 1, .maximum = 254, .help = "Its port."},
+    {"timeout", PLUGIN_FLAG_DURATION, "1s", .minimum = 0.001, .maximum = 60,
+     .help = "How long to wait for each try of a query to a node."},
+    {"help", PLUGIN_FLAG_SWITCH, .help = "Show this help."},
+};
+
+static const struct plugin_flag diff_flags[] = {
+    {"json", PLUGIN_FLAG_SWITCH, .help = "Print an array with an object for each finding."},
+    {"dot", PLUGIN_FLAG_SWITCH,
+     .help = "Draw the systems and boards for Graphviz, with the findings marked."},
+};
+
+/* The file, or the live fabric if `path` is NULL. Logs why not. */
+static struct topology *obtain(const struct flags *flags, const char *path) {
+    struct topology_options options = {
+        .ibnl_path = flags_text(flags, "ibnl-path", 0),
+        .node_name_map = flags_text(flags, "node-name-map", 0),
+        .device = flags_text(flags, "device", 0),
+        .port = flags_given(flags, "port") ? (unsigned)flags_number(flags, "port") : 0,
+        .timeout_ms = (unsigned)(flags_nanoseconds(flags, "timeout") / 1000000),
+    };
+    char *error = NULL;
+    if (path && strcmp(path, "-") == 0)
+        path = "/dev/stdin";
+    struct topology *topology =
+        path ? topology_load(path, &options, &error) : topology_discover(&options, &error);
+    if (!topology)
+        log_error("%s", error);
+    free(error);
+    return topology;
+}
+
+static enum status print_differences(const struct flags *flags, const struct topology *plan,
+                                     struct topology *actual) {
+    struct findings *findings = topology_compare(plan, actual);
+    if (flags_on(flags, "json"))
+        output_json(stdout, findings);
+    else if (flags_on(flags, "dot"))
+        output_dot(stdout, plan, actual, findings);
+    else
+        for (size_t i = 0; i < findings->count; i++)
+            puts(findings->items[i].message);
+    if (findings->recognised == 0)
+        log_warn("no node has a GUID or a name that is in the plan; if this is the right plan, "
+                 "name at least one node with --node-name-map");
+    enum status status = findings->count ? STATUS_DIFFERS : STATUS_SAME;
+    findings_free(findings);
+    return status;
+}
+
+static enum status run_diff(const struct flags *flags) {
+    if (!flags_operand(flags, 0)) {
+        log_error("topology diff needs a PLAN; `hcactl topology save` makes one");
+        return STATUS_TROUBLE;
+    }
+    if (flags_on(flags, "json") && flags_on(flags, "dot")) {
+        log_error("choose either --json or --dot");
+        return STATUS_TROUBLE;
+    }
+    struct topology *plan = obtain(flags, flags_operand(flags, 0));
+    struct topology *actual = plan ? obtain(flags, flags_operand(flags, 1)) : NULL;
+    enum status status = actual ? print_differences(flags, plan, actual) : STATUS_TROUBLE;
+    topology_free(plan);
+    topology_free(actual);
+    return status;
+}
+
+static enum status run_save(const struct flags *flags) {
+    struct topology *topology = obtain(flags, flags_operand(flags, 0));
+    if (!topology)
+        return STATUS_TROUBLE;
+    output_dump(stdout, topology);
+    struct findings *mute = topology_compare(NULL, topology);
+    for (size_t i = 0; i < mute->count; i++)
+        log_warn("the plan is incomplete: %s", mute->items[i].message);
+    enum status status = mute->count ? STATUS_DIFFERS : STATUS_SAME;
+    findings_free(mute);
+    topology_free(topology);
+    return status;
+}
+
+static enum status run_count(const struct flags *flags) {
+    struct topology *topology = obtain(flags, flags_operand(flags, 0));
+    if (!topology)
+        return STATUS_TROUBLE;
+    output_summary(stdout, topology);
+    topology_free(topology);
+    return STATUS_SAME;
+}
+
+static const struct command {
+    const char *name, *operands, *help;
+    enum status (*run)(const struct flags *flags);
+    size_t max_operands;
+    const struct plugin_flag *flags;
+    size_t flag_count;
+} commands[] = {
+    {"diff", "PLAN [ACTUAL]",
+     "Prints a line for each way in which the live fabric, or the file ACTUAL, differs from PLAN.\n"
+     "Exits with 0 if there is none, 1 if there are some, and 2 on trouble.",
+     run_diff, 2, diff_flags, PLUGIN_COUNT(diff_flags)},
+    {"save", "[ACTUAL] > PLAN",
+     "Prints the live fabric, or the file ACTUAL, as a plan in ibnetdiscover's format.\n"
+     "Exits with 1 if part of the fabric did not answer, and 2 on trouble.",
+     run_save, 1, NULL, 0},
+    {"count", "[PLAN]",
+     "Counts the systems, boards, chips and links of the live fabric, or checks and counts PLAN's.",
+     run_count, 1, NULL, 0},
+};
+
+static const char formats_help[] =
+    "A file is saved ibnetdiscover output (plain, -g or -p), an IBDM .topo, or UFM's cable CSV.\n"
+    "The name - is standard input.\n";
+
+static void print_usage(const struct command *command) {
+    printf("Usage: hcactl topology %s [FLAG...] %s\n%s\n\n", command->name, command->operands,
+           command->help);
+}
+
+static enum status run_command(const struct command *command, char *const *words) {
+    struct flags *flags = flags_new();
+    flags_define(flags, command->flags, command->flag_count);
+    flags_define(flags, common_flags, PLUGIN_COUNT(common_flags));
+    enum status status = STATUS_SAME;
+    if (!flags_parse(flags, words, command->max_operands)) {
+        status = STATUS_TROUBLE;
+    } else if (flags_on(flags, "help")) {
+        print_usage(command);
+        printf("%s\n", formats_help);
+        flags_print_help(flags, stdout);
+    } else {
+        status = command->run(flags);
+    }
+    flags_free(flags);
+    return status;
+}
+
+static enum status dispatch(char *const *words) {
+    const char *name = *words ? *words : "";
+    for (size_t i = 0; i < PLUGIN_COUNT(commands); i++)
+        if (strcmp(name, commands[i].name) == 0)
+            return run_command(&commands[i], words + 1);
+    if (strcmp(name, "--help") != 0 && strcmp(name, "-h") != 0 && strcmp(name, "help") != 0) {
+        log_error("topology needs diff, save or count%s%s%s; see --help", *name ? ", not '" : "",
+                  name, *name ? "'" : "");
+        return STATUS_TROUBLE;
+    }
+    for (size_t i = 0; i < PLUGIN_COUNT(commands); i++)
+        print_usage(&commands[i]);
+    printf("%sEach command lists its flags with --help.\n", formats_help);
+    return STATUS_SAME;
+}
+
+int main(int argc, char **argv) {
+    log_setup("hcactl", NULL, PLUGIN_INFO);
+    enum status status = dispatch(argv + (argc > 0));
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        log_error("cannot write the output: %s", strerror(errno));
+        return STATUS_TROUBLE;
+    }
+    return (int)status;
+}

@@ -1,0 +1,129 @@
+/* Builds and inspects the model in topology.h. */
+#include "topology/model.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct topology *model_new(enum topology_format format) {
+    struct topology *topology = memory_new(1, sizeof *topology);
+    topology->format = format;
+    topology->arena = arena_new();
+    return topology;
+}
+
+void topology_free(struct topology *topology) {
+    if (!topology)
+        return;
+    arena_free(topology->arena);
+    free(topology->nodes);
+    free(topology->files);
+    free(topology);
+}
+
+struct topology_node *model_add_node(struct topology *topology, enum topology_node_type type) {
+    struct topology_node *node = arena_allocate(topology->arena, 1, sizeof *node);
+    node->system = node->board = node->chip = node->description = "";
+    node->type = type;
+    node->index = topology->node_count++;
+    topology->nodes = memory_grow(topology->nodes, &topology->node_capacity, topology->node_count,
+                                  sizeof(struct topology_node *));
+    return topology->nodes[node->index] = node;
+}
+
+void model_add_file(struct topology *topology, const char *path) {
+    size_t size = strlen(path) + 1;
+    topology->files = memory_grow(topology->files, &topology->file_capacity,
+                                  topology->file_count + 1, sizeof *topology->files);
+    topology->files[topology->file_count++] =
+        memcpy(arena_allocate(topology->arena, size, 1), path, size);
+}
+
+static void move_ports(struct topology *topology, struct topology_node *node, unsigned capacity) {
+    struct topology_port *ports = arena_allocate(topology->arena, capacity + 1, sizeof *ports);
+    for (unsigned number = 1; number <= node->port_count; number++) {
+        struct topology_port *port = &ports[number];
+        *port = node->ports[number];
+        if (port->peer && port->peer->node == node)
+            port->peer = &ports[port->peer->number];
+        else if (port->peer)
+            port->peer->peer = port;
+    }
+    node->ports = ports;
+    node->port_capacity = capacity;
+}
+
+void model_grow_ports(struct topology *topology, struct topology_node *node, unsigned count) {
+    if (count > node->port_capacity)
+        move_ports(topology, node, count > 2 * node->port_count ? count : 2 * node->port_count);
+    while (node->port_count < count) {
+        struct topology_port *port = &node->ports[++node->port_count];
+        port->node = node;
+        port->number = (uint8_t)node->port_count;
+        topology->port_total++;
+    }
+}
+
+struct topology_port *model_connect(struct topology_port *one, struct topology_port *other) {
+    if (one->peer && one->peer != other)
+        return one;
+    if (other->peer && other->peer != one)
+        return other;
+    one->peer = other;
+    other->peer = one;
+    return NULL;
+}
+
+void model_set_rate(struct topology_port *port, struct rate rate) {
+    if (rate.width)
+        port->width = rate.width;
+    if (rate.speed)
+        port->speed = rate.speed;
+}
+
+static uint8_t lower_known(uint8_t one, uint8_t other) {
+    return one && (!other || one < other) ? one : other;
+}
+
+struct rate model_link_rate(const struct topology_port *port) {
+    const struct topology_port *peer = port->peer ? port->peer : port;
+    return (struct rate){lower_known(port->width, peer->width),
+                         lower_known(port->speed, peer->speed)};
+}
+
+bool model_is_internal(const struct topology_port *port) {
+    const struct topology_node *one = port->node;
+    const struct topology_node *other = port->peer->node;
+    if (one->aggregation || other->aggregation)
+        return true;
+    return one != other && model_is_switch(one) && model_is_switch(other) && !port->connector &&
+           !port->peer->connector && strcmp(one->system, other->system) == 0;
+}
+
+int model_order(const struct topology_node *one, const struct topology_node *other) {
+    int order = strverscmp(one->system, other->system);
+    if (order == 0)
+        order = strverscmp(one->board, other->board);
+    return order ? order : strverscmp(one->chip, other->chip);
+}
+
+bool model_is_first_end(const struct topology_port *port) {
+    const struct topology_node *one = port->node;
+    const struct topology_node *other = port->peer->node;
+    if (one == other)
+        return port->number < port->peer->number;
+    if (model_is_switch(one) != model_is_switch(other))
+        return model_is_switch(one);
+    int order = model_order(one, other);
+    return order ? order < 0 : one->index < other->index;
+}
+
+const char *model_node_name(struct arena *arena, const struct topology_node *node) {
+    return arena_format(arena, "%s%s%s%s%s", node->system, *node->board ? "/" : "", node->board,
+                        *node->chip ? "/" : "", node->chip);
+}
+
+const char *model_port_name(struct arena *arena, const struct topology_port *port) {
+    if (port->connector)
+        return arena_format(arena, "%s %s", port->node->system, port->connector);
+    return arena_format(arena, "%s port %u", model_node_name(arena, port->node), port->number);
+}

@@ -1,0 +1,71 @@
+/* Reads a node-name-map. Quotes are optional, and the first name for a GUID wins. */
+#include "topology/name_map.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "topology/source.h"
+
+enum { GUID_DIGITS = 16 };
+
+/* Without 0x it needs all its digits, or a title's first word might pass for one. */
+static bool take_guid(char **cursor, uint64_t *guid) {
+    char *start = *cursor;
+    bool prefixed = source_take(&start, "0x");
+    return source_take_hex(cursor, guid) && (prefixed || *cursor - start == GUID_DIGITS) &&
+           strchr(" \t,;=\"", **cursor);
+}
+
+/* NULL if a quote is left open, or something other than a comment follows it. */
+static char *unquote(char *text) {
+    static const char *const quotes[][2] = {{"\"", "\""}, {"'", "'"}, {"“", "”"}};
+    for (size_t i = 0; i < sizeof quotes / sizeof *quotes; i++) {
+        if (!source_take(&text, quotes[i][0]))
+            continue;
+        char *closing = strstr(text, quotes[i][1]);
+        if (!closing)
+            return NULL;
+        const char *after = source_trim(closing + strlen(quotes[i][1]));
+        *closing = '\0';
+        return !*after || *after == '#' ? source_trim(text) : NULL;
+    }
+    source_cut_comment(text);
+    return source_trim(text);
+}
+
+static bool read_line(struct source *source, char *line, struct arena *arena, struct index *names) {
+    uint64_t guid;
+    if (!take_guid(&line, &guid))
+        return source_fail(source, "expected a GUID of up to 16 hexadecimal digits and a name, "
+                                   "as in: 0x0002c90200000100 \"leaf1\"");
+    const char *name = unquote(line + strspn(line, " \t,;="));
+    if (!name || !*name)
+        return source_fail(source, "expected one name after the GUID, with both quotes or neither");
+    index_add(names, guid, "", (void *)arena_text(arena, name));
+    return true;
+}
+
+bool name_map_read(const char *path, struct arena *arena, struct index *names, char **error) {
+    struct source source;
+    unsigned title_line = 0;
+    source_open(&source, path, error);
+    source_rewind(&source);
+    for (char *line; (line = source_next(&source));) {
+        line = source_trim(line);
+        char *probe = line;
+        uint64_t guid;
+        if (*line == '#')
+            continue;
+        if (names->count || isdigit((unsigned char)*line) || take_guid(&probe, &guid) ||
+            strstr(line, "0x"))
+            read_line(&source, line, arena, names);
+        else if (!title_line)
+            title_line = source.line;
+    }
+    source.line = title_line;
+    if (title_line && !names->count)
+        source_fail(&source, "not a node-name-map: expected lines such as 0x0002c90200000100 "
+                             "\"leaf1\"");
+    source_close(&source);
+    return !*error;
+}

@@ -1,0 +1,17 @@
+/* Gives a system, board and chip to nodes that have only GUIDs and descriptions. */
+#ifndef TOPOLOGY_NAMING_H
+#define TOPOLOGY_NAMING_H
+
+#include "topology/model.h"
+
+/* `name_map` is a file, or NULL. Only a bad one makes this fail. */
+bool naming_apply(struct topology *topology, const char *name_map, char **error);
+
+/* Names each aggregation node after the switch chip that it is in. False if there is none. */
+bool naming_follow_switches(struct topology *topology);
+
+/* Adds a GUID to names that are not unique. The nodes for which `settled`, which is by index and
+ * may be NULL, holds anything are changed last. */
+void naming_make_unique(struct topology *topology, struct topology_node *const *settled);
+
+#endif

@@ -1,0 +1,21 @@
+/* Writes fabrics and findings for people and for other programs. */
+#ifndef TOPOLOGY_OUTPUT_H
+#define TOPOLOGY_OUTPUT_H
+
+#include <stdio.h>
+
+#include "topology/compare.h"
+
+/* In ibnetdiscover's format, sorted by name so that two of them compare well as text. */
+void output_dump(FILE *out, const struct topology *topology);
+
+/* For Graphviz. `actual` has been through topology_compare(). */
+void output_dot(FILE *out, const struct topology *plan, const struct topology *actual,
+                const struct findings *findings);
+
+void output_json(FILE *out, const struct findings *findings);
+
+/* One line of counts. */
+void output_summary(FILE *out, const struct topology *topology);
+
+#endif
