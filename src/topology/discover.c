@@ -124,7 +124,26 @@ static char *check_local_port(const umad_port_t *local) {
         return memory_format("cannot open %s port %d for management packets: load ib_umad, and "
                              "run as a user who may write to /dev/infiniband/umad*",
                              local->ca_name, local->portnum);
+    /* libibnetdisc closes without unregistering, which a kernel forgives. ibsim's preloaded
+     * library does not, and would run out of agents after 15 walks. */
+    for (int agent = 0; agent < UMAD_CA_MAX_AGENTS; agent++)
+        umad_unregister(descriptor, agent);
     umad_close_port(descriptor);
+    return NULL;
+}
+
+/* From a port that is down, all of the plan would seem to be missing. */
+static char *check_walk(const umad_port_t *local, const ibnd_fabric_t *fabric) {
+    if (!fabric || !fabric->from_node)
+        return memory_format("%s port %d does not answer subnet management packets; a virtual "
+                             "function cannot discover the fabric",
+                             local->ca_name, local->portnum);
+    const ibnd_node_t *origin = fabric->from_node;
+    ibnd_port_t *port = origin->ports[fabric->from_portnum];
+    if (origin->type != IB_NODE_SWITCH &&
+        (!port || mad_get_field(port->info, 0, IB_PORT_PHYS_STATE_F) != PHYSICAL_LINK_UP))
+        return memory_format("%s port %d is down, so the fabric cannot be seen from here",
+                             local->ca_name, local->portnum);
     return NULL;
 }
 
@@ -132,11 +151,8 @@ static struct topology *discover_from(umad_port_t *local, unsigned timeout_ms, c
     if ((*error = check_local_port(local)))
         return NULL;
     ibnd_fabric_t *fabric = discover_quietly(local, timeout_ms);
-    struct topology *topology = fabric && fabric->nodes ? copy_fabric(fabric) : NULL;
-    if (!topology)
-        *error = memory_format("%s port %d does not answer subnet management packets; a virtual "
-                               "function cannot discover the fabric",
-                               local->ca_name, local->portnum);
+    *error = check_walk(local, fabric);
+    struct topology *topology = *error ? NULL : copy_fabric(fabric);
     ibnd_destroy_fabric(fabric);
     return topology;
 }
@@ -154,7 +170,7 @@ struct topology *topology_discover(const struct topology_options *options, char 
     }
     struct topology *topology = discover_from(&local, options->timeout_ms, error);
     umad_release_port(&local);
-    if (topology && !naming_apply(topology, options->node_name_map, error)) {
+    if (topology && !naming_apply(topology, options, error)) {
         topology_free(topology);
         return NULL;
     }

@@ -48,7 +48,7 @@ static bool read_plan(struct source *source, const struct reader *reader, struct
         return false;
     if (topology->node_count == 0)
         return source_fail(source, "the plan lists no cables");
-    return !reader->described || naming_apply(topology, options->node_name_map, source->error);
+    return !reader->described || naming_apply(topology, options, source->error);
 }
 
 struct topology *topology_load(const char *path, const struct topology_options *options,

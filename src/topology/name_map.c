@@ -2,11 +2,18 @@
 #include "topology/name_map.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "topology/index.h"
 #include "topology/source.h"
 
 enum { GUID_DIGITS = 16 };
+
+struct name_map {
+    struct arena *arena;
+    struct index names; /* by GUID */
+};
 
 /* Without 0x it needs all its digits, or a title's first word might pass for one. */
 static bool take_guid(char **cursor, uint64_t *guid) {
@@ -33,7 +40,7 @@ static char *unquote(char *text) {
     return source_trim(text);
 }
 
-static bool read_line(struct source *source, char *line, struct arena *arena, struct index *names) {
+static bool read_line(struct source *source, char *line, struct name_map *map) {
     uint64_t guid;
     if (!take_guid(&line, &guid))
         return source_fail(source, "expected a GUID of up to 16 hexadecimal digits and a name, "
@@ -41,11 +48,11 @@ static bool read_line(struct source *source, char *line, struct arena *arena, st
     const char *name = unquote(line + strspn(line, " \t,;="));
     if (!name || !*name)
         return source_fail(source, "expected one name after the GUID, with both quotes or neither");
-    index_add(names, guid, "", (void *)arena_text(arena, name));
+    index_add(&map->names, guid, "", (void *)arena_text(map->arena, name));
     return true;
 }
 
-bool name_map_read(const char *path, struct arena *arena, struct index *names, char **error) {
+static bool read_file(struct name_map *map, const char *path, char **error) {
     struct source source;
     unsigned title_line = 0;
     source_open(&source, path, error);
@@ -56,16 +63,38 @@ bool name_map_read(const char *path, struct arena *arena, struct index *names, c
         uint64_t guid;
         if (*line == '#')
             continue;
-        if (names->count || isdigit((unsigned char)*line) || take_guid(&probe, &guid) ||
+        if (map->names.count || isdigit((unsigned char)*line) || take_guid(&probe, &guid) ||
             strstr(line, "0x"))
-            read_line(&source, line, arena, names);
+            read_line(&source, line, map);
         else if (!title_line)
             title_line = source.line;
     }
     source.line = title_line;
-    if (title_line && !names->count)
+    if (title_line && !map->names.count)
         source_fail(&source, "not a node-name-map: expected lines such as 0x0002c90200000100 "
                              "\"leaf1\"");
     source_close(&source);
     return !*error;
+}
+
+struct name_map *name_map_load(const char *path, char **error) {
+    *error = NULL;
+    struct name_map *map = memory_new(1, sizeof *map);
+    map->arena = arena_new();
+    if (read_file(map, path, error))
+        return map;
+    name_map_free(map);
+    return NULL;
+}
+
+void name_map_free(struct name_map *map) {
+    if (!map)
+        return;
+    index_free(&map->names);
+    arena_free(map->arena);
+    free(map);
+}
+
+const char *name_map_find(const struct name_map *map, uint64_t guid) {
+    return map ? index_get(&map->names, guid, "") : NULL;
 }

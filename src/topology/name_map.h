@@ -1,11 +1,10 @@
-/* A node-name-map, as the infiniband-diags tools read it: 0x0002c90200000100 "core1/L01/U1". */
+/* Looks up a GUID in a node-name-map. */
 #ifndef TOPOLOGY_NAME_MAP_H
 #define TOPOLOGY_NAME_MAP_H
 
-#include "topology/index.h"
-#include "topology/model.h"
+#include "topology/topology.h"
 
-/* Adds the names to `names` by GUID, with an empty name as the rest of the key. */
-bool name_map_read(const char *path, struct arena *arena, struct index *names, char **error);
+/* NULL if it has no name for this one, or if the map is NULL. */
+const char *name_map_find(const struct name_map *map, uint64_t guid);
 
 #endif

@@ -6,21 +6,22 @@
 #include <string.h>
 
 #include "topology/description.h"
+#include "topology/index.h"
 #include "topology/name_map.h"
 
 static const char *guid_text(struct topology *topology, uint64_t guid) {
     return arena_format(topology->arena, "0x%016" PRIx64, guid);
 }
 
-static const char *mapped_name(const struct topology *topology, const struct index *map,
+static const char *mapped_name(struct topology *topology, const struct name_map *map,
                                const struct topology_node *node) {
-    const char *name = index_get(map, node->guid, "");
+    const char *name = name_map_find(map, node->guid);
     /* A port list has only the ports' GUIDs, which follow the node's unless they equal it. */
-    if (topology->format == TOPOLOGY_PORT_LIST && !model_is_switch(node))
+    if (topology->format == TOPOLOGY_PORT_LIST)
         for (unsigned number = 1; !name && number <= node->port_count; number++)
-            if (node->ports[number].guid && !index_get(map, node->ports[number].guid, ""))
-                name = index_get(map, node->ports[number].guid - number, "");
-    return name;
+            if (node->ports[number].guid)
+                name = name_map_find(map, node->ports[number].guid - number);
+    return name ? arena_text(topology->arena, name) : NULL;
 }
 
 static void name_node(struct topology *topology, struct topology_node *node, const char *mapped) {
@@ -122,17 +123,20 @@ void naming_make_unique(struct topology *topology, struct topology_node *const *
     free(names);
 }
 
-bool naming_apply(struct topology *topology, const char *name_map, char **error) {
-    struct index map = {0};
-    bool ok = !name_map || name_map_read(name_map, topology->arena, &map, error);
-    if (name_map)
-        model_add_file(topology, name_map);
+bool naming_apply(struct topology *topology, const struct topology_options *options, char **error) {
+    struct name_map *own = NULL;
+    if (!options->names && options->node_name_map) {
+        if (!(own = name_map_load(options->node_name_map, error)))
+            return false;
+        model_add_file(topology, options->node_name_map);
+    }
     for (size_t i = 0; i < topology->node_count; i++)
-        name_node(topology, topology->nodes[i], mapped_name(topology, &map, topology->nodes[i]));
-    index_free(&map);
+        name_node(topology, topology->nodes[i],
+                  mapped_name(topology, own ? own : options->names, topology->nodes[i]));
+    name_map_free(own);
     group_unnamed_switches(topology);
     naming_make_unique(topology, NULL);
     if (naming_follow_switches(topology))
         naming_make_unique(topology, NULL);
-    return ok;
+    return true;
 }

@@ -4,8 +4,8 @@
 
 #include "topology/model.h"
 
-/* `name_map` is a file, or NULL. Only a bad one makes this fail. */
-bool naming_apply(struct topology *topology, const char *name_map, char **error);
+/* Only a bad node-name-map makes this fail. */
+bool naming_apply(struct topology *topology, const struct topology_options *options, char **error);
 
 /* Names each aggregation node after the switch chip that it is in. False if there is none. */
 bool naming_follow_switches(struct topology *topology);

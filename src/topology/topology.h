@@ -87,11 +87,17 @@ struct topology {
     struct arena *arena;
 };
 
+/* A node-name-map, as the infiniband-diags tools read it: 0x0002c90200000100 "core1/L01/U1". */
+struct name_map *name_map_load(const char *path, char **error);
+/* Takes NULL too. */
+void name_map_free(struct name_map *map);
+
 /* All zero is the default. */
 struct topology_options {
     const char *ibnl_path;     /* folders, with colons between; before IBDM_IBNL_PATH and our own */
     const char *node_name_map; /* a file */
-    const char *device;        /* for discovery: the local adapter, else the first that is up */
+    const struct name_map *names; /* one that is loaded already, to use instead */
+    const char *device;           /* for discovery: the local adapter, else the first that is up */
     unsigned port;
     unsigned timeout_ms; /* for each try of a query */
 };
