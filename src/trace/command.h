@@ -13,6 +13,6 @@ struct command {
     int (*run)(const struct flags *flags, const char *operand);
 };
 
-extern const struct command COMMAND_SUMMARY;
+extern const struct command COMMAND_SUMMARY, COMMAND_EXPORT;
 
 #endif

@@ -5,7 +5,7 @@
 #include "common/log.h"
 #include "trace/command.h"
 
-static const struct command *const COMMANDS[] = {&COMMAND_SUMMARY};
+static const struct command *const COMMANDS[] = {&COMMAND_SUMMARY, &COMMAND_EXPORT};
 
 static const struct plugin_flag HELP = {
     .name = "help", .type = PLUGIN_FLAG_SWITCH, .help = "Show this help."};

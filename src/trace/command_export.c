@@ -1,0 +1,71 @@
+/* hcactl trace export */
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "common/log.h"
+#include "trace/command.h"
+#include "trace/export.h"
+
+static const struct plugin_flag FLAGS[] = {
+    {.name = "csv", .type = PLUGIN_FLAG_SWITCH, .help = "Write a CSV file for each table instead."},
+    {.name = "last",
+     .type = PLUGIN_FLAG_DURATION,
+     .minimum = 0.001,
+     .help = "Go back only this far, not through all that --history.duration keeps."},
+    {.name = "include",
+     .type = PLUGIN_FLAG_REGEX,
+     .help = "Write only the series whose names match, such as 'bytes_per_second|symbol'."},
+};
+
+static void define(struct flags *flags) {
+    flags_define(flags, FLAGS, PLUGIN_COUNT(FLAGS));
+    client_define_flags(flags);
+}
+
+static bool save(const struct history *history, const struct flags *flags, const char *folder) {
+    if (history->sample_count == 0) {
+        log_error("%s", flags_given(flags, "include") || flags_given(flags, "last")
+                            ? "no sample in the daemon's history is chosen by --include and --last"
+                            : "the daemon has no history: it sees no port or job");
+        return false;
+    }
+    if (mkdir(folder, 0777) != 0 && errno != EEXIST) {
+        log_error("cannot create %s: %s", folder, strerror(errno));
+        return false;
+    }
+    if (!(flags_on(flags, "csv") ? export_csv : export_otf2)(history, folder))
+        return false;
+    printf("%zu samples of %zu rows, over %.3f s\n", history->sample_count, history->row_count,
+           (double)(history->last - history->first) / PLUGIN_SECOND);
+    return true;
+}
+
+static int run(const struct flags *flags, const char *folder) {
+    struct client *client = client_new(flags);
+    if (!client)
+        return COMMAND_TROUBLE;
+    regex_t include;
+    struct history_choice choice = {.last = flags_nanoseconds(flags, "last")};
+    const char *pattern = flags_text(flags, "include", 0);
+    if (pattern && regcomp(&include, pattern, REG_EXTENDED | REG_NOSUB) == 0)
+        choice.include = &include;
+    struct history history;
+    bool saved = history_fetch(&history, client, choice) && save(&history, flags, folder);
+    history_free(&history);
+    if (choice.include)
+        regfree(&include);
+    client_free(client);
+    return saved ? 0 : COMMAND_TROUBLE;
+}
+
+const struct command COMMAND_EXPORT = {
+    .name = "export",
+    .operand = "DIR",
+    .purpose =
+        "Write every sample that the daemon remembers as DIR/traces.otf2, for Vampir or ViTE.",
+    .details = "DIR is created if need be, and no file is replaced.\n"
+               "Exits with 0, or with 2 if the daemon has no history or DIR cannot be written.",
+    .define = define,
+    .run = run,
+};

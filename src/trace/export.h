@@ -1,0 +1,11 @@
+/* Writes a history into a folder that exists. Both print the paths that they wrote, replace no
+ * file, leave nothing that could pass for whole if they fail, and log why. */
+#ifndef TRACE_EXPORT_H
+#define TRACE_EXPORT_H
+
+#include "trace/history.h"
+
+bool export_otf2(const struct history *history, const char *folder);
+bool export_csv(const struct history *history, const char *folder);
+
+#endif
