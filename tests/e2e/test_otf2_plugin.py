@@ -11,7 +11,9 @@ import traces
 from harness import BUILD, run, wait_for
 from traces import MS, call
 
-ALONE = ("--collector.otf2", "--no-collector.hca", "--no-collector.openmp")
+
+def alone(folder):
+    return [traces.only_plugins(folder, "otf2"), "--collector.otf2"]
 
 
 @pytest.fixture
@@ -22,12 +24,12 @@ def runs(folder):
 
 @pytest.fixture
 def watcher(exporter, runs):
-    return lambda *flags: exporter(*ALONE, f"--collector.otf2.directory={runs}",
+    return lambda *flags: exporter(*alone(runs.parent), f"--collector.otf2.directory={runs}",
                                    "--collector.otf2.interval=100ms", *flags)
 
 
 def once(runs, *flags):
-    return harness.once(*ALONE, f"--collector.otf2.directory={runs}", *flags)
+    return harness.once(*alone(runs.parent), f"--collector.otf2.directory={runs}", *flags)
 
 
 def dated(anchor, seconds):
@@ -185,8 +187,8 @@ def test_a_folder_that_appears_late_is_watched(watcher, runs):
 
 
 @pytest.mark.parametrize("flags", [[], [f"--collector.otf2.directory={__file__}"]])
-def test_the_folder_must_be_named(flags):
-    result = run(BUILD / "hca-exporter", "--once", *ALONE, *flags)
+def test_the_folder_must_be_named(folder, flags):
+    result = run(BUILD / "hca-exporter", "--once", *alone(folder), *flags)
     assert (result.returncode, result.stderr.count("\n")) == (2, 1)
     assert "--collector.otf2.directory" in result.stderr
 

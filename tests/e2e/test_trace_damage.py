@@ -12,7 +12,7 @@ import pytest
 
 import traces
 from harness import SANITIZER, run, wait_for
-from traces import CHUNK, MS, TOOL, call, enter, repeat
+from traces import CHUNK, MS, TRACE, call, enter, repeat
 
 END_MARK = b"\x02\x01"
 
@@ -20,7 +20,7 @@ END_MARK = b"\x02\x01"
 def refusal(anchor):
     """The one line with which the archive is refused. That may take a second of CPU time, which,
     unlike the time on the clock, does not depend on what else the machine is doing."""
-    result = run("prlimit", f"--cpu={5 if SANITIZER else 1}", TOOL, "summary", "--json", anchor)
+    result = run("prlimit", f"--cpu={5 if SANITIZER else 1}", *TRACE, "summary", "--json", anchor)
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)
     assert "its reader" not in result.stderr
     return result.stderr
@@ -160,7 +160,7 @@ def test_damaged_bytes_never_crash_or_hang_the_command(folder):
         whole = path.read_bytes()
         overwrite(path, chance.randrange(len(whole)), chance.randbytes(1))
         # A sanitizer may well find fault with libotf2 here, in the child that exists for that.
-        result = subprocess.run([TOOL, "summary", anchor], capture_output=True, timeout=30)
+        result = subprocess.run([*TRACE, "summary", anchor], capture_output=True, timeout=30)
         assert result.returncode == (2 if b"hcactl: error: " in result.stderr else 0)
         outcomes.add(result.returncode)
         path.write_bytes(whole)
@@ -175,7 +175,7 @@ def stopped_read(folder):
             terminal, other_end = pty.openpty()
             stack.callback(os.close, terminal)
             tool = stack.enter_context(subprocess.Popen(
-                [TOOL, "summary", *flags, traces.long_read(folder)], stdout=subprocess.PIPE,
+                [*TRACE, "summary", *flags, traces.long_read(folder)], stdout=subprocess.PIPE,
                 stderr=other_end))
             stack.callback(tool.kill)
             os.close(other_end)

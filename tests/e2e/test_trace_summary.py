@@ -8,7 +8,7 @@ from pytest import approx
 
 import traces
 from harness import SHARED, run
-from traces import MS, TOOL, call, enter, leave, repeat, summary
+from traces import MS, TRACE, call, enter, leave, repeat, summary
 
 
 def near(seconds):
@@ -66,7 +66,7 @@ def test_the_table_names_the_run_and_its_slowest_rank(folder):
     ranks = [call("main", work, call("MPI_Barrier", 40 * MS - work)) for work in (10 * MS, 30 * MS)]
     anchor = traces.write(folder, ranks, name="traces", program="/opt/bin/lulesh", score_p=True,
                           hosts=("n1", "n2"), date=1_700_000_000 * 10**9)
-    assert run(TOOL, "summary", anchor, env={**os.environ, "TZ": "UTC"}).stdout == """\
+    assert run(*TRACE, "summary", anchor, env={**os.environ, "TZ": "UTC"}).stdout == """\
 Application    lulesh
 Ended          2023-11-14 22:13:20 UTC
 Ranks          2, with 12 events
@@ -88,10 +88,10 @@ Times are summed over ranks. Inclusive times overlap; exclusive times add up.
 
 def test_the_table_sums_what_it_leaves_out(folder):
     anchor = traces.write(folder, [sum((call(f"f{n}", n * MS) for n in range(1, 6)), [])])
-    text = run(TOOL, "summary", "--top=2", anchor).stdout
+    text = run(*TRACE, "summary", "--top=2", anchor).stdout
     assert re.findall(r"\bf\d$", text, re.M) == ["f5", "f4"]
     assert re.search(r" 3 +- +0.006000 .*\(3 more", text)
-    assert len(re.findall(r"\bf\d$", run(TOOL, "summary", "--top=0", anchor).stdout, re.M)) == 5
+    assert len(re.findall(r"\bf\d$", run(*TRACE, "summary", "--top=0", anchor).stdout, re.M)) == 5
 
 
 def random_calls(chance, depth):
@@ -154,7 +154,7 @@ def test_mis_nesting_is_repaired_and_the_repair_is_stated(folder, events, kind, 
     [repair] = found["repairs"]
     assert (repair["kind"], repair["count"]) == (kind, 1)
     assert repair["message"].endswith("inner on rank 1)")
-    assert repair["message"] in run(TOOL, "summary", anchor).stdout
+    assert repair["message"] in run(*TRACE, "summary", anchor).stdout
 
 
 @pytest.mark.parametrize("declared", [lambda count: count - 3, lambda count: 0])
@@ -190,7 +190,7 @@ def test_what_the_archive_does_not_tell_is_absent(folder):
 def test_a_nameless_score_p_run_is_named_after_its_folder(folder):
     traces.write(folder / "cg", [call("f", 1)], name="traces", program=None, score_p=True)
     assert summary(folder / "cg")["application"] == "cg"
-    assert "cg\n" in run(TOOL, "summary", "traces.otf2", cwd=folder / "cg").stdout
+    assert "cg\n" in run(*TRACE, "summary", "traces.otf2", cwd=folder / "cg").stdout
 
 
 def test_names_stay_text(folder):
@@ -198,7 +198,7 @@ def test_names_stay_text(folder):
     found = summary(anchor)
     assert (found["application"], found["hosts"]) == (r"p\x07", [r"h\x0d"])
     assert list(found["by_name"]) == [r'a\x1b[2J\x0a"\xffé']
-    assert run(TOOL, "summary", anchor).stdout.replace("\n", "").isprintable()
+    assert run(*TRACE, "summary", anchor).stdout.replace("\n", "").isprintable()
 
 
 @pytest.mark.parametrize("words, complaint", [
@@ -210,7 +210,7 @@ def test_names_stay_text(folder):
     (["summarize"], "unknown command"),
 ])
 def test_a_bad_command_line_gets_one_line(folder, words, complaint):
-    result = run(TOOL, *words, cwd=folder)
+    result = run(*TRACE, *words, cwd=folder)
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)
     assert complaint in result.stderr
 

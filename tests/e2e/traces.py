@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness import BUILD, SANITIZER, run
 
-TOOL = BUILD / "hcactl-trace"
+TRACE = (BUILD / "hcactl", "trace")
 MS = 1_000_000
 CHUNK = 256 * 1024
 UNDEFINED = 2**64 - 1
@@ -195,9 +195,17 @@ def has_ended(pid):
     return run("ps", "-o", "state=", "-p", pid).stdout.strip() in ("", "Z")
 
 
+def only_plugins(folder, *names):
+    """The flag that gives the daemon these plugins and no other."""
+    (folder / "plugins").mkdir(exist_ok=True)
+    for name in names:
+        (folder / f"plugins/{name}.so").symlink_to(BUILD / f"plugins/{name}.so")
+    return f"--plugin.directory={folder / 'plugins'}"
+
+
 def summary(anchor):
     """The JSON summary, with `by_name` added."""
-    result = run(TOOL, "summary", "--json", anchor)
+    result = run(*TRACE, "summary", "--json", anchor)
     assert (result.returncode, result.stderr) == (0, "")
     found = json.loads(result.stdout)
     found["by_name"] = {region["name"]: region for region in found["regions"]}

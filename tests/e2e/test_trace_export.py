@@ -1,0 +1,190 @@
+"""`hcactl trace export` against the real daemon, read back by otf2-print."""
+import collections
+import csv
+import datetime
+import json
+import re
+import resource
+import signal
+import time
+
+import pytest
+from pytest import approx
+
+import scripted
+import traces
+from harness import free_port, run, wait_for
+from scripted import row
+from traces import TRACE
+
+
+def export(daemon, target, *flags, **options):
+    return run(*TRACE, "export", f"--url={daemon.url}", *flags, target, **options)
+
+
+def exported(daemon, target, *flags):
+    """{(location, metric): [(seconds since 1970, value)]} of an export that otf2-print passes."""
+    result = export(daemon, target, *flags)
+    assert (result.returncode, result.stderr) == (0, "")
+    printed = run("otf2-print", "-Werror", "-A", result.stdout.split("\n")[0])
+    assert (printed.returncode, printed.stderr) == (0, "")
+    offset, date = re.search(r"Global Offset: (\d+).*Date: (.*)", printed.stdout).groups()
+    start = datetime.datetime.strptime(re.sub(r"\d{3} ", " ", date[10:]) + date[:10],
+                                       " %H:%M:%S.%f %z%Y-%m-%d").timestamp()
+    names = dict(re.findall(r'^LOCATION +(\d+) +Name: "(.*)" <\d+>, Type', printed.stdout, re.M))
+    series = collections.defaultdict(list)
+    for location, tick, metric, kind, value in re.findall(
+            r'^METRIC +(\d+) +(\d+) .*?\("(.*)" <\d+>; (\w+); (\S+)\)$', printed.stdout, re.M):
+        series[names[location], metric].append(
+            (start + (int(tick) - int(offset)) / 1e9, (int if kind == "UINT64" else float)(value)))
+    return dict(series)
+
+
+def values(samples):
+    return [value for _, value in samples]
+
+
+def frames(daemon, collector="scripted", table="row"):
+    """The first row's ring."""
+    query = f"collector={collector}&table={table}"
+    rows = json.loads(daemon.get(f"/api/v1/rows?{query}")[2])["rows"]
+    return json.loads(daemon.get(f"/api/v1/history?{query}&row={rows[0]['id']}")[2])["frames"]
+
+
+def wait_for_frames(daemon, count, holds=lambda values: True, **table):
+    wait_for(lambda: sum(bool(holds(frame["values"])) for frame in frames(daemon, **table)) >= count)
+
+
+@pytest.fixture
+def script(folder):
+    return scripted.Script(folder, row("a", count=1000, level=2.5, alarm=0, text="t"))
+
+
+@pytest.fixture
+def daemon(exporter, script):
+    daemon = exporter(*script.flags, "--collector.scripted.interval=10ms")
+    wait_for_frames(daemon, 3)
+    return daemon
+
+
+def test_every_sample_is_exported_with_its_date(folder, script, daemon):
+    before = time.time()
+    script.say(row("a", count=1500, level=-1, alarm=1))
+    wait_for_frames(daemon, 2, lambda values: values["count"] == 1500)
+    after = time.time()
+    ring = frames(daemon)
+    series = exported(daemon, folder / "out")
+    assert {location for location, _ in series} == {"row name=a port=1"}
+    series = {metric: samples[:len(ring)] for (_, metric), samples in series.items()}
+    totals = series["scripted_events_total"]
+    assert values(totals) == [frame["values"]["count"] for frame in ring]
+    assert [when - totals[0][0] for when, _ in totals] == approx(
+        [(frame["ended"] - ring[0]["ended"]) / 1e9 for frame in ring], abs=1e-6)
+    assert values(series["scripted_level"]) == [frame["values"]["level"] for frame in ring]
+    assert set(values(series['scripted_condition{condition="alarm"}'])) == {0, 1}
+    step = values(totals).index(1500)
+    assert before < totals[step][0] < after
+    assert [sample for sample in series["scripted_events_per_second"] if sample[1]] == [
+        (totals[step - 1][0], approx(ring[step]["rates"]["count"], rel=1e-5))]
+
+
+def test_what_is_unknown_is_left_out(folder, script, daemon):
+    script.say(row("a", level=7), row("b", count=5))
+    wait_for_frames(daemon, 3, lambda values: "count" not in values)
+    series = exported(daemon, folder / "out")
+    assert set(values(series["row name=a port=1", "scripted_events_total"])) == {1000}
+    assert ("row name=b port=1", "scripted_level") not in series
+    export(daemon, folder / "out", "--csv")
+    lines = read_csv(folder / "out/scripted-row.csv")
+    assert {(line["name"], line["scripted_events_total"], line["scripted_level"]) for line in lines
+            } == {("a", "1000", "2.5"), ("a", "", "7"), ("b", "5", "")}
+
+
+def read_csv(path):
+    with open(path, newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file, strict=True))
+
+
+def test_csv_holds_the_same_as_the_archive(folder, daemon):
+    totals = exported(daemon, folder / "out")["row name=a port=1", "scripted_events_total"]
+    result = export(daemon, folder / "out", "--csv")
+    assert result.stdout.startswith(f"{folder}/out/scripted-row.csv\n")
+    lines = read_csv(folder / "out/scripted-row.csv")[:len(totals)]
+    assert list(lines[0])[:6] == ["time", "elapsed_seconds", "name", "port",
+                                  "scripted_events_total", "scripted_events_per_second"]
+    dates = [datetime.datetime.strptime(line["time"], "%Y-%m-%dT%H:%M:%S.%f%z").timestamp()
+             for line in lines]
+    assert [date - when for date, (when, _) in zip(dates, totals)] == approx(
+        [dates[0] - totals[0][0]] * len(totals), abs=3e-6)
+    assert dates[0] == approx(totals[0][0], abs=0.1)
+    assert [float(line["elapsed_seconds"]) for line in lines] == approx(
+        [date - dates[0] for date in dates], abs=3e-6)
+    assert [line["scripted_events_per_second"] for line in lines[:2]] == ["", "0"]
+
+
+def test_a_key_stays_text_in_a_spreadsheet(folder, script, daemon):
+    names = ['=HYPERLINK("x")', "@a", " +1", 'a,"b";é', "\x1b\udcff"]
+    script.say(*(row(name, count=1) for name in names))
+    daemon.wait_until(lambda metrics: len(metrics.select("scripted_events_total")) == len(names))
+    export(daemon, folder / "out", "--csv")
+    assert {line["name"] for line in read_csv(folder / "out/scripted-row.csv")} == {
+        '\'=HYPERLINK("x")', "'@a", "' +1", 'a,"b";é', r"\x1b\xff"}
+    assert len({location for location, _ in exported(daemon, folder / "out")}) == len(names)
+
+
+def test_include_and_last_narrow_the_export(folder, daemon):
+    wait_for_frames(daemon, 60)
+    series = exported(daemon, folder / "out", "--include=level|per_second", "--last=400ms")
+    assert {metric for _, metric in series} == {"scripted_level", "scripted_events_per_second"}
+    times = [when for when, _ in series["row name=a port=1", "scripted_level"]]
+    assert 0 < times[-1] - times[0] <= 0.4
+
+
+def test_history_duration_bounds_the_export(folder, exporter, script):
+    daemon = exporter(*script.flags, "--collector.scripted.interval=10ms",
+                      "--history.duration=200ms")
+    first = frames(daemon)[0]["ended"]
+    wait_for(lambda: frames(daemon)[0]["ended"] > first)
+    assert 10 <= len(exported(daemon, folder / "out")["row name=a port=1", "scripted_level"]) <= 22
+
+
+def assert_refused(result, complaint):
+    assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)
+    assert complaint in result.stderr
+
+
+@pytest.mark.parametrize("flags", [[], ["--csv"]])
+def test_no_file_is_replaced(folder, daemon, flags):
+    def contents():
+        return {path: path.read_bytes() for path in (folder / "out").rglob("*.*")}
+    assert export(daemon, folder / "out", *flags).returncode == 0
+    before = contents()
+    assert_refused(export(daemon, folder / "out", *flags), "name another folder")
+    assert contents() == before
+
+
+@pytest.mark.parametrize("flags", [[], ["--csv"]])
+def test_a_full_disk_leaves_nothing_that_passes_for_whole(folder, daemon, flags):
+    def limit_files():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1500, 1500))
+    wait_for_frames(daemon, 30)
+    assert_refused(export(daemon, folder / "out", *flags, preexec_fn=limit_files), "cannot write")
+    assert not [*(folder / "out").glob("*.otf2"), *(folder / "out").glob("*.csv")]
+
+
+def test_nothing_is_written_without_samples(folder, script, daemon):
+    assert_refused(export(daemon, folder / "out", "--include=nothing"), "--include")
+    assert_refused(export(daemon, folder / "no/parent"), "cannot create")
+    script.say()
+    daemon.wait_value("scripted_level", None)
+    assert_refused(export(daemon, folder / "out"), "has no history")
+    url = f"http://127.0.0.1:{free_port()}"
+    assert_refused(run(*TRACE, "export", f"--url={url}", folder / "out"), url)
+    assert not (folder / "out").exists()
+
+
+def test_an_export_is_an_archive_that_the_summary_accepts(folder, daemon):
+    export(daemon, folder / "out")
+    found = traces.summary(folder / "out")
+    assert (found["ranks"], found["regions"]) == (0, []) and found["events"] > 0
