@@ -152,7 +152,7 @@ static void age(struct mad_transport *transport, uint64_t now) {
 
 /* Replies come nearly in order, so the search is short. */
 static struct mad_query *in_flight(struct mad_transport *transport, uint32_t id) {
-    struct mad_query *query;
+    struct mad_query *query = NULL;
     for (int stage = FRESH; stage <= OVERDUE; stage++)
         for (int lane = 0; lane < LANE_COUNT; lane++)
             TAILQ_FOREACH(query, &transport->lanes[lane].queries[stage], link) {
@@ -199,7 +199,7 @@ static void send_again(struct mad_query *query) {
 }
 
 static void take_breakage(struct mad_transport *transport, int handle) {
-    struct mad_port *port;
+    struct mad_port *port = NULL;
     LIST_FOREACH(port, &transport->open, link) {
         if (port->handle != handle)
             continue;

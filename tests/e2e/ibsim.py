@@ -17,6 +17,8 @@ from pathlib import Path
 import harness
 
 CLIENT_SLOTS = 10
+FABRIC_ONLY = ("--collector.fabric", *(f"--no-collector.{path.stem}" for path in
+                                       harness.BUILD.glob("plugins/*.so") if path.stem != "fabric"))
 
 
 class Net:

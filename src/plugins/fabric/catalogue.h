@@ -5,7 +5,8 @@
 #include "mad/counters.h"
 #include "plugin.h"
 
-#define FABRIC_MAX_FINDINGS 10000
+#define FABRIC_FINDINGS_OF_A_KIND 1000
+#define FABRIC_MAX_FINDINGS 30000
 #define FABRIC_MAX_PORTS 400000
 
 enum {

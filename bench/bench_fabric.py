@@ -1,0 +1,118 @@
+"""The fabric plugin under ibsim: its sweep beside ibqueryerrors, and ten times the fabric."""
+import contextlib
+import statistics
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import report
+
+harness = report.rig("harness")
+ibsim = report.rig("ibsim")
+
+ROUNDS = 3
+
+
+@dataclass
+class Cost:
+    ports: int
+    series: int
+    scrape_megabytes: float
+    sweep_seconds: float
+    discovery_seconds: float
+    cycle_seconds: float
+    server_megabytes: float
+    collector_megabytes: float
+
+
+@contextlib.contextmanager
+def simulate(folder: Path, leaves: int, width: int) -> Iterator[Any]:
+    """A fat tree of 4 * leaves * width ports."""
+    fabric = ibsim.Simulator(folder, ibsim.fat_tree(leaves, hosts_per_leaf=width, spines=width))
+    try:
+        yield fabric
+    finally:
+        fabric.stop()
+
+
+def cycles(daemon: Any) -> Iterator[Any]:
+    """The plugin's own gauges after each cycle. They are read from the status table alone, since
+    a scrape of every port would compete with the sweep."""
+    last = None
+    while True:
+        metrics = daemon.scrape()
+        if (stamp := metrics.value("ibfabric_discovery_timestamp_seconds")) != last:
+            last = stamp
+            yield metrics
+        time.sleep(0.1)
+
+
+def measure(folder: Path, fabric: Any) -> Cost:
+    plan = folder / "plan.ibnd"
+    plan.write_text(fabric.run("ibnetdiscover", timeout=300).stdout)
+    flags = (*ibsim.FABRIC_ONLY, "--collector.fabric.interval=500ms",
+             f"--collector.fabric.plan={plan}")
+    daemon = harness.Exporter(folder, *flags, "--web.metrics-exclude=ibfabric_port_.*",
+                              prefix=fabric.prefix)
+    try:
+        rounds = [metrics for _, metrics in zip(range(ROUNDS), cycles(daemon.wait_ready()))]
+        children = daemon.children()
+        memory = [report.pss_megabytes(children[role]) for role in ("server", "fabric")]
+    finally:
+        daemon.stop()
+    assert all(metrics.value("ibfabric_sweep_unanswered_ports") == 0 for metrics in rounds)
+
+    def median(family: str, **labels: str) -> float:
+        return float(statistics.median(metrics.value(family, **labels) for metrics in rounds))
+
+    text = fabric.run(harness.BUILD / "hca-exporter", "--once", *flags, timeout=300).stdout
+    return Cost(int(median("ibfabric_sweep_ports")), text.count("\nibfabric_"), len(text) / 1e6,
+                median("ibfabric_sweep_duration_seconds"),
+                median("ibfabric_discovery_duration_seconds"),
+                median("hca_exporter_collector_duration_seconds", collector="fabric"), *memory)
+
+
+def ibqueryerrors_seconds(fabric: Any) -> float:
+    def once() -> float:
+        began = time.monotonic()
+        assert "ports checked" in fabric.run("ibqueryerrors", "--skip-sl", "--data").stdout
+        return time.monotonic() - began
+    return statistics.median(once() for _ in range(ROUNDS))
+
+
+def beside_ibqueryerrors(folder: Path) -> None:
+    with simulate(folder, leaves=128, width=16) as fabric:
+        ours = measure(folder, fabric)
+        theirs = ibqueryerrors_seconds(fabric)
+    report.heading(f"Fabric: {ours.ports:,} simulated ports")
+    report.ratio("counter sweep / ibqueryerrors --skip-sl --data", ours.sweep_seconds, theirs, "s",
+                 at_most=0.5)
+    report.ratio("whole cycle, with discovery / the same", ours.cycle_seconds, theirs, "s")
+
+
+def ten_times(folder: Path) -> None:
+    with simulate(folder, leaves=25, width=20) as fabric:
+        small = measure(folder, fabric)
+    with simulate(folder, leaves=250, width=20) as fabric:
+        large = measure(folder, fabric)
+    report.heading(f"Fabric: {large.ports:,} ports / {small.ports:,} ports")
+    for what, field, unit in (("counter sweep", "sweep_seconds", "s"),
+                              ("discovery (libibnetdisc)", "discovery_seconds", "s"),
+                              ("whole cycle", "cycle_seconds", "s"),
+                              ("server's memory", "server_megabytes", "MB"),
+                              ("collector's memory", "collector_megabytes", "MB")):
+        report.ratio(what, getattr(large, field), getattr(small, field), unit, at_most=12)
+    report.figure(f"series for {large.ports:,} healthy ports without FEC", large.series,
+                  detail=f"({large.scrape_megabytes:.1f} MB of text)")
+
+
+def main() -> None:
+    with report.scratch() as folder:
+        beside_ibqueryerrors(folder)
+        ten_times(folder)
+
+
+if __name__ == "__main__":
+    main()

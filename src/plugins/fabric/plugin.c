@@ -1,0 +1,288 @@
+/* The fabric plugin. At each interval it reads the plan, discovers the fabric, compares the two,
+ * and sweeps the counters of every port. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "plugins/fabric/catalogue.h"
+#include "plugins/fabric/report.h"
+#include "plugins/fabric/sweep.h"
+
+#define FLAG(name) "collector.fabric." name
+
+static const struct plugin_flag flags[] = {
+    {.name = FLAG("plan"),
+     .placeholder = "FILE",
+     .help = "The fabric's plan: saved ibnetdiscover output, a .topo file or a cable list."},
+    {.name = FLAG("ibnl-path"),
+     .placeholder = "FOLDERS",
+     .help = "Where the .ibnl definitions of a .topo plan are, with colons between folders."},
+    {.name = FLAG("node-name-map"), .placeholder = "FILE", .help = "Names for nodes, by GUID."},
+    {.name = FLAG("device"),
+     .placeholder = "NAME",
+     .help = "The local adapter to look through. Without it, the first that is up."},
+    {.name = FLAG("port"),
+     .type = PLUGIN_FLAG_NUMBER,
+     .fallback = "0",
+     .maximum = 254,
+     .help = "Its port. 0 is the first that is up."},
+    {.name = FLAG("timeout"),
+     .type = PLUGIN_FLAG_DURATION,
+     .fallback = "200ms",
+     .minimum = 0.001,
+     .maximum = 10,
+     .help = "How long to wait for each try of a query."},
+    {.name = FLAG("findings"),
+     .type = PLUGIN_FLAG_SWITCH,
+     .fallback = "true",
+     .help = "Report how the fabric differs from its plan."},
+    {.name = FLAG("persistence"),
+     .type = PLUGIN_FLAG_NUMBER,
+     .fallback = "2",
+     .minimum = 1,
+     .maximum = 1000,
+     .help = "In how many intervals in a row a fault must be seen to raise its condition."},
+    {.name = FLAG("counters"),
+     .type = PLUGIN_FLAG_SWITCH,
+     .fallback = "true",
+     .help = "Sweep the counters of every port."},
+    {.name = FLAG("zero-errors"),
+     .type = PLUGIN_FLAG_SWITCH,
+     .fallback = "false",
+     .help = "Serve all twelve error counters of every port, at zero too."},
+    {.name = FLAG("shard"),
+     .fallback = "1/1",
+     .placeholder = "K/N",
+     .help = "Sweep only the Kth of N parts of the fabric."},
+};
+
+/* A failure that may repeat at each interval. */
+struct trouble {
+    char *message; /* NULL while there is none */
+    unsigned streak;
+};
+
+struct fabric {
+    const struct plugin_host *host;
+    struct topology_options options;
+    struct shard shard;
+    const char *plan_path;
+    struct topology *plan;  /* the last good one */
+    struct name_map *names; /* likewise */
+    double plan_read_at, discovered_at;
+    struct trouble plan_trouble, trouble;
+    uint64_t interval; /* between two samples of a row, which is longer if a cycle overruns */
+    struct report report;
+    struct chips chips;
+    struct mad_transport *transport;
+};
+
+static bool is_on(const struct fabric *fabric, const char *flag) {
+    return fabric->host->number(flag) != 0;
+}
+
+static double seconds(uint64_t nanoseconds) {
+    return (double)nanoseconds / (double)PLUGIN_SECOND;
+}
+
+/* Takes over `error`, which is NULL for a success. Logs only what is news. */
+static void note(const struct fabric *fabric, struct trouble *trouble, char *error,
+                 const char *consequence, const char *recovery) {
+    if (error && (!trouble->message || strcmp(error, trouble->message) != 0))
+        fabric->host->log(PLUGIN_WARN, "%s; %s", error, consequence);
+    else if (!error && trouble->message)
+        fabric->host->log(PLUGIN_INFO, "%s", recovery);
+    free(trouble->message);
+    *trouble = (struct trouble){error, error ? trouble->streak + 1 : 0};
+}
+
+static struct plugin_value verdict_on(const struct fabric *fabric, const struct trouble *trouble) {
+    return plugin_verdict(trouble->streak >= (fabric->host->once ? 1 : fabric->report.persistence));
+}
+
+static struct plugin_value count_cables(const struct topology *topology) {
+    size_t ends = 0;
+    for (size_t i = 0; i < topology->node_count; i++)
+        for (unsigned number = 1; number <= topology->nodes[i]->port_count; number++)
+            ends += topology->nodes[i]->ports[number].peer != NULL;
+    return plugin_number((double)ends / 2);
+}
+
+static void submit(const struct fabric *fabric, unsigned table, const struct plugin_value *values) {
+    fabric->host->submit(
+        &(struct plugin_sample){.table = table, .values = values, .interval = fabric->interval});
+}
+
+static char *load_names(struct fabric *fabric) {
+    char *error = NULL;
+    const char *path = fabric->options.node_name_map;
+    struct name_map *names = path ? name_map_load(path, &error) : NULL;
+    if (names) {
+        name_map_free(fabric->names);
+        fabric->options.names = fabric->names = names;
+    }
+    return error;
+}
+
+/* Reading costs little beside a discovery, and unlike watching the files it misses nothing: not a
+ * new definition, a moved link, or a write within the timestamps' resolution. What is broken
+ * stays as it was, and the first fault is returned. */
+static char *load_plan(struct fabric *fabric) {
+    char *names_error = load_names(fabric), *error = NULL;
+    struct topology *plan =
+        fabric->plan_path ? topology_load(fabric->plan_path, &fabric->options, &error) : NULL;
+    if (plan) {
+        topology_free(fabric->plan);
+        fabric->plan = plan;
+        fabric->plan_read_at = seconds(clock_wall());
+    }
+    if (!names_error)
+        return error;
+    free(error);
+    return names_error;
+}
+
+static void reload_plan(struct fabric *fabric) {
+    const char *file = fabric->plan_path ? fabric->plan_path : fabric->options.node_name_map;
+    if (!file)
+        return;
+    char *error = load_plan(fabric);
+    note(fabric, &fabric->plan_trouble, error, "keeping the last good plan",
+         "the plan can be read again");
+    struct plugin_value values[PLAN_COLUMNS] = {
+        [PLAN_SUBJECT] = plugin_text(error ? error : file),
+        [PLAN_BROKEN] = verdict_on(fabric, &fabric->plan_trouble),
+    };
+    if (fabric->plan) {
+        values[PLAN_CHIPS] = plugin_number((double)fabric->plan->node_count);
+        values[PLAN_CABLES] = count_cables(fabric->plan);
+        values[PLAN_TIMESTAMP] = plugin_number(fabric->plan_read_at);
+    }
+    submit(fabric, TABLE_PLAN, values);
+}
+
+static void compare(struct fabric *fabric, struct topology *actual) {
+    struct findings *findings = topology_compare(fabric->plan, actual); /* it also names them */
+    if (is_on(fabric, FLAG("findings")))
+        report_submit(&fabric->report, findings, fabric->plan, fabric->interval);
+    findings_free(findings);
+}
+
+/* The port is open only for the sweep: under ibsim, it would take the discovery's replies. */
+static char *sweep(struct fabric *fabric, const struct topology *actual,
+                   struct plugin_value *status) {
+    uint64_t began = fabric->host->now();
+    struct mad_port *via =
+        mad_port_open(fabric->transport, fabric->options.device, fabric->options.port);
+    if (!via)
+        return memory_format("cannot open the local port to read counters: %s", strerror(errno));
+    struct rows rows = {fabric->host, fabric->interval, is_on(fabric, FLAG("zero-errors"))};
+    chips_update(&fabric->chips, actual, fabric->shard, began);
+    struct sweep_result result = sweep_run(&fabric->chips, fabric->transport, via, &rows);
+    mad_port_close(via);
+    status[STATUS_SWEEP_SECONDS] = plugin_number(seconds(fabric->host->now() - began));
+    status[STATUS_PORTS_READ] = plugin_number((double)result.ports);
+    status[STATUS_PORTS_UNANSWERED] = plugin_number((double)result.unanswered);
+    return NULL;
+}
+
+/* Returns why it could not. Rows are then left to go stale, since nothing is known of them. */
+static char *survey(struct fabric *fabric, struct plugin_value *status) {
+    char *error = NULL;
+    uint64_t began = fabric->host->now();
+    struct topology *actual = topology_discover(&fabric->options, &error);
+    if (!actual)
+        return error;
+    fabric->discovered_at = seconds(clock_wall());
+    status[STATUS_DISCOVERY_SECONDS] = plugin_number(seconds(fabric->host->now() - began));
+    status[STATUS_CHIPS] = plugin_number((double)actual->node_count);
+    status[STATUS_CABLES] = count_cables(actual);
+    compare(fabric, actual);
+    if (is_on(fabric, FLAG("counters")))
+        error = sweep(fabric, actual, status);
+    topology_free(actual);
+    return error;
+}
+
+static uint64_t collect(void *state) {
+    struct fabric *fabric = state;
+    uint64_t began = fabric->host->now();
+    reload_plan(fabric);
+    struct plugin_value status[STATUS_COLUMNS] = {0};
+    char *error = survey(fabric, status);
+    note(fabric, &fabric->trouble, error, "trying again at each interval",
+         "the fabric can be read again");
+    if (fabric->discovered_at > 0)
+        status[STATUS_TIMESTAMP] = plugin_number(fabric->discovered_at);
+    status[STATUS_SUBJECT] = plugin_text(error ? error : "the fabric");
+    status[STATUS_DISCOVERY_FAILED] = verdict_on(fabric, &fabric->trouble);
+    fabric->interval = fabric->host->interval + fabric->host->now() - began;
+    submit(fabric, TABLE_STATUS, status);
+    return 0;
+}
+
+static void close_fabric(void *state) {
+    struct fabric *fabric = state;
+    mad_transport_free(fabric->transport);
+    chips_free(&fabric->chips);
+    report_free(&fabric->report);
+    topology_free(fabric->plan);
+    name_map_free(fabric->names);
+    free(fabric->plan_trouble.message);
+    free(fabric->trouble.message);
+    free(fabric);
+}
+
+/* Returns what is wrong with the flags or their files. */
+static char *configure(struct fabric *fabric) {
+    const struct plugin_host *host = fabric->host;
+    const char *shard = host->flag(FLAG("shard"), 0);
+    if (!shard_parse(shard, &fabric->shard))
+        return memory_format("--" FLAG("shard") ": \"%s\" is not a part such as 2/3", shard);
+    fabric->plan_path = host->flag(FLAG("plan"), 0);
+    fabric->options = (struct topology_options){
+        .ibnl_path = host->flag(FLAG("ibnl-path"), 0),
+        .node_name_map = host->flag(FLAG("node-name-map"), 0),
+        .device = host->flag(FLAG("device"), 0),
+        .port = (unsigned)host->number(FLAG("port")),
+        .timeout_ms = (unsigned)(host->number(FLAG("timeout")) * 1000 + 0.5),
+    };
+    return load_plan(fabric);
+}
+
+static void *open_fabric(const struct plugin_host *host) {
+    struct fabric *fabric = memory_new(1, sizeof *fabric);
+    fabric->host = host;
+    char *error = configure(fabric);
+    if (error) {
+        host->log(PLUGIN_ERROR, "%s", error);
+        free(error);
+        close_fabric(fabric);
+        return NULL;
+    }
+    fabric->interval = host->interval;
+    fabric->report =
+        (struct report){.host = host, .persistence = (unsigned)host->number(FLAG("persistence"))};
+    struct mad_options options = {.timeout = fabric->options.timeout_ms * (PLUGIN_SECOND / 1000)};
+    fabric->transport = mad_transport_new(mad_wire_umad(), options);
+    return fabric;
+}
+
+const struct plugin hca_exporter_plugin = {
+    PLUGIN_ABI,
+    .name = "fabric",
+    .help = "The whole InfiniBand fabric: how it differs from its plan, and every port's counters.",
+    .snmp_arc = 4,
+    .needs = PLUGIN_NEEDS_UMAD,
+    .interval = "60s",
+    .timeout_seconds = 900,
+    .tables = fabric_tables,
+    .table_count = TABLE_COUNT,
+    .flags = flags,
+    .flag_count = PLUGIN_COUNT(flags),
+    .open = open_fabric,
+    .collect = collect,
+    .close = close_fabric,
+};

@@ -1,0 +1,142 @@
+/* Serves a comparison's findings as counts, rows and conditions. */
+#include "plugins/fabric/report.h"
+
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/memory.h"
+#include "plugins/fabric/catalogue.h"
+
+static const unsigned conditions[FINDING_KINDS] = {
+    [FINDING_MISSING_SYSTEM] = CONDITION_SWITCH_MISSING,
+    [FINDING_MISSING_BOARD] = CONDITION_SWITCH_MISSING,
+    [FINDING_MISSING_CHIP] = CONDITION_SWITCH_MISSING,
+    [FINDING_MISSING_CABLE] = CONDITION_LINK_MISSING,
+    [FINDING_EXTRA_SYSTEM] = CONDITION_UNPLANNED,
+    [FINDING_EXTRA_BOARD] = CONDITION_UNPLANNED,
+    [FINDING_EXTRA_CHIP] = CONDITION_UNPLANNED,
+    [FINDING_EXTRA_CABLE] = CONDITION_UNPLANNED,
+    [FINDING_WRONG_CABLE] = CONDITION_MISCABLED,
+    [FINDING_WRONG_WIDTH] = CONDITION_LINK_DEGRADED,
+    [FINDING_WRONG_SPEED] = CONDITION_LINK_DEGRADED,
+    [FINDING_UNREACHABLE] = CONDITION_UNREACHABLE,
+};
+
+struct streak {
+    char *identity;
+    unsigned length;
+};
+
+static int compare_streaks(const void *one, const void *other) {
+    return strcmp(((const struct streak *)one)->identity, ((const struct streak *)other)->identity);
+}
+
+static void free_streak(void *streak) {
+    free(((struct streak *)streak)->identity);
+    free(streak);
+}
+
+/* Carries a finding's streak from the last comparison into `streaks`, and returns its length. */
+static unsigned extend_streak(const struct report *report, const struct finding *finding,
+                              void **streaks) {
+    struct streak *streak = memory_new(1, sizeof *streak);
+    streak->identity = memory_format("%d\n%s\n%s\n%s\n%u", finding->kind, finding->system,
+                                     finding->board, finding->chip, finding->port);
+    struct streak **last = tfind(streak, &report->streaks, compare_streaks);
+    streak->length = last ? (*last)->length + 1 : 1;
+    return (*(struct streak **)memory_check(tsearch(streak, streaks, compare_streaks)))->length;
+}
+
+static int compare_texts(const void *one, const void *other) {
+    return strcmp(*(const char *const *)one, *(const char *const *)other);
+}
+
+/* The sorted names of the systems that are switches. */
+struct switches {
+    const char **names;
+    size_t count;
+};
+
+static struct switches list_switches(const struct topology *plan) {
+    size_t nodes = plan ? plan->node_count : 0;
+    struct switches switches = {memory_new(nodes + 1, sizeof *switches.names), 0};
+    for (size_t i = 0; i < nodes; i++)
+        if (plan->nodes[i]->type == TOPOLOGY_SWITCH)
+            switches.names[switches.count++] = plan->nodes[i]->system;
+    qsort(switches.names, switches.count, sizeof *switches.names, compare_texts);
+    return switches;
+}
+
+/* A host that is down is a daily event, and must not page as a dead spine does. */
+static unsigned condition_of(const struct finding *finding, struct switches switches) {
+    unsigned condition = conditions[finding->kind];
+    if (condition == CONDITION_SWITCH_MISSING &&
+        !bsearch(&finding->system, switches.names, switches.count, sizeof *switches.names,
+                 compare_texts))
+        return CONDITION_LINK_MISSING;
+    return condition;
+}
+
+static void submit_finding(const struct report *report, const struct finding *finding,
+                           unsigned condition, unsigned streak, uint64_t interval) {
+    struct plugin_value values[FINDING_COLUMNS] = {
+        [FINDING_PRESENT] = plugin_number(1),
+        [FINDING_MESSAGE] = plugin_text(finding->message),
+        [FINDING_CONNECTOR] = plugin_text(finding->connector),
+        [FINDING_PEER_SYSTEM] = plugin_text(finding->peer_system),
+        [FINDING_PEER_BOARD] = plugin_text(finding->peer_board),
+    };
+    if (!report->host->once)
+        values[condition] = plugin_verdict(streak >= report->persistence);
+    char port[12] = "";
+    if (finding->port)
+        snprintf(port, sizeof port, "%u", finding->port);
+    report->host->submit(&(struct plugin_sample){
+        .table = TABLE_FINDINGS,
+        .keys = {finding_kind_name(finding->kind), finding->system, finding->board, finding->chip,
+                 port},
+        .values = values,
+        .interval = interval,
+    });
+}
+
+/* Without a plan, only `unreachable` can be counted. */
+static void submit_counts(const struct report *report, const size_t *counts, bool planned,
+                          uint64_t interval) {
+    for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++) {
+        struct plugin_value count = plugin_number((double)counts[kind]);
+        if (planned || kind == FINDING_UNREACHABLE)
+            report->host->submit(&(struct plugin_sample){.table = TABLE_KINDS,
+                                                         .keys = {finding_kind_name(kind)},
+                                                         .values = &count,
+                                                         .interval = interval});
+    }
+}
+
+void report_submit(struct report *report, const struct findings *findings,
+                   const struct topology *plan, uint64_t interval) {
+    /* Each kind has its own share of the table, so that a flood of one hides no other. */
+    struct switches switches = list_switches(plan);
+    size_t counts[FINDING_KINDS] = {0};
+    void *streaks = NULL;
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->items[i];
+        unsigned condition = condition_of(finding, switches);
+        if (++counts[finding->kind] <= FABRIC_FINDINGS_OF_A_KIND ||
+            condition == CONDITION_SWITCH_MISSING)
+            submit_finding(report, finding, condition, extend_streak(report, finding, &streaks),
+                           interval);
+    }
+    report->host->sweep(TABLE_FINDINGS);
+    submit_counts(report, counts, plan, interval);
+    report_free(report);
+    report->streaks = streaks;
+    free(switches.names);
+}
+
+void report_free(struct report *report) {
+    tdestroy(report->streaks, free_streak);
+    report->streaks = NULL;
+}

@@ -1,0 +1,106 @@
+/* Turns what a sweep read of a port into its rows of the port table and of the error table. */
+#include "plugins/fabric/rows.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "common/memory.h"
+#include "plugins/fabric/catalogue.h"
+
+struct peer_text {
+    char port[4], guid[19];
+};
+
+static void describe_link(struct plugin_value *values, const struct topology_port *live,
+                          struct peer_text *text) {
+    if (live->state)
+        values[PORT_STATE] = plugin_number(live->state);
+    uint64_t rate = live->state == TOPOLOGY_DOWN ? 0 : topology_bytes_per_second(live);
+    if (rate)
+        values[PORT_LINK_RATE] = plugin_number((double)rate);
+    if (!live->peer)
+        return;
+    const struct topology_node *peer = live->peer->node;
+    snprintf(text->port, sizeof text->port, "%u", live->peer->number);
+    snprintf(text->guid, sizeof text->guid, "0x%016" PRIx64, peer->guid);
+    values[PORT_CONNECTOR] = plugin_text(live->connector);
+    values[PORT_PEER_SYSTEM] = plugin_text(peer->system);
+    values[PORT_PEER_BOARD] = plugin_text(peer->board);
+    values[PORT_PEER_CHIP] = plugin_text(peer->chip);
+    values[PORT_PEER_PORT] = plugin_text(text->port);
+    values[PORT_PEER_GUID] = plugin_text(text->guid);
+}
+
+/* Each error is extended before the sum is taken: in a sum of readings, one counter that was
+ * cleared would look like a reset of all. Returns what they gained together. */
+static uint64_t count_errors(struct chip_port *port, const struct plugin_value *readings,
+                             bool *retrained) {
+    for (int error = 0; error < MAD_ERROR_COUNT && !port->errors; error++)
+        if (readings[error].count)
+            port->errors = memory_new(MAD_ERROR_COUNT, sizeof *port->errors);
+    struct counter sum = {0};
+    for (int error = 0; port->errors && error < MAD_ERROR_COUNT; error++) {
+        struct counter *counter = &port->errors[error];
+        uint64_t before = counter->total;
+        counter_update(counter, readings[error].count, readings[error].format);
+        counter_add(&sum, counter->total - before);
+        if (error == MAD_ERROR_LINK_DOWNED && counter->total != before)
+            *retrained = port->counted;
+    }
+    return sum.total;
+}
+
+static void take_counters(struct plugin_value *values, struct chip_port *port,
+                          const struct mad_counter_read *read) {
+    for (int column = PORT_TRANSMIT_WAIT; column <= PORT_RECEIVE_PACKETS; column++)
+        values[column] = read->values[MAD_TRANSMIT_WAIT + column - PORT_TRANSMIT_WAIT];
+    values[PORT_READ_FAILURES] = plugin_increment(read->status != MAD_OK);
+    bool retrained = false;
+    if (read->values[MAD_ERROR_SYMBOL].kind == PLUGIN_VALUE_READING) { /* and so are the others */
+        uint64_t gained = count_errors(port, read->values, &retrained);
+        values[PORT_ALL_ERRORS] =
+            port->counted ? plugin_increment(gained) : plugin_at_least(gained);
+        port->counted = true;
+    }
+    /* The link may have come back with another code, whose counters lie elsewhere. */
+    if (retrained && port->fec != MAD_FEC_UNKNOWN) {
+        port->fec = MAD_FEC_UNKNOWN;
+        return;
+    }
+    port->fec = (uint8_t)read->fec;
+    values[PORT_FEC_CORRECTED] = read->values[MAD_FEC_CORRECTED];
+    values[PORT_FEC_UNCORRECTABLE] = read->values[MAD_FEC_UNCORRECTABLE];
+}
+
+static void submit_errors(const struct rows *rows, struct plugin_sample sample,
+                          const struct chip_port *port, const struct mad_counter_read *read) {
+    struct plugin_value values[MAD_ERROR_COUNT] = {0};
+    for (int error = 0; read && error < MAD_ERROR_COUNT; error++)
+        if (rows->zero_errors || port->errors[error].total)
+            values[error] = read->values[error];
+    sample.table = TABLE_ERRORS;
+    sample.values = values;
+    rows->host->submit(&sample);
+}
+
+void rows_submit(const struct rows *rows, struct chip *chip, unsigned number,
+                 const struct mad_counter_read *read) {
+    struct chip_port *port = &chip->ports[number];
+    struct plugin_value values[PORT_COLUMNS] = {0};
+    struct peer_text peer;
+    char key[12];
+    snprintf(key, sizeof key, "%u", number);
+    if (chip->node && number <= chip->node->port_count)
+        describe_link(values, &chip->node->ports[number], &peer);
+    if (read)
+        take_counters(values, port, read);
+    struct plugin_sample sample = {.table = TABLE_PORTS,
+                                   .keys = {chip->system, chip->board, chip->name, key},
+                                   .values = values,
+                                   .began = read ? read->began : 0,
+                                   .ended = read ? read->ended : 0,
+                                   .interval = rows->interval};
+    rows->host->submit(&sample);
+    if (rows->zero_errors || port->errors)
+        submit_errors(rows, sample, port, read);
+}
