@@ -19,13 +19,14 @@ static int compare_entries(const void *left, const void *right) {
 struct directory *directory_new(struct row *const *rows, size_t count) {
     struct directory *directory = memory_new(1, sizeof *directory + count * sizeof(struct entry));
     directory->references = 1;
-    directory->count = count;
     for (size_t i = 0; i < count; i++) {
-        directory->entries[i] = (struct entry){rows[i], rows[i]->texts};
+        if (!rows[i]->frames)
+            continue;
+        directory->entries[directory->count++] = (struct entry){rows[i], rows[i]->texts};
         row_hold(rows[i]);
         row_hold_texts(rows[i]->texts);
     }
-    qsort(directory->entries, count, sizeof(struct entry), compare_entries);
+    qsort(directory->entries, directory->count, sizeof(struct entry), compare_entries);
     return directory;
 }
 

@@ -15,7 +15,7 @@ struct directory {
     struct entry entries[];
 };
 
-/* The rows' writer only. */
+/* The rows' writer only. Dormant rows are left out. */
 struct directory *directory_new(struct row *const *rows, size_t count);
 
 struct directory *directory_hold(struct directory *directory);

@@ -54,11 +54,10 @@ static void make_rings(struct row *row, uint64_t interval) {
 }
 
 struct row *row_new(const struct catalogue_table *table, struct retention *retention,
-                    const char *key, size_t key_length, const struct plugin_sample *first) {
+                    const char *key, size_t key_length) {
     struct row *row = memory_new(1, sizeof *row + key_length);
     row->table = table;
     row->retention = retention;
-    row->created = first->began;
     row->references = 1;
     row->key_length = (uint32_t)key_length;
     memcpy(row->key, key, key_length);
@@ -68,7 +67,6 @@ struct row *row_new(const struct catalogue_table *table, struct retention *reten
         row->peaks = memory_new(table->peak_count, sizeof *row->peaks);
     for (size_t i = 0; i < table->peak_count; i++)
         row->peaks[i].highest = -1;
-    make_rings(row, first->interval);
     return row;
 }
 
@@ -141,20 +139,18 @@ static void replace_texts(struct row *row, const struct plugin_sample *sample) {
     row->texts = texts;
 }
 
-static bool has_bit(const uint64_t *bits, size_t index) {
-    return bits[index / 64] >> (index % 64) & 1;
-}
-
-static void set_bit(uint64_t *bits, size_t index) {
-    bits[index / 64] |= UINT64_C(1) << (index % 64);
-}
-
 static unsigned take_reading(struct counter *counter, const struct plugin_value *value,
-                             unsigned *changes) {
+                             bool doubtful, unsigned *changes) {
     bool was_stuck = counter_stuck(counter);
     enum counter_event event = counter_update(counter, value->count, value->format);
     if (event != COUNTER_FIRST && event != COUNTER_COUNTED)
-        *changes |= ROW_ABSORBED;
+        *changes |= ROW_IRREPLACEABLE;
+    /* Prometheus takes a total that has fallen a little for that many new events. One that starts
+     * again from the hardware's reading is only a reset. */
+    if (doubtful && event == COUNTER_RESET) {
+        *counter = (struct counter){0};
+        counter_update(counter, value->count, value->format);
+    }
     if (counter_stuck(counter))
         return FRAME_KNOWN | FRAME_STUCK | FRAME_GAP;
     bool gap = was_stuck || event == COUNTER_FIRST || event == COUNTER_REBASED;
@@ -162,16 +158,22 @@ static unsigned take_reading(struct counter *counter, const struct plugin_value 
 }
 
 /* Returns the column's marks. */
-static unsigned take_count(struct counter *counter, const struct plugin_value *value,
+static unsigned take_count(struct row *row, size_t column, const struct plugin_value *value,
                            unsigned *changes) {
+    struct counter *counter = &row->counters[row->table->places[column].counter];
     uint64_t before = counter->total;
+    bool doubtful = row_has_bit(row->doubtful, column);
     switch (value->kind) {
     case PLUGIN_VALUE_READING:
-        return take_reading(counter, value, changes);
+        row_set_bit(row->doubtful, column, false);
+        return take_reading(counter, value, doubtful, changes);
     case PLUGIN_VALUE_INCREMENT:
         counter_add(counter, value->count);
+        *changes |= value->count && !row->self_restoring ? ROW_IRREPLACEABLE : 0;
         return FRAME_KNOWN;
     case PLUGIN_VALUE_AT_LEAST:
+        *changes |= before && !row->self_restoring ? ROW_IRREPLACEABLE : 0; /* it leaves the file */
+        row->self_restoring = true;
         counter->total = value->count > before ? value->count : before;
         return FRAME_KNOWN | FRAME_GAP;
     case PLUGIN_VALUE_VERBATIM:
@@ -195,11 +197,15 @@ static void frame_counter(struct row *row, const struct plugin_sample *sample, s
                           uint64_t *frame, unsigned *changes) {
     const struct catalogue_place *place = &row->table->places[column];
     struct counter *counter = &row->counters[place->counter];
-    unsigned marks = take_count(counter, &sample->values[column], changes);
+    uint64_t before = counter->total;
+    unsigned marks = take_count(row, column, &sample->values[column], changes);
+    bool moved = counter->total != before;
+    row_set_bit(row->moving, column, moved && row->last_ended);
+    *changes |= moved ? ROW_MOVED : 0;
     if (marks & FRAME_GAP)
-        set_bit(row->gap_in_step, column);
+        row_set_bit(row->gap_in_step, column, true);
     frame_add_marks(frame, column,
-                    marks | (has_bit(row->gap_in_step, column) ? FRAME_GAP_IN_STEP : 0));
+                    marks | (row_has_bit(row->gap_in_step, column) ? FRAME_GAP_IN_STEP : 0));
     frame[place->word] = counter->total;
     if (place->peak_word) {
         if (marks & FRAME_KNOWN)
@@ -209,16 +215,15 @@ static void frame_counter(struct row *row, const struct plugin_sample *sample, s
 }
 
 static void frame_gauge(struct row *row, const struct plugin_value *value, size_t column,
-                        uint64_t *frame) {
+                        uint64_t *frame, unsigned *changes) {
     const struct plugin_column *declared = &row->table->declared->columns[column];
     if (value->kind != PLUGIN_VALUE_NUMBER || !isfinite(value->number))
         return;
-    double number = value->number;
-    if (declared->type == PLUGIN_CONDITION) {
-        if (number == 0)
-            set_bit(row->was_clear, column);
-        number = number != 0 && (has_bit(row->was_clear, column) ||
-                                 !(declared->options & PLUGIN_RAISED_ONCE_CLEARED));
+    double number = declared->type == PLUGIN_CONDITION ? value->number != 0 : value->number;
+    if ((declared->options & PLUGIN_RAISED_ONCE_CLEARED) && !row_has_bit(row->was_clear, column)) {
+        row_set_bit(row->was_clear, column, number == 0);
+        *changes |= number == 0 ? ROW_IRREPLACEABLE : 0;
+        number = 0;
     }
     frame_add_marks(frame, column, FRAME_KNOWN);
     frame[row->table->places[column].word] = frame_word(number);
@@ -251,9 +256,12 @@ unsigned row_update(struct row *row, const struct plugin_sample *sample) {
     /* An older reading would look like a reset. */
     if (sample->ended < row->last_ended)
         return 0;
-    row->last_ended = sample->ended;
+    unsigned changes = row->frames ? 0 : ROW_RELISTED;
+    if (!row->frames) {
+        row->created = sample->began;
+        make_rings(row, sample->interval);
+    }
 
-    unsigned changes = 0;
     uint64_t frame[FRAME_MAX_WORDS];
     memset(frame, 0, table->frame_words * sizeof *frame);
     frame[FRAME_BEGAN] = sample->began;
@@ -263,14 +271,15 @@ unsigned row_update(struct row *row, const struct plugin_sample *sample) {
         if (type == PLUGIN_COUNTER)
             frame_counter(row, sample, i, frame, &changes);
         else if (type != PLUGIN_TEXT)
-            frame_gauge(row, &sample->values[i], i, frame);
+            frame_gauge(row, &sample->values[i], i, frame, &changes);
     }
     push(row, frame);
+    row->last_ended = sample->ended;
     atomic_store_explicit(&row->expires, expiry(sample), memory_order_release);
 
     if (table->text_count && !same_texts(row, sample)) {
         replace_texts(row, sample);
-        changes |= ROW_NEW_TEXTS;
+        changes |= ROW_RELISTED;
     }
     return changes;
 }

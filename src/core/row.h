@@ -27,7 +27,7 @@ struct row {
     /* Any thread. */
     const struct catalogue_table *table;
     struct retention *retention;
-    struct ring *frames; /* every sample */
+    struct ring *frames; /* every sample; NULL while the row is dormant, and in no directory */
     struct ring *steps;  /* one a step, for rates; `frames` itself if that spans the window */
     uint64_t id;         /* never given to another row of the table */
     uint64_t created;
@@ -40,11 +40,14 @@ struct row {
     uint64_t last_ended, next_step;
     uint64_t gap_in_step[ROW_COLUMN_WORDS];
     uint64_t was_clear[ROW_COLUMN_WORDS]; /* conditions that have been 0 */
+    uint64_t moving[ROW_COLUMN_WORDS];    /* totals that the latest sample raised */
+    uint64_t doubtful[ROW_COLUMN_WORDS];  /* restored totals that may be below what was served */
     struct counter *counters;
     struct row_peak *peaks;
     struct texts *texts;
     struct row *next_in_bucket;
-    bool seen; /* since the last sweep */
+    bool seen;           /* since the last sweep */
+    bool self_restoring; /* its plugin has used plugin_at_least() */
 
     char key[]; /* the keys, each ending in NUL */
 };
@@ -55,8 +58,18 @@ struct texts {
     const char *columns[]; /* NULL where absent */
 };
 
+static inline bool row_has_bit(const uint64_t *bits, size_t column) {
+    return bits[column / 64] >> (column % 64) & 1;
+}
+
+static inline void row_set_bit(uint64_t *bits, size_t column, bool value) {
+    uint64_t bit = UINT64_C(1) << (column % 64);
+    bits[column / 64] = value ? bits[column / 64] | bit : bits[column / 64] & ~bit;
+}
+
+/* It is dormant until its first sample, and can be given saved totals meanwhile. */
 struct row *row_new(const struct catalogue_table *table, struct retention *retention,
-                    const char *key, size_t key_length, const struct plugin_sample *first);
+                    const char *key, size_t key_length);
 
 /* Any thread. */
 void row_hold(struct row *row);
@@ -66,8 +79,11 @@ void row_hold_texts(struct texts *texts);
 void row_release_texts(struct texts *texts);
 
 enum row_change {
-    ROW_NEW_TEXTS = 1 << 0,
-    ROW_ABSORBED = 1 << 1, /* a reset, a wrap or a change of source */
+    ROW_RELISTED = 1 << 0, /* it woke, or its texts changed: its directory is out of date */
+    ROW_MOVED = 1 << 1,    /* a total rose */
+    /* Something that no later reading would tell again: a reset, a wrap, a change of source, an
+     * increment, or the first clearing of a condition that waits for one. */
+    ROW_IRREPLACEABLE = 1 << 2,
 };
 
 /* The writer only. The sample's times and interval are filled in, and its texts are printable.

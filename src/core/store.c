@@ -38,20 +38,6 @@ void store_free(struct store *store) {
     free(store);
 }
 
-/* One spelling for each number, or two rows could share an SNMP index. */
-static bool is_index(const char *key) {
-    size_t digits = key ? strspn(key, "0123456789") : 0;
-    return digits > 0 && !key[digits] && (digits == 1 || *key != '0') &&
-           strtoull(key, NULL, 10) <= UINT32_MAX;
-}
-
-static bool keys_valid(const struct catalogue_table *table, const struct plugin_sample *sample) {
-    for (size_t i = 0; i < table->key_count; i++)
-        if (table->declared->keys[i].numeric && !is_index(sample->keys[i]))
-            return false;
-    return true;
-}
-
 static unsigned update_with_texts(struct row *row, const struct plugin_sample *sample) {
     struct plugin_value values[PLUGIN_MAX_COLUMNS];
     char room[PLUGIN_MAX_COLUMNS * (PLUGIN_MAX_TEXT + 1)];
@@ -70,20 +56,12 @@ static unsigned update_with_texts(struct row *row, const struct plugin_sample *s
 
 bool store_submit(struct store *store, const struct plugin_sample *sample) {
     struct table *table = &store->tables[sample->table];
-    char key[TABLE_KEY_SIZE];
-    size_t length = table_join_keys(key, sample->keys, table->catalogue->key_count);
-    struct row *row = table_find(table, key, length);
-    if (!row && !keys_valid(table->catalogue, sample))
-        return false;
+    struct row *row = table_row(table, sample->keys);
     if (!row)
-        row = table_add(table, key, length, sample);
-    if (!row)
-        return true;
+        return table_accepts_keys(table, sample->keys);
     row->seen = true;
-    unsigned changes =
+    table->changes |=
         table->catalogue->text_count ? update_with_texts(row, sample) : row_update(row, sample);
-    if (changes & ROW_NEW_TEXTS)
-        table->changed = true;
     return true;
 }
 
@@ -119,10 +97,10 @@ void store_publish(struct store *store) {
     struct snapshot fresh = {0};
     for (size_t i = 0; i < store->catalogue->table_count; i++) {
         struct table *table = &store->tables[i];
-        if (table->changed) {
+        if (table->changes & ROW_RELISTED) {
             fresh.tables[i] = directory_new(table->rows, table->row_count);
             fresh.count = i + 1;
-            table->changed = false;
+            table->changes &= ~(unsigned)ROW_RELISTED;
         }
     }
     if (fresh.count)

@@ -47,45 +47,79 @@ size_t table_join_keys(char key[TABLE_KEY_SIZE], const char *const *keys, size_t
     return length;
 }
 
-struct row *table_find(const struct table *table, const char *key, size_t length) {
+static struct row *find(const struct table *table, const char *key, size_t length) {
     struct row *row = *bucket(table, key, length);
     while (row && (row->key_length != length || memcmp(row->key, key, length) != 0))
         row = row->next_in_bucket;
     return row;
 }
 
-struct row *table_add(struct table *table, const char *key, size_t length,
-                      const struct plugin_sample *first) {
+static struct row *add(struct table *table, const char *key, size_t length) {
     if (table->row_count >= table->catalogue->max_rows) {
         table->refused++;
         return NULL;
     }
-    struct row *row = row_new(table->catalogue, table->retention, key, length, first);
+    struct row *row = row_new(table->catalogue, table->retention, key, length);
     row->id = ++table->last_id;
     table->rows =
         memory_grow(table->rows, &table->row_capacity, table->row_count + 1, sizeof(struct row *));
     table->rows[table->row_count++] = row;
-    table->changed = true;
     link_row(table, row);
     if (table->row_count > table->bucket_count)
         rehash(table);
     return row;
 }
 
-void table_sweep(struct table *table) {
+/* One spelling for each number, or two rows could share an SNMP index. */
+static bool is_index(const char *key) {
+    size_t digits = key ? strspn(key, "0123456789") : 0;
+    return digits > 0 && !key[digits] && (digits == 1 || *key != '0') &&
+           strtoull(key, NULL, 10) <= UINT32_MAX;
+}
+
+bool table_accepts_keys(const struct table *table, const char *const *keys) {
+    for (size_t i = 0; i < table->catalogue->key_count; i++)
+        if (table->catalogue->declared->keys[i].numeric && !is_index(keys[i]))
+            return false;
+    return true;
+}
+
+struct row *table_row(struct table *table, const char *const *keys) {
+    char key[TABLE_KEY_SIZE];
+    size_t length = table_join_keys(key, keys, table->catalogue->key_count);
+    struct row *row = find(table, key, length);
+    return row || !table_accepts_keys(table, keys) ? row : add(table, key, length);
+}
+
+static void keep_rows(struct table *table, bool (*stays)(struct row *row)) {
     size_t kept = 0;
     for (size_t i = 0; i < table->row_count; i++) {
-        struct row *row = table->rows[i];
-        if (row->seen) {
-            row->seen = false;
-            table->rows[kept++] = row;
-        } else {
-            row_release(row);
-        }
+        if (stays(table->rows[i]))
+            table->rows[kept++] = table->rows[i];
+        else
+            row_release(table->rows[i]);
     }
     if (kept == table->row_count)
         return;
     table->row_count = kept;
-    table->changed = true;
+    table->changes |= ROW_RELISTED | ROW_MOVED;
     rehash(table);
+}
+
+static bool survives_sweep(struct row *row) {
+    bool seen = row->seen;
+    row->seen = false;
+    return seen || !row->frames;
+}
+
+void table_sweep(struct table *table) {
+    keep_rows(table, survives_sweep);
+}
+
+static bool is_awake(struct row *row) {
+    return row->frames != NULL;
+}
+
+void table_drop_dormant(struct table *table) {
+    keep_rows(table, is_awake);
 }

@@ -13,7 +13,7 @@ struct table {
     size_t bucket_count; /* a power of two */
     uint64_t last_id;
     uint64_t refused; /* samples of rows past max_rows */
-    bool changed;     /* its directory is out of date */
+    unsigned changes; /* of enum row_change; each is cleared by whoever acts on it */
 };
 
 void table_init(struct table *table, const struct catalogue_table *catalogue,
@@ -24,13 +24,13 @@ void table_destroy(struct table *table);
 #define TABLE_KEY_SIZE (PLUGIN_MAX_KEYS * (PLUGIN_MAX_TEXT + 1))
 size_t table_join_keys(char key[TABLE_KEY_SIZE], const char *const *keys, size_t count);
 
-struct row *table_find(const struct table *table, const char *key, size_t length);
+bool table_accepts_keys(const struct table *table, const char *const *keys);
 
-/* NULL if the table is full. */
-struct row *table_add(struct table *table, const char *key, size_t length,
-                      const struct plugin_sample *first);
+/* Finds the row, or adds a dormant one. NULL if the table is full or does not accept the keys. */
+struct row *table_row(struct table *table, const char *const *keys);
 
-/* Removes the rows that are not marked as seen, and unmarks the rest. */
+/* Removes the rows that are neither marked as seen nor dormant, and unmarks the rest. */
 void table_sweep(struct table *table);
+void table_drop_dormant(struct table *table);
 
 #endif

@@ -13,7 +13,8 @@ static const char *name_of(const struct feed *feed) {
 }
 
 void feed_init(struct feed *feed, struct store *store, uint32_t fingerprint, uint64_t timeout) {
-    *feed = (struct feed){store, fingerprint, timeout, .socket = -1, .deadline = PLUGIN_FOREVER};
+    *feed = (struct feed){
+        store, fingerprint, timeout, .state.folder = -1, .socket = -1, .deadline = PLUGIN_FOREVER};
 }
 
 void feed_close(struct feed *feed) {
@@ -31,12 +32,17 @@ void feed_connect(struct feed *feed, int socket, int32_t pid, uint64_t now) {
     feed->starts++;
 }
 
+static void publish(struct feed *feed, enum store_health health, uint64_t now) {
+    state_update(&feed->state, now);
+    store_publish(feed->store);
+    store_set_health(feed->store, health);
+}
+
 static void go_down(struct feed *feed, uint64_t now) {
     feed_close(feed);
     if (store_health(feed->store) != STORE_DOWN)
         feed->down_since = now;
-    store_publish(feed->store);
-    store_set_health(feed->store, STORE_DOWN);
+    publish(feed, STORE_DOWN, now);
 }
 
 static void end_round(struct feed *feed, const struct record_round *round, uint64_t now) {
@@ -45,8 +51,7 @@ static void end_round(struct feed *feed, const struct record_round *round, uint6
         feed->deadline = PLUGIN_FOREVER;
     feed->duration = round->duration;
     feed->cpu_time += round->cpu_time;
-    store_publish(feed->store);
-    store_set_health(feed->store, STORE_UP);
+    publish(feed, STORE_UP, now);
 }
 
 /* Returns NULL, or what is wrong with the record. */

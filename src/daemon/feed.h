@@ -4,11 +4,13 @@
 
 #include "collector/record.h"
 #include "core/store.h"
+#include "daemon/state.h"
 
 struct feed {
     struct store *store;
     uint32_t fingerprint; /* of the description that the store was made from */
     uint64_t timeout;
+    struct state state;
 
     int socket; /* -1 if none */
     int32_t pid;

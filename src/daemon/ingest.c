@@ -79,6 +79,11 @@ void ingest_free(struct ingest *ingest) {
     free(ingest);
 }
 
+void ingest_keep_state(struct ingest *ingest, int folder) {
+    for (size_t i = 0; i < ingest->feed_count; i++)
+        state_load(&ingest->feeds[i].state, folder, ingest->feeds[i].store, clock_now());
+}
+
 const struct stores *ingest_stores(const struct ingest *ingest) {
     return &ingest->stores;
 }
@@ -143,8 +148,7 @@ static void refresh(struct ingest *ingest, uint64_t now) {
     }
 }
 
-bool ingest_run(struct ingest *ingest) {
-    tell(ingest, CONTROL_SERVING);
+static bool take_rounds(struct ingest *ingest) {
     while (!(ingest->config->once && ingest->said_ready)) {
         wait_for_events(ingest);
         bool changed = false;
@@ -163,4 +167,12 @@ bool ingest_run(struct ingest *ingest) {
         }
     }
     return true;
+}
+
+bool ingest_run(struct ingest *ingest) {
+    tell(ingest, CONTROL_SERVING);
+    bool finished = take_rounds(ingest);
+    for (size_t i = 0; i < ingest->feed_count; i++)
+        state_close(&ingest->feeds[i].state);
+    return finished;
 }

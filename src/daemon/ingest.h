@@ -11,6 +11,9 @@ struct ingest;
 struct ingest *ingest_new(const struct config *config, struct retention *retention, int control);
 void ingest_free(struct ingest *ingest);
 
+/* Restores the totals that are in the folder, and keeps them there from now on. */
+void ingest_keep_state(struct ingest *ingest, int folder);
+
 const struct stores *ingest_stores(const struct ingest *ingest);
 
 /* Runs until SIGTERM, SIGINT or the supervisor's end, and then returns false. For --once it returns

@@ -8,4 +8,7 @@
  * one line on failure. */
 bool privileges_drop(const char *user);
 
+/* Before that: makes an open file or folder the server's own. Logs one line on failure. */
+bool privileges_give(int descriptor, const char *user);
+
 #endif

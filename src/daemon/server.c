@@ -9,6 +9,7 @@
 #include "daemon/ingest.h"
 #include "daemon/listener.h"
 #include "daemon/privileges.h"
+#include "daemon/state.h"
 #include "http/server.h"
 
 static const struct plugin_flag FLAGS[] = {
@@ -18,6 +19,7 @@ static const struct plugin_flag FLAGS[] = {
      .help = "How long samples are kept, for sparklines and hcactl trace export."},
     {"history.max-megabytes", PLUGIN_FLAG_NUMBER, "64",
      "The most memory that this history takes, in MiB.", .maximum = 65536},
+    {"state.directory", .help = "Where to keep totals across restarts.", .placeholder = "DIR"},
     {"user", .help = "The server's user. Default: nobody, when started as root.",
      .placeholder = "NAME"},
 };
@@ -46,8 +48,13 @@ static int print_once(const struct config *config, struct ingest *ingest) {
 
 static int serve(const struct config *config, struct ingest *ingest,
                  const struct retention *retention, int listener) {
+    int state_folder = -1;
+    if (!state_open_folder(flags_text(config->flags, "state.directory", 0),
+                           flags_text(config->flags, "user", 0), &state_folder))
+        return EXIT_USAGE;
     if (!settle(config->flags))
         return EXIT_USAGE;
+    ingest_keep_state(ingest, state_folder);
     struct http *http = http_start(config->flags, listener, ingest_stores(ingest), retention);
     if (!http)
         return EXIT_USAGE;

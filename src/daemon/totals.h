@@ -1,0 +1,17 @@
+/* The format in which a store's totals are saved. docs/operation.md lays it out. */
+#ifndef DAEMON_TOTALS_H
+#define DAEMON_TOTALS_H
+
+#include "common/buffer.h"
+#include "core/store.h"
+
+/* `final` means that nothing newer will be served. */
+void totals_write(struct buffer *out, struct store *store, const char *boot_id, bool final);
+
+enum totals_outcome { TOTALS_RESTORED, TOTALS_OTHER_BOOT, TOTALS_NEWER_FORMAT, TOTALS_DAMAGED };
+
+/* Gives an empty store a dormant row for each saved one. Restores all or nothing. */
+enum totals_outcome totals_read(struct store *store, const char *bytes, size_t length,
+                                const char *boot_id);
+
+#endif
