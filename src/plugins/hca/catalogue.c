@@ -1,0 +1,209 @@
+/* The plugin's tables, and the columns of all but the two main ones. */
+#include "plugins/hca/catalogue.h"
+
+#define TRANSPORT_LABELS(side, error) .labels = "side=\"" side "\",error=\"" error "\""
+#define TRANSPORT_HELP                                                                             \
+    ", as the requester of an operation, as its responder, or in the adapter's own queues."
+
+#define PORT_TRANSPORT(id, side, error, snmp, what)                                                \
+    {                                                                                              \
+        .name = side "_" error,                                                                    \
+        .type = PLUGIN_COUNTER,                                                                    \
+        .meaning = (what),                                                                         \
+        .value = CATALOGUE_OUTPUT("hca_port_transport_errors_total",                               \
+                                  "Errors of the port's queue pairs" TRANSPORT_HELP,               \
+                                  20 + TRANSPORT_##id, snmp, TRANSPORT_LABELS(side, error)),       \
+        .rate = CATALOGUE_OUTPUT("hca_port_transport_errors_per_second",                           \
+                                 "Mean rate of transport errors over the rate window, once there " \
+                                 "has been one.",                                                  \
+                                 120 + TRANSPORT_##id, snmp "Rate", TRANSPORT_LABELS(side, error), \
+                                 CATALOGUE_PER_HOUR),                                              \
+    },
+
+#define DEVICE_TRANSPORT(id, side, error, snmp, what)                                              \
+    {                                                                                              \
+        .name = side "_" error,                                                                    \
+        .type = PLUGIN_COUNTER,                                                                    \
+        .meaning = (what),                                                                         \
+        .value = CATALOGUE_OUTPUT("hca_device_transport_errors_total",                             \
+                                  "Errors of the whole device's queue pairs" TRANSPORT_HELP,       \
+                                  20 + TRANSPORT_##id, snmp, TRANSPORT_LABELS(side, error)),       \
+    },
+
+static const struct plugin_column port_transport[] = {TRANSPORT_ERRORS(PORT_TRANSPORT)};
+static const struct plugin_column device_transport[] = {TRANSPORT_ERRORS(DEVICE_TRANSPORT)};
+
+#define INFO(id, ...) CATALOGUE_LABEL(id, "hca_device_info", "What the device is.", __VA_ARGS__)
+#define GAUGE(id, ...) CATALOGUE_COLUMN(GAUGE, id, "hca_device_" id, __VA_ARGS__)
+
+static const struct plugin_column device[DEVICE_COLUMNS] = {
+    INFO("driver", 20, "Driver", "The kernel driver that is bound to it."),
+    INFO("node_guid", 21, "NodeGuid", "Its node GUID."),
+    INFO("system_guid", 22, "SystemGuid", "Its system image GUID, shared by a card's devices."),
+    INFO("firmware", 23, "Firmware", "Its firmware's version."),
+    INFO("board_id", 24, "BoardId", "Its board's identifier (PSID)."),
+    INFO("hca_type", 25, "HcaType", "Its chip's model."),
+    INFO("description", 26, "Description", "The name that it gives to the fabric."),
+    INFO("pci_address", 27, "PciAddress", "Its address on the PCI bus."),
+    GAUGE("pcie_lanes", "Lanes that the PCIe link uses.", 30, "PcieLanes"),
+    GAUGE("pcie_max_lanes", "Lanes that both the device and its slot have.", 31, "PcieMaxLanes"),
+    GAUGE("pcie_transfers_per_second", "The speed of each PCIe lane.", 32, "PcieSpeed",
+          .snmp_units = "MT/s", .snmp_scale = 1e-6),
+    GAUGE("pcie_max_transfers_per_second", "The speed that both the device and its slot reach.", 33,
+          "PcieMaxSpeed", .snmp_units = "MT/s", .snmp_scale = 1e-6),
+};
+
+#define FEC(id, what, column, snmp)                                                                \
+    {                                                                                              \
+        .name = id "_blocks", .type = PLUGIN_COUNTER,                                              \
+        .value = CATALOGUE_OUTPUT("hca_port_fec_" id "_blocks_total", what, column, snmp),         \
+        .overflow = CATALOGUE_OUTPUT(                                                              \
+            "hca_port_counters_overflowed", "The hardware counter is stuck at its maximum.",       \
+            (column) + 1, snmp "Stuck", .labels = "name=\"fec_" id "_blocks\""),                   \
+    }
+
+static const struct plugin_column fec[FEC_COLUMNS] = {
+    FEC("corrected", "Blocks that error correction repaired. Healthy links have many.", 20,
+        "Corrected"),
+    FEC("uncorrectable", "Blocks that error correction could not repair, so that data was lost.",
+        22, "Uncorrectable"),
+};
+
+static const struct plugin_column pause[] = {{
+    .name = "pause_seconds",
+    .type = PLUGIN_COUNTER,
+    .decimals = 6,
+    .value = CATALOGUE_OUTPUT("hca_port_pause_seconds_total",
+                              "Time for which Ethernet flow control paused a priority.", 20, "Time",
+                              .snmp_units = "microseconds"),
+}};
+
+static const struct plugin_column node[NODE_COLUMNS] = {
+    {.name = "subject",
+     .type = PLUGIN_TEXT,
+     .options = PLUGIN_SUBJECT,
+     .value =
+         CATALOGUE_OUTPUT(NULL, "How many expected ports are active, in words.", 20, "Subject")},
+    {.name = "ports_missing",
+     .type = PLUGIN_CONDITION,
+     .severity = PLUGIN_CRITICAL,
+     .meaning = "an expected port is absent or not active",
+     .advice = "Run ibstat. For an absent adapter, read dmesg and lspci. For a port that is down, "
+               "check its cable; for one that is initializing, the subnet manager.",
+     .value = CATALOGUE_OUTPUT("hca_node_condition", "1 while the node has this condition.", 21,
+                               "PortsMissing", .labels = "condition=\"ports_missing\"")},
+};
+
+static const struct plugin_column group[GROUP_COLUMNS] = {
+    CATALOGUE_COLUMN(GAUGE, "expected", "hca_ports_expected", "Ports that the group should have.",
+                     20, "Expected"),
+    CATALOGUE_COLUMN(GAUGE, "active", "hca_ports_active", "Ports of the group that are active.", 21,
+                     "Active"),
+};
+
+#define COMPAT(kind, id, help) CATALOGUE_COLUMN(kind, id, "node_infiniband_" id, help, 0, NULL)
+#define COMPAT_COUNTER(folder, file, multiplier, id)                                               \
+    COMPAT(COUNTER, id "_total", "The counter " #file ", as node_exporter reads it."),
+#define COMPAT_INFO(id)                                                                            \
+    CATALOGUE_LABEL(id, "node_infiniband_info", "What the device is.", 0, NULL, NULL)
+
+static const struct plugin_column compat[COMPAT_COLUMNS] = {
+    [COMPAT_STATE] = COMPAT(GAUGE, "state_id", "The port's logical state."),
+    COMPAT(GAUGE, "physical_state_id", "The port's physical state."),
+    COMPAT(GAUGE, "rate_bytes_per_second", "The rate at which the link trained."),
+    COMPAT(GAUGE, "lifespan_seconds", "Whole seconds for which sysfs caches driver counters."),
+    [0] = COMPAT_COUNTER_LIST(COMPAT_COUNTER)};
+
+static const struct plugin_column compat_info[COMPAT_INFO_COLUMNS] = {
+    COMPAT_INFO("board_id"),
+    COMPAT_INFO("firmware_version"),
+    COMPAT_INFO("hca_type"),
+};
+
+#define KEY(id, snmp, what)                                                                        \
+    { .label = (id), .snmp_name = (snmp), .help = (what) }
+#define DEVICE_KEY KEY("device", "Device", "The RDMA device's name.")
+#define PORT_KEYS                                                                                  \
+    DEVICE_KEY, {                                                                                  \
+        .label = "port", .snmp_name = "Port", .help = "The port's number.", .numeric = true        \
+    }
+#define NAME_KEY KEY("name", "Name", "The counter's name, as the driver spells it.")
+
+#define TABLE(id, snmp, arc, rows, what)                                                           \
+    .name = (id), .snmp_name = (snmp), .snmp_arc = (arc), .max_rows = (rows), .help = (what)
+#define COLUMNS(array) .columns = (array), .column_count = PLUGIN_COUNT(array)
+#define ONE_COLUMN(...)                                                                            \
+    .columns = (const struct plugin_column[]){CATALOGUE_COLUMN(__VA_ARGS__)}, .column_count = 1
+
+enum { FEW = 2048, MANY = 65536 };
+
+const struct plugin_table catalogue_tables[TABLE_COUNT] = {
+    [TABLE_DEVICE] = {TABLE("device", "hcaDevice", 1, FEW, "The RDMA devices."),
+                      .keys = {KEY("device", "Name", "The RDMA device's name.")}, COLUMNS(device)},
+    [TABLE_PORT] = {TABLE("port", "hcaPort", 2, FEW, "Each port's state, errors and conditions."),
+                    .history = true, .keys = {PORT_KEYS}, COLUMNS(catalogue_port_columns)},
+    [TABLE_TRAFFIC] = {TABLE("traffic", "hcaTraffic", 3, FEW, "Each port's traffic."),
+                       .history = true, .keys = {PORT_KEYS}, COLUMNS(catalogue_traffic_columns)},
+    [TABLE_PORT_TRANSPORT] = {TABLE("port_transport", "hcaTransport", 4, FEW,
+                                    "Each port's transport and channel interface errors."),
+                              .keys = {PORT_KEYS}, COLUMNS(port_transport)},
+    [TABLE_DEVICE_TRANSPORT] = {TABLE("device_transport", "hcaDevTransport", 5, FEW,
+                                      "Transport errors that a driver counts for a whole device."),
+                                .keys = {DEVICE_KEY}, COLUMNS(device_transport)},
+    [TABLE_PORT_EVENTS] = {TABLE("port_events", "hcaEvent", 6, MANY,
+                                 "The other counters that a driver keeps for a port."),
+                           .keys = {PORT_KEYS, NAME_KEY},
+                           ONE_COLUMN(COUNTER, "events", "hca_port_driver_events_total",
+                                      "A counter of the port's driver that has no common name.", 20,
+                                      "Count")},
+    [TABLE_DEVICE_EVENTS] = {TABLE("device_events", "hcaDevEvent", 7, MANY,
+                                   "The other counters that a driver keeps for a whole device."),
+                             .keys = {DEVICE_KEY, NAME_KEY},
+                             ONE_COLUMN(COUNTER, "events", "hca_device_driver_events_total",
+                                        "A counter of the device's driver that has no common name.",
+                                        20, "Count")},
+    [TABLE_PORT_VALUES] = {TABLE("port_values", "hcaValue", 8, MANY,
+                                 "The gauges that a driver keeps for a port."),
+                           .keys = {PORT_KEYS, NAME_KEY},
+                           ONE_COLUMN(GAUGE, "value", "hca_port_driver_value",
+                                      "A gauge of the port's driver.", 20, "Reading")},
+    [TABLE_DEVICE_VALUES] = {TABLE("device_values", "hcaDevValue", 9, MANY,
+                                   "The gauges that a driver keeps for a whole device."),
+                             .keys = {DEVICE_KEY, NAME_KEY},
+                             ONE_COLUMN(GAUGE, "value", "hca_device_driver_value",
+                                        "A gauge of the device's driver.", 20, "Reading")},
+    [TABLE_FEC] = {TABLE("fec", "hcaFec", 10, FEW, "Forward error correction on each link."),
+                   .keys = {PORT_KEYS}, COLUMNS(fec)},
+    [TABLE_PAUSE] = {TABLE("pause", "hcaPause", 11, MANY, "Flow control on each RoCE link."),
+                     .keys = {PORT_KEYS,
+                              KEY("direction", "Direction",
+                                  "receive: the peer paused this port; transmit: the reverse."),
+                              KEY("priority", "Priority", "0 to 7, or global for the whole link.")},
+                     COLUMNS(pause)},
+    [TABLE_TEMPERATURE] = {TABLE("temperature", "hcaTemperature", 12, MANY,
+                                 "Each device's temperature sensors."),
+                           .keys = {DEVICE_KEY, KEY("sensor", "Sensor", "The sensor's label.")},
+                           ONE_COLUMN(GAUGE, "celsius", "hca_device_temperature_celsius",
+                                      "Temperature of the adapter's chip or of a cable's module.",
+                                      20, "Reading",
+                                      .snmp_units = "thousandths of a degree Celsius",
+                                      .snmp_scale = 1000, .snmp_signed = true)},
+    [TABLE_QUEUE_PAIRS] = {TABLE("queue_pairs", "hcaUser", 13, MANY, "Who uses each device."),
+                           .keys = {DEVICE_KEY, KEY("job_id", "JobId", "The batch job, if any."),
+                                    KEY("command", "Command",
+                                        "The program, a [kernel module], or (other).")},
+                           ONE_COLUMN(GAUGE, "queue_pairs", "hca_device_queue_pairs",
+                                      "Queue pairs that a job's command holds on the device.", 20,
+                                      "QueuePairs")},
+    [TABLE_NODE] = {TABLE("node", "hcaNode", 14, 1, "The verdict on the ports that are expected."),
+                    COLUMNS(node)},
+    [TABLE_GROUP] = {TABLE("group", "hcaPortGroup", 15, FEW, "Each group of expected ports."),
+                     .keys = {KEY("group", "Name", "The group's name, or else its definition.")},
+                     COLUMNS(group)},
+    [TABLE_COMPAT] = {TABLE("node_exporter", NULL, 0, FEW,
+                            "With --compat.node-exporter, raw readings under its names."),
+                      .keys = {PORT_KEYS}, COLUMNS(compat)},
+    [TABLE_COMPAT_INFO] = {TABLE("node_exporter_info", NULL, 0, FEW,
+                                 "With --compat.node-exporter, its description of each device."),
+                           .keys = {DEVICE_KEY}, COLUMNS(compat_info)},
+};

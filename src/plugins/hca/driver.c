@@ -1,0 +1,107 @@
+/* The counters that a driver keeps for a port or a device, whatever their names. */
+#include "plugins/hca/driver.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/memory.h"
+
+/* In sysfs, only a read of mlx5's first counter refreshes the cache that serves the others. */
+#define CACHE_REFRESHER "rx_write_requests"
+
+static const char *name_of(const struct driver_counter *counter) {
+    return counter->source.file.name;
+}
+
+struct driver_counter *driver_find(const struct driver_counters *counters, const char *name) {
+    for (size_t i = 0; i < counters->count; i++)
+        if (strcmp(name_of(&counters->items[i]), name) == 0)
+            return &counters->items[i];
+    return NULL;
+}
+
+/* Where a driver has two spellings of one error, the first by name has the error, whatever the
+ * order of the listing, and the other is an event. */
+static void settle_rivals(struct driver_counters *counters, struct driver_counter *added) {
+    for (struct driver_counter *rival = counters->items; rival < added; rival++)
+        if (added->meaning.role == ROLE_TRANSPORT && rival->meaning.role == ROLE_TRANSPORT &&
+            rival->meaning.error == added->meaning.error)
+            (strcmp(name_of(rival), name_of(added)) < 0 ? added : rival)->meaning.role = ROLE_EVENT;
+}
+
+static struct driver_counter *add(struct driver_counters *counters, const struct folder *folder,
+                                  const char *name, bool by_netlink) {
+    if (counters->count == DRIVER_MAX_COUNTERS)
+        return NULL;
+    counters->items = memory_grow(counters->items, &counters->capacity, counters->count + 1,
+                                  sizeof *counters->items);
+    struct meaning meaning = names_meaning(name);
+    struct driver_counter *counter = &counters->items[counters->count++];
+    *counter = (struct driver_counter){
+        .source.file = {.folder = folder, .name = memory_text(name)},
+        .source.format = {meaning.wraps ? 32 : 0, 1, SOURCE_DRIVER_FILE, meaning.wraps},
+        .meaning = meaning,
+        .by_netlink = by_netlink};
+    settle_rivals(counters, counter);
+    return counter;
+}
+
+struct addition {
+    struct driver_counters *counters;
+    const struct folder *folder;
+    bool by_netlink;
+    bool (*skip)(const char *name);
+};
+
+static void add_file(const char *name, uint64_t inode, void *data) {
+    (void)inode;
+    const struct addition *addition = data;
+    struct driver_counters *counters = addition->counters;
+    if ((addition->skip && addition->skip(name)) || driver_find(counters, name))
+        return;
+    struct driver_counter *counter = add(counters, addition->folder, name, addition->by_netlink);
+    if (counter && strcmp(name, CACHE_REFRESHER) == 0) {
+        struct driver_counter first = counters->items[0];
+        counters->items[0] = *counter;
+        *counter = first;
+    }
+}
+
+void driver_add_folder(struct driver_counters *counters, const struct folder *folder,
+                       bool by_netlink, bool (*skip)(const char *name)) {
+    if (folder)
+        sysfs_list(folder->path, add_file, &(struct addition){counters, folder, by_netlink, skip});
+}
+
+void driver_free(struct driver_counters *counters) {
+    for (size_t i = 0; i < counters->count; i++) {
+        file_close(&counters->items[i].source.file);
+        free((char *)name_of(&counters->items[i]));
+    }
+    free(counters->items);
+}
+
+void driver_forget(struct driver_counters *counters) {
+    for (size_t i = 0; i < counters->count; i++)
+        counters->items[i].value = (struct plugin_value){0};
+}
+
+void driver_take(void *data, const char *name, uint64_t raw) {
+    struct driver_counters *counters = data;
+    struct driver_counter *counter = driver_find(counters, name);
+    if (!counter) /* an optional counter that someone turned on has no file */
+        counter = add(counters, NULL, name, true);
+    if (!counter || !counter->by_netlink)
+        return;
+    /* sysfs can lag behind netlink, which would look like a reset: they are different sources. */
+    counter->value = plugin_reading(raw, counter->source.format);
+    counter->value.format.source = SOURCE_NETLINK;
+}
+
+void driver_read(struct driver_counters *counters, bool netlink_answered, struct attempt *attempt) {
+    for (size_t i = 0; i < counters->count; i++) {
+        struct driver_counter *counter = &counters->items[i];
+        if (counter->meaning.role != ROLE_NONE && !(counter->by_netlink && netlink_answered))
+            counter->value = counter_file_read(&counter->source, attempt);
+    }
+}

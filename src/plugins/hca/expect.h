@@ -1,0 +1,38 @@
+/* The ports that a node should have: --collector.hca.expect. */
+#ifndef HCA_EXPECT_H
+#define HCA_EXPECT_H
+
+#include <regex.h>
+
+#include "plugin.h"
+
+#define EXPECT_MAX_GROUPS 32
+
+struct group {
+    char name[PLUGIN_MAX_TEXT + 1];
+    unsigned count;
+    const char *link_layer; /* NULL for any */
+    double gigabits;        /* 0 for any */
+    bool has_device;
+    regex_t device;
+};
+
+struct groups {
+    struct group *items;
+    size_t count;
+};
+
+/* Reads count=8,link_layer=InfiniBand,rate=400,device=REGEX,name=TEXT. Returns NULL, or what is
+ * wrong with it. */
+const char *expect_add(struct groups *groups, const char *text);
+void expect_free(struct groups *groups);
+
+/* Sets of groups have a bit for each. These are the groups that a device's name allows. */
+uint32_t expect_for_device(const struct groups *groups, const char *name);
+
+/* Narrows those to the groups that a port counts in, and gives the rate that it should have, or 0.
+ * Of groups that differ in rate, a port is in the slowest that it has never been faster than. */
+uint32_t expect_for_port(const struct groups *groups, uint32_t allowed, const char *link_layer,
+                         double best_gigabits, double *gigabits);
+
+#endif

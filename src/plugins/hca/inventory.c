@@ -1,0 +1,229 @@
+/* Follows the devices in class/infiniband as they appear, change, are renamed and vanish. */
+#include "plugins/hca/inventory.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "plugins/hca/netlink.h"
+
+void inventory_init(struct inventory *inventory, const struct settings *settings) {
+    *inventory =
+        (struct inventory){.settings = settings,
+                           .pool = pool_new(0, netlink_close_sockets),
+                           .fast_pool = pool_new(settings->traffic_interval, netlink_close_sockets),
+                           .path = memory_format("%s/class/infiniband", settings->host->sysfs)};
+}
+
+static void retire(struct inventory *inventory, struct device *device) {
+    device->next = inventory->retired;
+    inventory->retired = device;
+    inventory->changed = true;
+}
+
+static void free_retired(struct inventory *inventory) {
+    for (struct device **link = &inventory->retired; *link;) {
+        struct device *device = *link;
+        bool idle = pool_remove(inventory->pool, &device->full);
+        idle &= pool_remove(inventory->pool, &device->slow);
+        idle &= pool_remove(inventory->fast_pool, &device->fast);
+        if (idle) {
+            *link = device->next;
+            device_free(device);
+        } else {
+            link = &device->next;
+        }
+    }
+}
+
+static bool wanted(const struct inventory *inventory, const char *name) {
+    const struct settings *settings = inventory->settings;
+    return settings_want_device(settings, name) &&
+           (settings->virtual_functions || !device_is_virtual(inventory->path, name));
+}
+
+/* Returns false if it should be tried again. */
+static bool lay_out(struct inventory *inventory, struct entry *entry) {
+    struct device *old = entry->device, *device = NULL;
+    if (wanted(inventory, entry->name) &&
+        !(device = device_new(inventory->settings, inventory->path, entry->name)))
+        return false;
+    if (old && device)
+        device_inherit(device, old);
+    if (old)
+        retire(inventory, old);
+    entry->device = device;
+    inventory->changed = true;
+    return true;
+}
+
+/* A folder lists its entries in the same order each time, so the next one is tried first. */
+static struct entry *find_entry(struct inventory *inventory, const char *name) {
+    for (size_t i = 0; i < inventory->entry_count; i++) {
+        struct entry *entry = &inventory->entries[inventory->cursor++ % inventory->entry_count];
+        if (strcmp(entry->name, name) == 0)
+            return entry;
+    }
+    return NULL;
+}
+
+static struct entry *add_entry(struct inventory *inventory, const char *name) {
+    if (inventory->count >= INVENTORY_MAX_DEVICES) {
+        if (!inventory->full)
+            inventory->settings->host->log(
+                PLUGIN_WARN,
+                "%s and any further devices are left out, as there are over %d; "
+                "choose with --collector.hca.device-include",
+                name, INVENTORY_MAX_DEVICES);
+        inventory->full = true;
+        return NULL;
+    }
+    inventory->entries = memory_grow(inventory->entries, &inventory->entry_capacity,
+                                     inventory->entry_count + 1, sizeof *inventory->entries);
+    struct entry *entry = &inventory->entries[inventory->entry_count++];
+    *entry = (struct entry){.name = memory_text(name)};
+    return entry;
+}
+
+/* A device that was deleted and added again between two looks has another inode. */
+static void visit(const char *name, uint64_t inode, void *data) {
+    struct inventory *inventory = data;
+    struct entry *entry = find_entry(inventory, name);
+    if (!entry && !(entry = add_entry(inventory, name)))
+        return;
+    bool had_device = entry->device;
+    entry->seen = true;
+    if (entry->inode != inode && lay_out(inventory, entry))
+        entry->inode = inode;
+    inventory->count += !had_device && entry->device;
+}
+
+static void list_entries(struct inventory *inventory) {
+    int error = sysfs_list(inventory->path, visit, inventory);
+    bool unreadable = error && error != ENOENT;
+    if (unreadable && !inventory->unreadable)
+        inventory->settings->host->log(PLUGIN_WARN, "cannot list %s: %s", inventory->path,
+                                       strerror(error));
+    inventory->unreadable = unreadable;
+}
+
+/* The kernel shows a device before it has filled the device's folders, so the second look at one is
+ * thorough. */
+static bool outdated(struct device *device, uint64_t now) {
+    bool thorough = now >= device->next_thorough;
+    if (thorough)
+        device->next_thorough = now + (device->next_thorough ? SETTINGS_RARE_INTERVAL : 1);
+    return folders_changed(device->folders, thorough);
+}
+
+static void remember_lost_ports(struct inventory *inventory, const struct device *device,
+                                uint64_t now) {
+    for (size_t i = 0; *device->pci_address && i < device->port_count; i++) {
+        if (!device->ports[i].record.judge.down.was_well)
+            continue;
+        struct lost_port *lost = memory_new(1, sizeof *lost);
+        *lost = (struct lost_port){
+            .device = memory_text(device->name), .since = now, .next = inventory->lost};
+        memcpy(lost->port, device->ports[i].port.key, sizeof lost->port);
+        memcpy(lost->pci_address, device->pci_address, sizeof lost->pci_address);
+        inventory->lost = lost;
+    }
+}
+
+/* A renamed device keeps its inode. */
+static bool pass_on(struct inventory *inventory, const struct entry *old) {
+    for (size_t i = 0; i < inventory->entry_count; i++) {
+        const struct entry *entry = &inventory->entries[i];
+        if (!entry->seen || entry->inode != old->inode)
+            continue;
+        if (entry->device)
+            device_inherit(entry->device, old->device);
+        return true;
+    }
+    return false;
+}
+
+static void drop_unseen(struct inventory *inventory, uint64_t now) {
+    for (size_t i = inventory->entry_count; i-- > 0;) {
+        struct entry *entry = &inventory->entries[i];
+        if (entry->seen || inventory->unreadable)
+            continue;
+        if (entry->device && !pass_on(inventory, entry))
+            remember_lost_ports(inventory, entry->device, now);
+        if (entry->device)
+            retire(inventory, entry->device);
+        free(entry->name);
+        memmove(entry, entry + 1, (--inventory->entry_count - i) * sizeof *entry);
+    }
+}
+
+static void gather_devices(struct inventory *inventory) {
+    inventory->devices = memory_grow(inventory->devices, &inventory->capacity,
+                                     inventory->entry_count, sizeof(struct device *));
+    inventory->count = 0;
+    for (size_t i = 0; i < inventory->entry_count; i++)
+        if (inventory->entries[i].device)
+            inventory->devices[inventory->count++] = inventory->entries[i].device;
+}
+
+static bool is_back(const struct inventory *inventory, const struct lost_port *lost) {
+    for (size_t i = 0; i < inventory->count; i++)
+        if (strcmp(inventory->devices[i]->name, lost->device) == 0 ||
+            strcmp(inventory->devices[i]->pci_address, lost->pci_address) == 0)
+            return true;
+    return false;
+}
+
+static void review_lost_ports(struct inventory *inventory, uint64_t now) {
+    const struct settings *settings = inventory->settings;
+    for (struct lost_port **link = &inventory->lost; *link;) {
+        struct lost_port *lost = *link;
+        if (now - lost->since >= settings->thresholds.vanished_for || is_back(inventory, lost)) {
+            *link = lost->next;
+            free(lost->device);
+            free(lost);
+            continue;
+        }
+        if (lost->since == now)
+            settings->host->log(PLUGIN_WARN,
+                                "%s port %s: its adapter at %s has vanished; see dmesg",
+                                lost->device, lost->port, lost->pci_address);
+        link = &lost->next;
+    }
+}
+
+bool inventory_update(struct inventory *inventory, uint64_t now) {
+    inventory->changed = false;
+    for (size_t i = 0; i < inventory->entry_count; i++)
+        inventory->entries[i].seen = false;
+    list_entries(inventory);
+    drop_unseen(inventory, now);
+    for (size_t i = 0; i < inventory->entry_count; i++) {
+        struct entry *entry = &inventory->entries[i];
+        if (entry->device && outdated(entry->device, now))
+            lay_out(inventory, entry);
+    }
+    if (inventory->changed)
+        gather_devices(inventory);
+    review_lost_ports(inventory, now);
+    free_retired(inventory);
+    return inventory->changed;
+}
+
+bool inventory_free(struct inventory *inventory) {
+    if (!pool_stop(inventory->pool) || !pool_stop(inventory->fast_pool))
+        return false;
+    for (size_t i = 0; i < inventory->entry_count; i++) {
+        if (inventory->entries[i].device)
+            retire(inventory, inventory->entries[i].device);
+        free(inventory->entries[i].name);
+    }
+    free_retired(inventory);
+    review_lost_ports(inventory, PLUGIN_FOREVER);
+    pool_free(inventory->pool);
+    pool_free(inventory->fast_pool);
+    free(inventory->entries);
+    free(inventory->devices);
+    free(inventory->path);
+    return true;
+}

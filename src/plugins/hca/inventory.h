@@ -1,0 +1,46 @@
+/* Follows the devices in class/infiniband as they appear, change, are renamed and vanish. */
+#ifndef HCA_INVENTORY_H
+#define HCA_INVENTORY_H
+
+#include "plugins/hca/device.h"
+
+#define INVENTORY_MAX_DEVICES 1024
+
+struct entry {
+    char *name;
+    uint64_t inode;
+    struct device *device; /* NULL if it is not wanted */
+    bool seen;
+};
+
+/* A port that had been active when its adapter left the PCI bus. */
+struct lost_port {
+    char *device;
+    char port[12], pci_address[BOARD_TEXT_SIZE];
+    uint64_t since;
+    struct lost_port *next;
+};
+
+struct inventory {
+    const struct settings *settings;
+    struct pool *pool, *fast_pool;
+    char *path;
+
+    struct device **devices; /* those that are wanted */
+    size_t count, capacity;
+    struct lost_port *lost;
+
+    struct entry *entries;
+    size_t entry_count, entry_capacity, cursor;
+    struct device *retired; /* waiting for their reads to return */
+    bool changed, unreadable, full;
+};
+
+void inventory_init(struct inventory *inventory, const struct settings *settings);
+/* Returns false, and frees nothing, if a read is stuck. */
+bool inventory_free(struct inventory *inventory);
+
+/* Returns whether the devices are others than before. It allocates only then. */
+bool inventory_update(struct inventory *inventory, uint64_t now);
+
+#endif

@@ -1,0 +1,258 @@
+/* Reads one port, from the cheapest sources that work. */
+#include "plugins/hca/port.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "plugins/hca/compat_port.h"
+#include "plugins/hca/rdma.h"
+
+#define ERROR_FILE(id, error, class, snmp, file, bits, meaning) {file, bits},
+
+static const struct {
+    const char *name;
+    uint8_t bits;
+} error_files[PORT_ERROR_FILES] = {MAD_ERRORS(ERROR_FILE){"port_xmit_wait", 32}};
+
+static const struct {
+    const char *standard, *extended;
+} cast_files[PORT_CAST_FILES] = {
+    {"unicast_xmit_packets", "port_unicast_xmit_packets"},
+    {"unicast_rcv_packets", "port_unicast_rcv_packets"},
+    {"multicast_xmit_packets", "port_multicast_xmit_packets"},
+    {"multicast_rcv_packets", "port_multicast_rcv_packets"},
+};
+
+static bool has_own_family(const char *name) {
+    for (size_t i = 0; i < PORT_ERROR_FILES; i++)
+        if (strcmp(name, error_files[i].name) == 0)
+            return true;
+    for (size_t i = 0; i < PORT_CAST_FILES; i++)
+        if (strcmp(name, cast_files[i].standard) == 0)
+            return true;
+    return traffic_is_standard_file(name);
+}
+
+static void find_counters(struct port *port) {
+    struct counter_folders folders = port->folders;
+    for (size_t i = 0; i < PORT_ERROR_FILES; i++)
+        port->errors[i] = counter_file_find(
+            folders.standard, error_files[i].name,
+            (struct plugin_format){.bits = error_files[i].bits, .source = SOURCE_COUNTERS});
+    for (size_t i = 0; i < PORT_CAST_FILES; i++) {
+        port->casts[i] = counter_file_find(folders.standard, cast_files[i].standard,
+                                           (struct plugin_format){.source = SOURCE_COUNTERS});
+        if (!port->casts[i].file.folder)
+            port->casts[i] =
+                counter_file_find(folders.extended, cast_files[i].extended,
+                                  (struct plugin_format){.source = SOURCE_COUNTERS_EXT});
+    }
+    driver_add_folder(&port->driver, folders.driver, true, NULL);
+    driver_add_folder(&port->driver, folders.standard, false, has_own_family);
+    for (size_t i = 0; i < TRAFFIC_COLUMNS; i++) {
+        const char *name = traffic_stand_in(&port->traffic, i);
+        struct driver_counter *stand_in = name ? driver_find(&port->driver, name) : NULL;
+        if (stand_in)
+            stand_in->meaning.role = ROLE_NONE;
+    }
+}
+
+void port_init(struct port *port, unsigned number, const struct access *access,
+               const struct folder *folder, struct folder **list) {
+    const struct settings *settings = access->settings;
+    port->number = number;
+    snprintf(port->key, sizeof port->key, "%u", number);
+    port->folder = folder;
+    port->folders.standard = folder_new(list, folder->path, "counters");
+    port->folders.extended = folder_new(list, folder->path, "counters_ext");
+    port->folders.driver = folder_new(list, folder->path, "hw_counters");
+    port->state = (struct file){.folder = folder, .name = "state"};
+    port->physical_state = (struct file){.folder = folder, .name = "phys_state"};
+    port->rate = (struct file){.folder = folder, .name = "rate"};
+    port->lid = (struct file){.folder = folder_has(folder, "lid") ? folder : NULL, .name = "lid"};
+    traffic_init(&port->traffic, port->folders, settings->traffic_interval);
+    find_counters(port);
+    if (settings->mad && number > 0 && number <= UINT8_MAX)
+        port->mads = mads_new(settings->host, access->name, number);
+    if (settings->compat)
+        port->compat = compat_port_new(port->folders);
+}
+
+void port_free(struct port *port) {
+    file_close(&port->state);
+    file_close(&port->physical_state);
+    file_close(&port->rate);
+    file_close(&port->lid);
+    for (size_t i = 0; i < PORT_ERROR_FILES; i++)
+        file_close(&port->errors[i].file);
+    for (size_t i = 0; i < PORT_CAST_FILES; i++)
+        file_close(&port->casts[i].file);
+    traffic_free(&port->traffic);
+    driver_free(&port->driver);
+    if (port->mads)
+        mads_free(port->mads);
+    if (port->compat)
+        compat_port_free(port->compat);
+}
+
+struct netdev_search {
+    const char *folder;
+    struct port *port;
+};
+
+/* Of an interface and its partitions' (ib0, ib0.8001), the parent has the shortest name. */
+static void consider_netdev(const char *name, uint64_t inode, void *data) {
+    (void)inode;
+    const struct netdev_search *search = data;
+    char *netdev = search->port->identity.netdev, text[16];
+    uint64_t index = 0;
+    sysfs_read(text, sizeof text, "%s/%s/dev_port", search->folder, name);
+    if (parse_count(text, &index) && index + 1 == search->port->number &&
+        (!*netdev || strlen(name) < strlen(netdev)))
+        snprintf(netdev, IF_NAMESIZE, "%s", name);
+}
+
+static void read_identity(struct port *port, const struct access *access) {
+    struct port_identity *identity = &port->identity;
+    const char *path = port->folder->path;
+    char text[PATH_MAX];
+    sysfs_read(identity->link_layer, sizeof identity->link_layer, "%s/link_layer", path);
+    sysfs_read(text, sizeof text, "%s/gids/0", path);
+    identity->guid = parse_guid(text);
+    sysfs_read(identity->netdev, sizeof identity->netdev, "%s/gid_attrs/ndevs/0", path);
+    snprintf(text, sizeof text, "%s/device/net", access->path);
+    if (!*identity->netdev)
+        sysfs_list(text, consider_netdev, &(struct netdev_search){text, port});
+}
+
+/* Kernels before link_layer had only InfiniBand, and so has ibsim. */
+static bool takes_mads(const struct port *port, const struct access *access) {
+    return port->mads && access->live &&
+           (port_is(&port->identity, "InfiniBand") || port_is(&port->identity, ""));
+}
+
+static double read_state(struct file *file, struct attempt *attempt) {
+    char text[64];
+    attempt_note(attempt, file, file_read(file, text, sizeof text));
+    return parse_leading_number(text);
+}
+
+/* Some drivers refuse this whenever the link is down, so a refusal is not a failure. */
+static struct rate read_rate(struct port *port) {
+    char text[64];
+    file_read(&port->rate, text, sizeof text);
+    return parse_rate(text);
+}
+
+/* PortInfo shows FDR10 as QDR, and XDR as NDR. Only the driver can tell. */
+static void refine_rate(struct port *port, struct rate *rate) {
+    if (*rate->speed && strcmp(rate->speed, "QDR") != 0 && strcmp(rate->speed, "NDR") != 0)
+        return;
+    struct rate drivers = read_rate(port);
+    if (!*rate->speed || strcmp(drivers.speed, "FDR10") == 0 || drivers.gigabits > rate->gigabits)
+        *rate = drivers;
+}
+
+static bool read_link_by_netlink(struct port *port, const struct access *access) {
+    if (!access->indexed || !backoff_due(&port->asking_link, port->attempt.now))
+        return false;
+    bool worked = rdma_read_link(access->index, port->number, &port->reading.link) == 0;
+    backoff_note(&port->asking_link, worked, port->attempt.now);
+    return worked;
+}
+
+static void read_link(struct port *port, const struct access *access) {
+    struct link *link = &port->reading.link;
+    if (takes_mads(port, access) && mads_read_link(port->mads, link, port->attempt.now)) {
+        refine_rate(port, &link->rate);
+        return;
+    }
+    link->rate = read_rate(port);
+    if (read_link_by_netlink(port, access))
+        return;
+    link->state = read_state(&port->state, &port->attempt);
+    link->physical_state = read_state(&port->physical_state, &port->attempt);
+    char lid[16] = "";
+    if (!port_is(&port->identity, "Ethernet"))
+        file_read(&port->lid, lid, sizeof lid);
+    link->lid = (uint32_t)strtoul(lid, NULL, 16);
+}
+
+static void read_error_files(struct port *port, struct plugin_value *values) {
+    counter_file_read_group(port->errors, PORT_ERROR_FILES, &port->attempt, values);
+}
+
+static void read_port_counters(struct port *port, const struct access *access) {
+    const struct plugin_host *host = access->settings->host;
+    struct port_reading *reading = &port->reading;
+    struct attempt *attempt = &port->attempt;
+    struct plugin_value *counters = reading->counters;
+    reading->traffic.began = host->now();
+    reading->by_mad =
+        takes_mads(port, access) &&
+        mads_read_counters(port->mads, MAD_READ_ERRORS | MAD_READ_TRAFFIC, counters, attempt);
+    if (reading->by_mad)
+        memcpy(reading->traffic.values, &counters[MAD_TRANSMIT_BYTES],
+               sizeof reading->traffic.values);
+    else if (reading->has_traffic)
+        traffic_read_files(&port->traffic, reading->traffic.values, attempt);
+    reading->traffic.ended = host->now();
+
+    reading->has_shadow = reading->by_mad && !host->once && attempt->now >= port->next_shadow;
+    if (reading->has_shadow) {
+        port->next_shadow = attempt->now + SETTINGS_RARE_INTERVAL;
+        read_error_files(port, reading->shadow);
+    } else if (!reading->by_mad) {
+        port->next_shadow = 0;
+        read_error_files(port, counters);
+        counter_file_read_group(port->casts, PORT_CAST_FILES, attempt,
+                                &counters[MAD_UNICAST_TRANSMIT_PACKETS]);
+    }
+}
+
+static bool read_driver_by_netlink(struct port *port, const struct access *access) {
+    struct backoff *backoff = &port->asking_counters;
+    if (!access->indexed || !backoff_due(backoff, port->attempt.now))
+        return false;
+    int error = rdma_read_counters(access->index, port->number, driver_take, &port->driver);
+    /* Old kernels, and drivers without counters, refuse from the start. That is no failure. */
+    if (error && port->reading.by_netlink) {
+        char reason[64];
+        port->attempt.failures++;
+        access->settings->host->log(
+            PLUGIN_WARN, "%s port %u: cannot read counters by netlink: %s; reading sysfs instead",
+            access->name, port->number, strerror_r(error, reason, sizeof reason));
+    }
+    backoff_note(backoff, !error, port->attempt.now);
+    return !error;
+}
+
+void port_read(struct port *port, const struct access *access, bool with_traffic) {
+    const struct plugin_host *host = access->settings->host;
+    struct port_reading *reading = &port->reading;
+    uint64_t now = reading->began = host->now();
+    attempt_begin(&port->attempt, now);
+    if (now >= port->next_identity) {
+        port->next_identity = now + SETTINGS_RARE_INTERVAL;
+        read_identity(port, access);
+    }
+
+    read_link(port, access);
+    if (takes_mads(port, access))
+        mads_set_link(port->mads, &reading->link);
+    reading->has_traffic = with_traffic;
+    read_port_counters(port, access);
+
+    driver_forget(&port->driver);
+    reading->by_netlink = read_driver_by_netlink(port, access);
+    driver_read(&port->driver, reading->by_netlink, &port->attempt);
+    reading->ended = host->now();
+
+    if (port->compat)
+        compat_port_read(port->compat, &reading->link, &port->driver, &port->attempt);
+    if (takes_mads(port, access))
+        mads_read_peer(port->mads, &port->peer, now);
+    reading->failures = port->attempt.failures;
+    attempt_end(&port->attempt, host);
+}

@@ -1,0 +1,184 @@
+/* The columns of the two main tables: a port's state, errors and conditions, and its traffic. */
+#include "plugins/hca/catalogue.h"
+
+#define OVERFLOW(counter, column, snmp)                                                            \
+    CATALOGUE_OUTPUT("hca_port_counters_overflowed",                                               \
+                     "The hardware counter is stuck at its maximum, so its total is too low and "  \
+                     "its rate is unknown.",                                                       \
+                     column, snmp "Stuck", .labels = "name=\"" counter "\"")
+
+#define ERROR(id, error, class, snmp, file, bits, what)                                            \
+    [MAD_ERROR_##id] = {                                                                           \
+        .name = error "_errors",                                                                   \
+        .type = PLUGIN_COUNTER,                                                                    \
+        .meaning = (what),                                                                         \
+        .value = CATALOGUE_OUTPUT("hca_port_errors_total",                                         \
+                                  "Errors on the port's link. Physical ones point to the cable, "  \
+                                  "congestion to the traffic, configuration to the subnet.",       \
+                                  100 + MAD_ERROR_##id, snmp "Errors",                             \
+                                  .labels = MAD_ERROR_LABELS(error, class)),                       \
+        .rate = CATALOGUE_OUTPUT("hca_port_errors_per_second",                                     \
+                                 "Mean rate of errors over the rate window, once there has been "  \
+                                 "one.",                                                           \
+                                 120 + MAD_ERROR_##id, snmp "Rate",                                \
+                                 .labels = MAD_ERROR_LABELS(error, class), CATALOGUE_PER_HOUR),    \
+        .overflow = OVERFLOW(error, 140 + MAD_ERROR_##id, snmp),                                   \
+    },
+
+#define COUNTER(id, ...) CATALOGUE_COLUMN(COUNTER, id, "hca_port_" id "_total", __VA_ARGS__)
+#define GAUGE(id, ...) CATALOGUE_COLUMN(GAUGE, id, "hca_port_" id, __VA_ARGS__)
+
+#define INFO(id, ...)                                                                              \
+    CATALOGUE_LABEL(id, "hca_port_info", "The port's link and addresses.", __VA_ARGS__)
+#define SOURCE(id, ...)                                                                            \
+    CATALOGUE_LABEL(id, "hca_port_source_info", "How the port's counters are read.", __VA_ARGS__)
+#define PEER(id, ...)                                                                              \
+    CATALOGUE_LABEL(id, "hca_port_peer_info",                                                      \
+                    "The far end of the port's cable, as last seen while the link was up.",        \
+                    __VA_ARGS__)
+
+#define CONDITION(id, level, column, snmp, what, todo, ...)                                        \
+    {                                                                                              \
+        .name = (id), .type = PLUGIN_CONDITION, .severity = PLUGIN_##level, .meaning = (what),     \
+        .advice = (todo),                                                                          \
+        .value = CATALOGUE_OUTPUT("hca_port_condition", "1 while the port has this condition.",    \
+                                  column, snmp, .labels = "condition=\"" id "\""),                 \
+        __VA_ARGS__                                                                                \
+    }
+
+const struct plugin_column catalogue_port_columns[PORT_COLUMNS] = {
+    [PORT_STATE] =
+        GAUGE("state", "Logical state: 1 down, 2 initializing, 3 armed, 4 active.", 20, "State"),
+    [PORT_PHYSICAL_STATE] = GAUGE("physical_state",
+                                  "Physical state: 1 asleep, 2 polling, 3 disabled, 4 training, 5 "
+                                  "up, 6 recovering from errors, 7 under test.",
+                                  21, "PhysicalState"),
+    [PORT_LINK_RATE] = GAUGE("link_rate_bytes_per_second", "The rate at which the link trained.",
+                             22, "LinkRate", .snmp_units = "Mb/s", .snmp_scale = 8e-6),
+    [PORT_ERRORED_SECONDS] =
+        COUNTER("errored_seconds", "Seconds in which a physical error was seen to occur.", 23,
+                "ErroredSeconds", .snmp_units = "seconds"),
+    [PORT_CLEARS] = COUNTER("counters_cleared",
+                            "Times that another tool, or a reset, cleared the port's counters.", 24,
+                            "CountersCleared"),
+    [PORT_READ_FAILURES] =
+        COUNTER("read_failures", "Reads that the driver failed or refused.", 25, "ReadFailures"),
+    [PORT_TIMESTAMP] = {.name = "sample_timestamp_seconds",
+                        .type = PLUGIN_GAUGE,
+                        .options = PLUGIN_KEEP_WHEN_STALE,
+                        .value = CATALOGUE_OUTPUT("hca_port_sample_timestamp_seconds",
+                                                  "When the port was last read.", 26, "SampleTime",
+                                                  .snmp_units = "seconds since 1970")},
+
+    [MAD_TRANSMIT_WAIT] = {.name = "transmit_wait_ticks",
+                           .type = PLUGIN_COUNTER,
+                           .value = CATALOGUE_OUTPUT("hca_port_transmit_wait_ticks_total",
+                                                     "Ticks in which the port had data to send "
+                                                     "but no credit: a sign of congestion.",
+                                                     30, "TxWaitTicks"),
+                           .overflow = OVERFLOW("transmit_wait", 31, "TxWait")},
+    [PORT_FIRST_CAST] =
+        COUNTER("transmit_unicast_packets", "Unicast packets sent.", 32, "TxUnicastPackets"),
+    COUNTER("receive_unicast_packets", "Unicast packets received.", 33, "RxUnicastPackets"),
+    COUNTER("transmit_multicast_packets", "Multicast packets sent.", 34, "TxMulticastPackets"),
+    COUNTER("receive_multicast_packets", "Multicast packets received.", 35, "RxMulticastPackets"),
+
+    [PORT_LINK_LAYER] = INFO("link_layer", 40, "LinkLayer", "InfiniBand or Ethernet."),
+    [PORT_WIDTH] = INFO("width", 41, "Width", "The link's lanes, such as 4X."),
+    [PORT_SPEED] = INFO("speed", 42, "Speed", "The speed of a lane, such as NDR."),
+    [PORT_NETDEV] = INFO("netdev", 43, "Netdev", "The port's network interface."),
+    [PORT_GUID] = INFO("port_guid", 44, "Guid", "The port's GUID."),
+    [PORT_LID] = INFO("lid", 45, "Lid", "The port's address in its subnet, in decimal."),
+    [PORT_SOURCE] = SOURCE("source", 46, "Source",
+                           "Where port counters come from: mad or sysfs, or netlink for a port "
+                           "that has only driver counters."),
+    [PORT_DRIVER_SOURCE] = SOURCE("driver_source", 47, "DriverSource",
+                                  "Where driver counters come from: netlink or sysfs."),
+    [PORT_PEER_SYSTEM] = PEER("peer_system", 50, "PeerSystem", "The switch or host."),
+    [PORT_PEER_BOARD] = PEER("peer_board", 51, "PeerBoard", "The board in that system."),
+    [PORT_PEER_CHIP] = PEER("peer_chip", 52, "PeerChip", "The chip on that board."),
+    [PORT_PEER_PORT] = PEER("peer_port", 53, "PeerPort", "The port of that chip."),
+    [PORT_PEER_GUID] = PEER("peer_guid", 54, "PeerGuid", "That chip's node GUID."),
+    [PORT_SUBJECT] = {.name = "subject",
+                      .type = PLUGIN_TEXT,
+                      .options = PLUGIN_SUBJECT | PLUGIN_KEEP_WHEN_STALE,
+                      .value = CATALOGUE_OUTPUT(NULL, "The port and its cable's far end, in words.",
+                                                55, "Subject")},
+
+    [PORT_DOWN] = CONDITION("down", CRITICAL, 60, "Down", "the port was active and no longer is",
+                            "In state 1, check the cable and the switch port. In state 2 or 3, "
+                            "check the subnet manager. If the adapter vanished, read dmesg.",
+                            .options = PLUGIN_RAISED_ONCE_CLEARED),
+    [PORT_FLAPPING] =
+        CONDITION("flapping", CRITICAL, 61, "Flapping", "the link keeps going down and coming back",
+                  "Drain the node. Reseat the cable at both ends, then replace it."),
+    [PORT_RATE_DEGRADED] = CONDITION("rate_degraded", WARNING, 62, "RateDegraded",
+                                     "the link is narrower or slower than it should be",
+                                     "Reseat the cable at both ends so that the link retrains. If "
+                                     "it stays slow, replace the cable."),
+    [PORT_PCIE_DEGRADED] = CONDITION("pcie_degraded", WARNING, 63, "PcieDegraded",
+                                     "the adapter's PCIe link is narrower or slower than it and "
+                                     "its slot allow",
+                                     "Compare LnkSta with LnkCap in lspci -vv. Power-cycle the "
+                                     "node, then reseat the adapter and its riser."),
+    [PORT_LINK_ERRORS] =
+        CONDITION("link_errors", WARNING, 64, "LinkErrors", "the link is damaging data",
+                  "Clean and reseat the cable at both ends. If errors go on, "
+                  "replace it, then try another switch port."),
+    [PORT_FEC_ERRORS] = CONDITION("fec_errors", WARNING, 65, "FecErrors",
+                                  "the link has more errors than error correction can repair",
+                                  "Clean and reseat the cable, and check its modules' temperature. "
+                                  "If errors go on, replace it."),
+    [PORT_PAUSE_STORM] = CONDITION("pause_storm", WARNING, 66, "PauseStorm",
+                                   "flow control keeps the link paused for much of the time",
+                                   "If this node sends the pauses, check its PCIe link and memory "
+                                   "load. If it receives them, look for congestion at the switch."),
+    [PORT_STALE] = CONDITION("stale", WARNING, 67, "Stale",
+                             "the adapter has stopped answering, so its values are withheld",
+                             "Look in dmesg for firmware command timeouts. The adapter may need a "
+                             "reset.",
+                             .options = PLUGIN_RAISED_WHEN_STALE),
+    [PORT_COUNTER_OVERFLOW] = CONDITION("counter_overflow", NOTICE, 68, "CounterOverflow",
+                                        "a counter is stuck at its maximum and hides new events",
+                                        "Clear the port's counters with perfquery -R. The totals "
+                                        "here are kept."),
+    [PORT_RETRIES_EXCEEDED] = CONDITION("retries_exceeded", NOTICE, 69, "RetriesExceeded",
+                                        "a connection gave up on its peer",
+                                        "Look first for a peer that crashed or lost its link. If "
+                                        "only this node shows it, check this link."),
+
+    MAD_ERRORS(ERROR)};
+
+#define BYTES(id, verb, column, snmp)                                                              \
+    {                                                                                              \
+        .name = id "_bytes", .type = PLUGIN_COUNTER,                                               \
+        .value = CATALOGUE_OUTPUT("hca_port_" id "_bytes_total", "Bytes " verb ".", column,        \
+                                  snmp "Bytes", .snmp_units = "bytes"),                            \
+        .rate = CATALOGUE_OUTPUT("hca_port_" id "_bytes_per_second",                               \
+                                 "Mean rate of data " verb " over the rate window.", (column) + 1, \
+                                 snmp "Rate", .snmp_units = "Mb/s", .snmp_scale = 8e-6),           \
+        .peak = CATALOGUE_OUTPUT("hca_port_" id "_peak_bytes_per_second",                          \
+                                 "Highest rate of data " verb " between two samples in the rate "  \
+                                 "window.",                                                        \
+                                 (column) + 2, snmp "PeakRate", .snmp_units = "Mb/s",              \
+                                 .snmp_scale = 8e-6),                                              \
+        .overflow = OVERFLOW(id "_bytes", (column) + 3, snmp "Bytes"),                             \
+    }
+
+#define PACKETS(id, verb, column, snmp)                                                            \
+    {                                                                                              \
+        .name = id "_packets", .type = PLUGIN_COUNTER,                                             \
+        .value = CATALOGUE_OUTPUT("hca_port_" id "_packets_total", "Packets " verb ".", column,    \
+                                  snmp "Packets"),                                                 \
+        .rate =                                                                                    \
+            CATALOGUE_OUTPUT(NULL, "Mean rate of packets " verb " over the rate window.",          \
+                             (column) + 1, snmp "PacketRate", .snmp_units = "packets per second"), \
+        .overflow = OVERFLOW(id "_packets", (column) + 3, snmp "Packets"),                         \
+    }
+
+const struct plugin_column catalogue_traffic_columns[TRAFFIC_COLUMNS] = {
+    BYTES("transmit", "sent", 20, "Tx"),
+    BYTES("receive", "received", 24, "Rx"),
+    PACKETS("transmit", "sent", 28, "Tx"),
+    PACKETS("receive", "received", 32, "Rx"),
+};

@@ -1,0 +1,142 @@
+/* The plugin's flags, and what they say. */
+#include "plugins/hca/settings.h"
+
+#include <math.h>
+
+#define OWN(name) "collector.hca." name
+#define FLAG(id, kind, value, text, ...)                                                           \
+    { .name = (id), .type = PLUGIN_FLAG_##kind, .fallback = (value), .help = (text), __VA_ARGS__ }
+
+#define A_YEAR (365 * 86400.0)
+
+const struct plugin_flag settings_flags[] = {
+    FLAG(OWN("traffic-interval"), DURATION, NULL,
+         "Sample the traffic counters alone this often, for finer peaks.", .minimum = 0.01,
+         .maximum = A_YEAR),
+    FLAG(OWN("slow-interval"), DURATION, "10s",
+         "Time between samples of FEC, pauses, PCIe, temperatures and queue pairs.",
+         .minimum = 0.01, .maximum = A_YEAR),
+    FLAG(OWN("device-include"), REGEX, NULL, "Read only the devices whose names match."),
+    FLAG(OWN("device-exclude"), REGEX, NULL, "Never open the devices whose names match."),
+    FLAG(OWN("virtual-functions"), SWITCH, "false",
+         "Read this host's SR-IOV virtual functions too."),
+    FLAG(OWN("mad"), SWITCH, "true", "Read InfiniBand ports and their peers by MADs if possible."),
+    FLAG(OWN("netlink"), SWITCH, "true", "Read driver counters by RDMA netlink if possible."),
+    FLAG(OWN("queue-pair-limit"), NUMBER, "1024",
+         "Look up the owners of at most this many queue pairs on a device; 0 for none.",
+         .maximum = 1e6),
+    FLAG(OWN("expect"), TEXT, NULL,
+         "Ports that must be active: count=8, and optionally link_layer=InfiniBand, rate=400 "
+         "(Gb/s), device=REGEX and name=TEXT, with commas between.",
+         .placeholder = "GROUP", .repeatable = true),
+    FLAG(OWN("hold"), DURATION, "3s",
+         "How long a fault must last to raise down, ports_missing, rate_degraded or pcie_degraded.",
+         .maximum = A_YEAR),
+    FLAG(OWN("vanished-for"), DURATION, "1h",
+         "How long an active adapter that left the PCI bus is reported as down.",
+         .maximum = A_YEAR),
+    FLAG(OWN("flap-count"), NUMBER, "3",
+         "Losses of the link in the flap window that raise flapping.", .minimum = 1),
+    FLAG(OWN("flap-window"), DURATION, "10m",
+         "The time in which losses of the link are counted, and the quiet that clears flapping.",
+         .minimum = 1, .maximum = A_YEAR),
+    FLAG(OWN("error-window"), DURATION, "1h",
+         "The time in which errors are counted for link_errors and fec_errors.", .minimum = 1,
+         .maximum = A_YEAR),
+    FLAG(OWN("symbol-error-limit"), NUMBER, "120",
+         "More symbol errors than this in the error window raise link_errors."),
+    FLAG(OWN("link-error-limit"), NUMBER, "10",
+         "More receive, recovery, integrity and overrun errors than this raise it too."),
+    FLAG(OWN("fec-error-limit"), NUMBER, "10",
+         "More uncorrectable blocks than this in the error window raise fec_errors."),
+    FLAG(OWN("pause-limit"), NUMBER, "0.5",
+         "A priority paused for more than this share of a slow interval raises pause_storm.",
+         .maximum = 1),
+    FLAG(OWN("retry-window"), DURATION, "5m",
+         "How long retries_exceeded stays raised after a connection gave up.", .minimum = 1,
+         .maximum = A_YEAR),
+    FLAG("compat.node-exporter", SWITCH, "false",
+         "Also export node_exporter's node_infiniband_* families."),
+};
+
+/* 0 if the flag has no value. */
+static uint64_t duration(const struct plugin_host *host, const char *name) {
+    double seconds = host->number(name);
+    return seconds > 0 ? (uint64_t)llround(seconds * (double)PLUGIN_SECOND) : 0;
+}
+
+static struct thresholds read_thresholds(const struct plugin_host *host) {
+    return (struct thresholds){
+        .hold = duration(host, OWN("hold")),
+        .flap_window = duration(host, OWN("flap-window")),
+        .error_window = duration(host, OWN("error-window")),
+        .retry_window = duration(host, OWN("retry-window")),
+        .vanished_for = duration(host, OWN("vanished-for")),
+        .flaps = host->number(OWN("flap-count")),
+        .symbol_errors = host->number(OWN("symbol-error-limit")),
+        .link_errors = host->number(OWN("link-error-limit")),
+        .fec_errors = host->number(OWN("fec-error-limit")),
+        .pause_ratio = host->number(OWN("pause-limit")),
+    };
+}
+
+/* The daemon has checked the expression. An empty one is a flag left blank in a template. */
+static void read_filter(struct filter *filter, const char *text) {
+    filter->given =
+        text && *text && regcomp(&filter->expression, text, REG_EXTENDED | REG_NOSUB) == 0;
+}
+
+static bool read_groups(struct groups *groups, const struct plugin_host *host) {
+    const char *text = NULL;
+    for (size_t i = 0; (text = host->flag(OWN("expect"), i)); i++) {
+        const char *problem = expect_add(groups, text);
+        if (problem) {
+            host->log(PLUGIN_ERROR, "--" OWN("expect") "=%.200s: %s", text, problem);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool settings_read(struct settings *settings, const struct plugin_host *host) {
+    *settings = (struct settings){
+        .host = host,
+        .traffic_interval = duration(host, OWN("traffic-interval")),
+        .slow_interval = duration(host, OWN("slow-interval")),
+        .virtual_functions = host->number(OWN("virtual-functions")) > 0,
+        .mad = host->number(OWN("mad")) > 0,
+        .netlink = host->number(OWN("netlink")) > 0,
+        .compat = host->number("compat.node-exporter") > 0,
+        .queue_pair_limit = (size_t)host->number(OWN("queue-pair-limit")),
+        .thresholds = read_thresholds(host),
+    };
+    read_filter(&settings->include, host->flag(OWN("device-include"), 0));
+    read_filter(&settings->exclude, host->flag(OWN("device-exclude"), 0));
+    if (settings->traffic_interval > host->interval) {
+        host->log(PLUGIN_ERROR, "--%s must not be longer than --%s", OWN("traffic-interval"),
+                  OWN("interval"));
+        return false;
+    }
+    if (settings->traffic_interval == host->interval || host->once)
+        settings->traffic_interval = 0;
+    if (settings->slow_interval < host->interval)
+        settings->slow_interval = host->interval;
+    return read_groups(&settings->groups, host);
+}
+
+void settings_free(struct settings *settings) {
+    if (settings->include.given)
+        regfree(&settings->include.expression);
+    if (settings->exclude.given)
+        regfree(&settings->exclude.expression);
+    expect_free(&settings->groups);
+}
+
+static bool matches(const struct filter *filter, const char *name) {
+    return filter->given && regexec(&filter->expression, name, 0, NULL, 0) == 0;
+}
+
+bool settings_want_device(const struct settings *settings, const char *name) {
+    return !matches(&settings->exclude, name) &&
+           (!settings->include.given || matches(&settings->include, name));
+}

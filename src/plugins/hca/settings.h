@@ -1,0 +1,41 @@
+/* The plugin's flags, and what they say. Settings never change, so any thread may read them. */
+#ifndef HCA_SETTINGS_H
+#define HCA_SETTINGS_H
+
+#include "plugins/hca/expect.h"
+
+/* For what hardly ever changes: names, firmware, the peer. */
+#define SETTINGS_RARE_INTERVAL (60 * PLUGIN_SECOND)
+
+enum { SETTINGS_FLAG_COUNT = 20 };
+extern const struct plugin_flag settings_flags[SETTINGS_FLAG_COUNT];
+
+/* Times are in nanoseconds. */
+struct thresholds {
+    uint64_t hold, flap_window, error_window, retry_window, vanished_for;
+    double flaps, symbol_errors, link_errors, fec_errors, pause_ratio;
+};
+
+struct filter {
+    bool given;
+    regex_t expression;
+};
+
+struct settings {
+    const struct plugin_host *host;
+    uint64_t traffic_interval; /* 0 unless traffic is sampled apart from the rest */
+    uint64_t slow_interval;
+    bool virtual_functions, mad, netlink, compat;
+    size_t queue_pair_limit;
+    struct filter include, exclude;
+    struct groups groups;
+    struct thresholds thresholds;
+};
+
+/* Logs one error and fails if a flag is bad. Free the settings either way. */
+bool settings_read(struct settings *settings, const struct plugin_host *host);
+void settings_free(struct settings *settings);
+
+bool settings_want_device(const struct settings *settings, const char *name);
+
+#endif

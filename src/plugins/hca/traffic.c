@@ -1,0 +1,95 @@
+/* A port's bytes and packets, and the queue that carries fast samples of them between threads. */
+#include "plugins/hca/traffic.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/memory.h"
+
+/* Longer than the collector's thread is ever away. */
+#define QUEUED_TIME (3 * PLUGIN_SECOND / 2)
+
+/* Data is counted in words of four bytes at every link width, but in bytes by drivers. */
+static const struct {
+    const char *standard, *extended, *driver;
+    uint8_t multiplier;
+} places[TRAFFIC_COLUMNS] = {
+    {"port_xmit_data", "port_xmit_data_64", "tx_bytes", 4},
+    {"port_rcv_data", "port_rcv_data_64", "rx_bytes", 4},
+    {"port_xmit_packets", "port_xmit_packets_64", "tx_pkts", 1},
+    {"port_rcv_packets", "port_rcv_packets_64", "rx_pkts", 1},
+};
+
+void traffic_init(struct traffic *traffic, struct counter_folders folders, uint64_t interval) {
+    bool wide = folder_has(folders.standard, "unicast_rcv_packets");
+    for (size_t i = 0; i < TRAFFIC_COLUMNS; i++) {
+        uint8_t multiplier = places[i].multiplier;
+        traffic->files[i][!wide] = counter_file_find(
+            folders.standard, places[i].standard,
+            (struct plugin_format){wide ? 0 : 32, multiplier, SOURCE_COUNTERS, false});
+        traffic->files[i][wide] =
+            counter_file_find(folders.extended, places[i].extended,
+                              (struct plugin_format){0, multiplier, SOURCE_COUNTERS_EXT, false});
+        traffic->files[i][2] = counter_file_find(
+            folders.driver, places[i].driver, (struct plugin_format){.source = SOURCE_DRIVER_FILE});
+    }
+    if (interval) {
+        traffic->depth = QUEUED_TIME / interval + 4;
+        traffic->queue = memory_new(traffic->depth, sizeof *traffic->queue);
+    }
+}
+
+void traffic_free(struct traffic *traffic) {
+    for (size_t i = 0; i < TRAFFIC_COLUMNS; i++)
+        for (size_t place = 0; place < TRAFFIC_PLACES; place++)
+            file_close(&traffic->files[i][place].file);
+    free(traffic->queue);
+}
+
+bool traffic_is_standard_file(const char *name) {
+    for (size_t i = 0; i < TRAFFIC_COLUMNS; i++)
+        if (strcmp(name, places[i].standard) == 0)
+            return true;
+    return false;
+}
+
+const char *traffic_stand_in(const struct traffic *traffic, size_t column) {
+    const struct counter_file *files = traffic->files[column];
+    return files[0].file.folder || files[1].file.folder ? NULL : places[column].driver;
+}
+
+void traffic_read_files(struct traffic *traffic, struct plugin_value *values,
+                        struct attempt *attempt) {
+    for (size_t i = 0; i < TRAFFIC_COLUMNS; i++) {
+        values[i] = (struct plugin_value){0};
+        for (size_t place = 0; place < TRAFFIC_PLACES && !values[i].kind; place++)
+            values[i] = counter_file_read(&traffic->files[i][place], attempt);
+    }
+}
+
+void traffic_push(struct traffic *traffic, struct mads *mads, const struct plugin_host *host) {
+    size_t pushed = atomic_load_explicit(&traffic->pushed, memory_order_relaxed);
+    if (pushed - atomic_load_explicit(&traffic->popped, memory_order_acquire) == traffic->depth)
+        return;
+    struct traffic_sample *sample = &traffic->queue[pushed % traffic->depth];
+    struct plugin_value values[MAD_COUNTER_COUNT];
+    sample->began = host->now();
+    attempt_begin(&traffic->attempt, sample->began);
+    if (mads && mads_read_counters(mads, MAD_READ_TRAFFIC, values, &traffic->attempt))
+        memcpy(sample->values, &values[MAD_TRANSMIT_BYTES], sizeof sample->values);
+    else
+        traffic_read_files(traffic, sample->values, &traffic->attempt);
+    sample->ended = host->now();
+    sample->failures = traffic->attempt.failures;
+    attempt_end(&traffic->attempt, host);
+    atomic_store_explicit(&traffic->pushed, pushed + 1, memory_order_release);
+}
+
+bool traffic_pop(struct traffic *traffic, struct traffic_sample *sample) {
+    size_t popped = atomic_load_explicit(&traffic->popped, memory_order_relaxed);
+    if (popped == atomic_load_explicit(&traffic->pushed, memory_order_acquire))
+        return false;
+    *sample = traffic->queue[popped % traffic->depth];
+    atomic_store_explicit(&traffic->popped, popped + 1, memory_order_release);
+    return true;
+}
