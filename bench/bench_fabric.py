@@ -1,6 +1,5 @@
 """The fabric plugin under ibsim: its sweep beside ibqueryerrors, and ten times the fabric."""
 import contextlib
-import statistics
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ import report
 harness = report.rig("harness")
 ibsim = report.rig("ibsim")
 
-ROUNDS = 3
+ROUNDS = 5  # of which the fastest counts, for us and for the peer
 
 
 @dataclass
@@ -38,8 +37,7 @@ def simulate(folder: Path, leaves: int, width: int) -> Iterator[Any]:
 
 
 def cycles(daemon: Any) -> Iterator[Any]:
-    """The plugin's own gauges after each cycle. They are read from the status table alone, since
-    a scrape of every port would compete with the sweep."""
+    """A scrape after each cycle."""
     last = None
     while True:
         metrics = daemon.scrape()
@@ -54,6 +52,7 @@ def measure(folder: Path, fabric: Any) -> Cost:
     plan.write_text(fabric.run("ibnetdiscover", timeout=300).stdout)
     flags = (*ibsim.FABRIC_ONLY, "--collector.fabric.interval=500ms",
              f"--collector.fabric.plan={plan}")
+    # Rendering every port would compete with the sweep for the processor.
     daemon = harness.Exporter(folder, *flags, "--web.metrics-exclude=ibfabric_port_.*",
                               prefix=fabric.prefix)
     try:
@@ -64,14 +63,14 @@ def measure(folder: Path, fabric: Any) -> Cost:
         daemon.stop()
     assert all(metrics.value("ibfabric_sweep_unanswered_ports") == 0 for metrics in rounds)
 
-    def median(family: str, **labels: str) -> float:
-        return float(statistics.median(metrics.value(family, **labels) for metrics in rounds))
+    def least(family: str, **labels: str) -> float:
+        return float(min(metrics.value(family, **labels) for metrics in rounds))
 
     text = fabric.run(harness.BUILD / "hca-exporter", "--once", *flags, timeout=300).stdout
-    return Cost(int(median("ibfabric_sweep_ports")), text.count("\nibfabric_"), len(text) / 1e6,
-                median("ibfabric_sweep_duration_seconds"),
-                median("ibfabric_discovery_duration_seconds"),
-                median("hca_exporter_collector_duration_seconds", collector="fabric"), *memory)
+    return Cost(int(least("ibfabric_sweep_ports")), text.count("\nibfabric_"), len(text) / 1e6,
+                least("ibfabric_sweep_duration_seconds"),
+                least("ibfabric_discovery_duration_seconds"),
+                least("hca_exporter_collector_duration_seconds", collector="fabric"), *memory)
 
 
 def ibqueryerrors_seconds(fabric: Any) -> float:
@@ -79,7 +78,7 @@ def ibqueryerrors_seconds(fabric: Any) -> float:
         began = time.monotonic()
         assert "ports checked" in fabric.run("ibqueryerrors", "--skip-sl", "--data").stdout
         return time.monotonic() - began
-    return statistics.median(once() for _ in range(ROUNDS))
+    return min(once() for _ in range(ROUNDS))
 
 
 def beside_ibqueryerrors(folder: Path) -> None:

@@ -66,6 +66,7 @@ static bool take_failure(struct mad_counter_read *read, enum mad_status status) 
         return true;
     case MAD_PORT_INFO_EXTENDED:
     case MAD_EXTENDED_SPEEDS_COUNTERS:
+        read->fec_status = status;
         if (status == MAD_REFUSED)
             read->fec = MAD_FEC_NONE;
         return false;
@@ -106,7 +107,7 @@ static void counters_answered(struct mad_query *query, enum mad_status status,
 void mad_read_counters(struct mad_counter_read *read) {
     read->query = (struct mad_query){
         .via = read->via, .to.lid = read->lid, .port = read->port, .done = counters_answered};
-    read->status = MAD_OK;
+    read->status = read->fec_status = MAD_OK;
     read->began = read->ended = 0;
     memset(read->values, 0, sizeof read->values);
     if (!ask_from(read, 0)) { /* so that `done` still comes from mad_run() */

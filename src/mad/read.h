@@ -29,9 +29,9 @@ struct mad_counter_read {
     struct mad_abilities abilities;
     enum mad_fec fec;
 
-    /* The first failure, but for FEC's, which only leaves its values absent. What was read
-     * before a timeout, or around a refusal, is still given. */
-    enum mad_status status;
+    /* The first failure; FEC's is kept apart. What was read before a timeout, or around a
+     * refusal, is still given. */
+    enum mad_status status, fec_status;
     uint64_t began, ended;                         /* around the queries for errors and traffic */
     struct plugin_value values[MAD_COUNTER_COUNT]; /* readings, or absent */
 };

@@ -17,8 +17,10 @@ from pathlib import Path
 import harness
 
 CLIENT_SLOTS = 10
-FABRIC_ONLY = ("--collector.fabric", *(f"--no-collector.{path.stem}" for path in
-                                       harness.BUILD.glob("plugins/*.so") if path.stem != "fabric"))
+# ibsim reports a dropped packet at once, so a long timeout is free, and spares a busy machine.
+FABRIC_ONLY = ("--collector.fabric", "--collector.fabric.timeout=10s",
+               *(f"--no-collector.{path.stem}" for path in harness.BUILD.glob("plugins/*.so")
+                 if path.stem != "fabric"))
 
 
 class Net:

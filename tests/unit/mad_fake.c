@@ -149,7 +149,8 @@ static bool answer(struct mad_fake_node *node, uint8_t *packet, uint8_t entry) {
     enum mad_attribute attribute = attribute_of(packet);
     uint8_t port = packet[attribute < MAD_NODE_INFO ? MAD_DATA_OFFSET + 1 : 23];
     node->asked[attribute]++;
-    if (node->mute || node->ignored & MAD_FAKE_BIT(attribute))
+    if (node->mute || node->ignored & MAD_FAKE_BIT(attribute) ||
+        (port <= node->info.port_count && node->ports[port].mute))
         return false;
     if (node->lose) {
         node->lose--;

@@ -18,6 +18,7 @@
 struct mad_fake_port {
     uint64_t counters[MAD_COUNTER_COUNT]; /* raw, so data in words; clamped to each field */
     unsigned fec_mode;                    /* FECModeActive: 0 none, 1 Fire code, 2 and up RS */
+    bool mute;                            /* queries about it are lost */
     struct mad_fake_node *peer;           /* for directed routes */
     uint8_t peer_port;
 };

@@ -179,6 +179,24 @@ TEST(one_lost_port_does_not_cost_a_switch_its_others) {
     assert_int_equal(sweep().unanswered, 1);
 }
 
+TEST(dead_ports_of_a_live_switch_hide_none_of_its_others) {
+    for (unsigned number = 1; number <= 4; number++)
+        world->agents[SWITCH]->ports[number].mute = true;
+    assert_int_equal(sweep().unanswered, 4);
+}
+
+TEST(an_agent_that_ignores_one_attribute_costs_eight_timeouts) {
+    struct mad_fake_node *agent = world->agents[SWITCH];
+    agent->abilities.fec = true;
+    agent->ignored = MAD_FAKE_BIT(MAD_PORT_INFO_EXTENDED);
+    assert_int_equal(sweep().unanswered, 0);
+    assert_int_equal(agent->asked[MAD_PORT_INFO_EXTENDED], 8 * 2);
+    agent->ignored = MAD_FAKE_BIT(MAD_PORT_COUNTERS);
+    agent->asked[MAD_PORT_COUNTERS] = 0;
+    assert_int_equal(sweep().unanswered, PORTS);
+    assert_int_equal(agent->asked[MAD_PORT_COUNTERS], 8 * 2);
+}
+
 TEST(a_thousand_dead_hosts_take_two_seconds_and_then_go_last) {
     for (uint16_t lid = 3; lid < NODES; lid++)
         add(lid, 1)->mute = lid < 1003;
@@ -291,6 +309,8 @@ int main(void) {
         CASE(the_sum_follows_any_run_of_errors_clears_silences_and_restarts),
         CASE(a_dead_switch_costs_two_ports_timeouts_and_hides_nothing_else),
         CASE(one_lost_port_does_not_cost_a_switch_its_others),
+        CASE(dead_ports_of_a_live_switch_hide_none_of_its_others),
+        CASE(an_agent_that_ignores_one_attribute_costs_eight_timeouts),
         CASE(a_thousand_dead_hosts_take_two_seconds_and_then_go_last),
         CASE(a_modern_port_takes_two_queries_with_fec),
         CASE(a_link_that_comes_back_with_another_code_is_never_read_in_the_old_layout),

@@ -74,6 +74,7 @@ struct fabric {
     double plan_read_at, discovered_at;
     struct trouble plan_trouble, trouble;
     uint64_t interval; /* between two samples of a row, which is longer if a cycle overruns */
+    uint64_t sweep_took;
     struct report report;
     struct chips chips;
     struct mad_transport *transport;
@@ -182,7 +183,8 @@ static char *sweep(struct fabric *fabric, const struct topology *actual,
     chips_update(&fabric->chips, actual, fabric->shard, began);
     struct sweep_result result = sweep_run(&fabric->chips, fabric->transport, via, &rows);
     mad_port_close(via);
-    status[STATUS_SWEEP_SECONDS] = plugin_number(seconds(fabric->host->now() - began));
+    fabric->sweep_took = fabric->host->now() - began;
+    status[STATUS_SWEEP_SECONDS] = plugin_number(seconds(fabric->sweep_took));
     status[STATUS_PORTS_READ] = plugin_number((double)result.ports);
     status[STATUS_PORTS_UNANSWERED] = plugin_number((double)result.unanswered);
     return NULL;
@@ -195,8 +197,10 @@ static char *survey(struct fabric *fabric, struct plugin_value *status) {
     struct topology *actual = topology_discover(&fabric->options, &error);
     if (!actual)
         return error;
+    uint64_t took = fabric->host->now() - began;
+    fabric->interval = fabric->host->interval + took + fabric->sweep_took;
     fabric->discovered_at = seconds(clock_wall());
-    status[STATUS_DISCOVERY_SECONDS] = plugin_number(seconds(fabric->host->now() - began));
+    status[STATUS_DISCOVERY_SECONDS] = plugin_number(seconds(took));
     status[STATUS_CHIPS] = plugin_number((double)actual->node_count);
     status[STATUS_CABLES] = count_cables(actual);
     compare(fabric, actual);
@@ -208,7 +212,6 @@ static char *survey(struct fabric *fabric, struct plugin_value *status) {
 
 static uint64_t collect(void *state) {
     struct fabric *fabric = state;
-    uint64_t began = fabric->host->now();
     reload_plan(fabric);
     struct plugin_value status[STATUS_COLUMNS] = {0};
     char *error = survey(fabric, status);
@@ -218,7 +221,6 @@ static uint64_t collect(void *state) {
         status[STATUS_TIMESTAMP] = plugin_number(fabric->discovered_at);
     status[STATUS_SUBJECT] = plugin_text(error ? error : "the fabric");
     status[STATUS_DISCOVERY_FAILED] = verdict_on(fabric, &fabric->trouble);
-    fabric->interval = fabric->host->interval + fabric->host->now() - began;
     submit(fabric, TABLE_STATUS, status);
     return 0;
 }

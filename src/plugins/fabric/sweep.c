@@ -1,7 +1,7 @@
 /* Sweeps many chips at once, and the ports of each in turn.
  *
  * A switch answers from one small processor, so it gets one query at a time. That also bounds what
- * a dead chip costs: one place in the transport's window, and two ports' timeouts. */
+ * a dead chip costs: one place in the transport's window, and a few timeouts. */
 #include "plugins/fabric/sweep.h"
 
 #include <stdlib.h>
@@ -9,8 +9,8 @@
 #include "common/memory.h"
 #include "plugins/fabric/catalogue.h"
 
-#define READERS 256 /* as many as the transport may have in flight */
-#define TIMEOUTS_TO_GIVE_UP 2
+#define READERS 256          /* as many as the transport may have in flight */
+#define TIMEOUTS_OF_A_CHIP 8 /* in one sweep, of an agent that is alive; as many again for FEC */
 
 struct sweep {
     struct chips *chips;
@@ -23,8 +23,9 @@ struct reader {
     struct mad_counter_read read;
     struct sweep *sweep;
     struct chip *chip;
-    unsigned number;   /* of the port that it is at */
-    unsigned timeouts; /* in a row */
+    unsigned number; /* of the port that it is at */
+    unsigned timeouts, fec_timeouts;
+    bool given_up; /* on the agent at read.lid; each port of an adapter has its own */
 };
 
 /* Switches take longest, so they start first. Those that were silent delay nobody at the end. */
@@ -56,7 +57,8 @@ static void ask(struct reader *reader, const struct topology_port *live) {
     read->lid = live->lid;
     read->port = live->number;
     read->groups = MAD_READ_ERRORS | MAD_READ_TRAFFIC;
-    if (live->state > TOPOLOGY_DOWN && live->speed >= TOPOLOGY_FDR) /* no FEC below that */
+    bool has_fec = live->state > TOPOLOGY_DOWN && live->speed >= TOPOLOGY_FDR;
+    if (has_fec && reader->fec_timeouts < TIMEOUTS_OF_A_CHIP)
         read->groups |= MAD_READ_FEC;
     read->abilities = reader->chip->abilities;
     read->fec = reader->chip->ports[reader->number].fec;
@@ -65,7 +67,7 @@ static void ask(struct reader *reader, const struct topology_port *live) {
 
 /* Returns whether the chip had another port to ask. */
 static bool ask_next_port(struct reader *reader) {
-    static const struct mad_counter_read given_up = {.status = MAD_TIMED_OUT};
+    static const struct mad_counter_read unasked = {.status = MAD_TIMED_OUT};
     struct chip *chip = reader->chip;
     while (++reader->number <= chip->port_count) {
         if (!chip->ports[reader->number].listed)
@@ -73,8 +75,8 @@ static bool ask_next_port(struct reader *reader) {
         const struct topology_port *live = askable(chip, reader->number);
         if (!live) {
             rows_submit(reader->sweep->rows, chip, reader->number, NULL);
-        } else if (reader->timeouts >= TIMEOUTS_TO_GIVE_UP && live->lid == reader->read.lid) {
-            record(reader, &given_up);
+        } else if (reader->given_up && live->lid == reader->read.lid) {
+            record(reader, &unasked);
         } else {
             ask(reader, live);
             return true;
@@ -87,19 +89,24 @@ static void ask_next_chip(struct reader *reader) {
     struct sweep *sweep = reader->sweep;
     while (sweep->next < sweep->chips->count) {
         reader->chip = sweep->chips->items[sweep->next++];
-        reader->number = reader->timeouts = 0;
+        reader->number = reader->timeouts = reader->fec_timeouts = 0;
+        reader->given_up = false;
         if (ask_next_port(reader))
             return;
     }
 }
 
+/* After a failure the next read starts with ClassPortInfo, which tells a dead agent from a dead
+ * port. */
 static void port_read(struct mad_counter_read *read) {
     struct reader *reader = read->owner;
     struct chip *chip = reader->chip;
     chip->silent = read->status == MAD_TIMED_OUT;
-    reader->timeouts = chip->silent ? reader->timeouts + 1 : 0;
+    reader->timeouts += chip->silent;
+    reader->fec_timeouts += read->fec_status == MAD_TIMED_OUT;
+    reader->given_up = reader->timeouts >= (read->abilities.known ? TIMEOUTS_OF_A_CHIP : 2);
     chip->abilities = read->abilities;
-    if (read->status != MAD_OK) /* it may come back with other firmware */
+    if (read->status != MAD_OK)
         chip->abilities.known = false;
     record(reader, read);
     if (!ask_next_port(reader))
