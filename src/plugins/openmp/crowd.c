@@ -1,0 +1,97 @@
+/* Compares the busy threads of a whole job, all its ranks together, with the CPUs it was given.
+ *
+ * Other tenants make a light thread wait for a CPU, and so look busy. Threads that are only partly
+ * busy therefore count only if they themselves fill the CPUs that they can have. */
+#include "plugins/openmp/crowd.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "common/memory.h"
+
+#define ALWAYS_READY 0.9  /* of a thread's time */
+#define FILLED_SHARE 0.75 /* of the CPUs that the threads can have */
+#define QUEUED_THREADS                                                                             \
+    0.25                /* fewer than this wait for a CPU, on average, where it does no harm       \
+                         */
+#define USED_SHARE 0.55 /* of the cores that the job was given */
+
+struct load {
+    size_t threads, seated; /* how many of them can run at once */
+    double running, waiting;
+};
+
+void crowd_add(struct crowd *crowd, const struct threads *threads) {
+    crowd->processes = memory_grow(crowd->processes, &crowd->capacity, crowd->count + 1,
+                                   sizeof(const struct threads *));
+    crowd->processes[crowd->count++] = threads;
+}
+
+/* The threads that wanted a CPU for at least `demand` of the slice. */
+static struct load measure(struct crowd *crowd, double demand) {
+    struct load load = {0};
+    for (size_t i = 0; i < crowd->count; i++) {
+        const struct threads *threads = crowd->processes[i];
+        crowd->affinities = memory_grow(crowd->affinities, &crowd->affinity_capacity,
+                                        load.threads + threads->count, sizeof(const struct cpus *));
+        for (const struct thread *at = threads->list; at < threads->list + threads->count; at++) {
+            if (at->running + at->waiting < demand)
+                continue;
+            bool known = cpus_next(&at->affinity, 0) < MAX_CPUS;
+            crowd->affinities[load.threads++] = known ? &at->affinity : &threads->given;
+            load.running += at->running;
+            load.waiting += at->waiting;
+        }
+    }
+    return load;
+}
+
+static void weigh_load(struct crowd *crowd, double demand, size_t given,
+                       struct crowding *crowding) {
+    struct load load = measure(crowd, demand);
+    if (load.waiting < QUEUED_THREADS)
+        return;
+    load.seated = cpus_match(crowd->affinities, load.threads);
+    if (demand < ALWAYS_READY && load.running < FILLED_SHARE * (double)load.seated)
+        return;
+    crowding->oversubscribed |= load.threads > given;
+    crowding->misbound |= load.seated < load.threads && load.seated < given;
+}
+
+/* Counts cores, since leaving a core's other hardware threads free is a common and sound choice. */
+static void weigh_use(struct crowd *crowd, const struct cpus *given, double job_cpus,
+                      struct crowding *crowding) {
+    const struct threads *first = crowd->processes[0];
+    double cores = (double)node_count_cores(first->node, given), quota = first->quota.cpus;
+    /* A pod without a limit shares its CPUs with the others, so none of them is its to use. */
+    crowding->use_known = !isnan(job_cpus) && (quota > 0 || !first->identity.job.pod);
+    if (quota > 0 && quota < cores)
+        cores = quota;
+    bool computing = measure(crowd, BUSY_SHARE).threads > 0;
+    struct load all = measure(crowd, 0);
+    crowding->underused = crowding->use_known && computing && cores >= 2 &&
+                          fmax(job_cpus, all.running) + all.waiting <= USED_SHARE * cores;
+}
+
+struct crowding crowd_weigh(struct crowd *crowd, double job_cpus) {
+    struct cpus given = {0};
+    struct crowding crowding = {.known = crowd->count > 0};
+    for (size_t i = 0; i < crowd->count; i++) {
+        cpus_merge(&given, &crowd->processes[i]->given);
+        crowding.known &= crowd->processes[i]->timed;
+    }
+    size_t count = cpus_count(&given);
+    crowding.known &= count > 0;
+    if (crowding.known) {
+        weigh_load(crowd, ALWAYS_READY, count, &crowding);
+        weigh_load(crowd, BUSY_SHARE, count, &crowding);
+        weigh_use(crowd, &given, job_cpus, &crowding);
+    }
+    crowd->count = 0;
+    return crowding;
+}
+
+void crowd_free(struct crowd *crowd) {
+    free(crowd->processes);
+    free(crowd->affinities);
+}

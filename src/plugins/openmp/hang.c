@@ -1,0 +1,105 @@
+/* Tells whether one sample of a process looks like a hang.
+ *
+ * A false alarm is worse than a miss, so each doubt is resolved in the job's favour: a deadlock
+ * needs every OpenMP thread to be provably waiting, and no other thread able to release them. */
+#include "plugins/openmp/hang.h"
+
+struct census {
+    /* OpenMP's threads, but for the idle ones. */
+    size_t free;     /* it works, might, or waits for input */
+    size_t waiting;  /* the runtime says so */
+    size_t spinning; /* among those */
+    size_t on_locks, on_tasks;
+    size_t blocked;        /* in a region, on a futex of unknown purpose */
+    size_t serial_blocked; /* the same outside any */
+    size_t on_timers, on_disk;
+
+    /* The other threads. */
+    size_t others;
+    size_t others_unblocked;
+    size_t others_serving; /* busy, or waiting for input that the team may need */
+};
+
+static bool on_futex(const struct thread *thread) {
+    return thread->sleep == SLEEP_FUTEX || thread->sleep == SLEEP_EVENT;
+}
+
+/* A thread that gets no CPU keeps the state that it last had, whatever it would do next. */
+static bool shows_its_state(const struct threads *threads, const struct thread *thread) {
+    return on_futex(thread) || (thread->sleep == SLEEP_NONE &&
+                                threads->now - thread->ran_at < threads->node->window / 2);
+}
+
+static void count_member(struct census *census, const struct threads *threads,
+                         const struct thread *thread, const struct runtime_facts *facts) {
+    bool inferred = facts->locks_inferred && thread->state != STATE_BARRIER;
+    if (state_waits(thread->state) && !inferred && shows_its_state(threads, thread)) {
+        census->waiting++;
+        census->spinning += !on_futex(thread);
+        census->on_locks += thread->state == STATE_LOCK;
+        census->on_tasks += thread->state == STATE_TASKWAIT;
+    } else if (thread->sleep == SLEEP_FUTEX) {
+        ++*(thread->state == STATE_SERIAL ? &census->serial_blocked : &census->blocked);
+    } else if (thread->sleep == SLEEP_TIMER) {
+        census->on_timers++;
+    } else if (thread->sleep == SLEEP_DISK) {
+        census->on_disk++;
+    } else {
+        census->free++;
+    }
+}
+
+static struct census take_census(const struct threads *threads, const struct runtime_facts *facts) {
+    struct census census = {0};
+    for (const struct thread *at = threads->list; at < threads->list + threads->count; at++) {
+        if (at->member && at->state != STATE_IDLE)
+            count_member(&census, threads, at, facts);
+        if (at->member)
+            continue;
+        census.others++;
+        census.others_unblocked += at->sleep != SLEEP_FUTEX;
+        census.others_serving += at->sleep == SLEEP_OTHER || thread_is_active(at);
+    }
+    return census;
+}
+
+static bool is_deadlock(const struct census *census, const struct runtime_facts *facts) {
+    if (census->serial_blocked || census->on_timers || census->on_disk)
+        return false;
+    /* Any thread may hold a plain mutex, whereas libomp enrols whichever takes one of its locks. */
+    if (census->blocked && census->others_unblocked)
+        return false;
+    /* A detached task ends when some other thread says so. */
+    if (facts->tasking && census->others_unblocked && (census->on_tasks || !census->on_locks))
+        return false;
+    /* Threads that race through barriers which are not counted are always seen at one. */
+    if (census->spinning && !facts->progress && !census->on_locks && !census->blocked)
+        return false;
+    return census->waiting + census->blocked > 0;
+}
+
+static bool is_stall(const struct census *census) {
+    return !census->others_serving &&
+           (census->on_disk || census->blocked || (census->on_timers && census->waiting) ||
+            (census->serial_blocked && !census->others));
+}
+
+enum hang hang_in_runtime(const struct threads *threads, const struct runtime_facts *facts) {
+    struct census census = take_census(threads, facts);
+    if (threads->paused || facts->partial || census.free)
+        return HANG_NONE;
+    if (is_deadlock(&census, facts))
+        return HANG_DEADLOCK;
+    return is_stall(&census) ? HANG_STALL : HANG_NONE;
+}
+
+enum hang hang_in_kernel(const struct threads *threads, bool was_parallel) {
+    bool on_disk = false;
+    for (const struct thread *at = threads->list; at < threads->list + threads->count; at++) {
+        if (!on_futex(at) && at->sleep != SLEEP_DISK)
+            return HANG_NONE;
+        on_disk |= at->sleep == SLEEP_DISK;
+    }
+    /* A pool of processes that waits for work sleeps on futexes too. */
+    return !threads->paused && (on_disk || was_parallel) ? HANG_STALL : HANG_NONE;
+}

@@ -1,0 +1,23 @@
+/* Tells whether one sample of a process looks like a hang. Only a window of them is one. */
+#ifndef OPENMP_HANG_H
+#define OPENMP_HANG_H
+
+#include "plugins/openmp/snapshot.h"
+#include "plugins/openmp/threads.h"
+
+enum hang {
+    HANG_NONE,
+    HANG_STALL,    /* nothing works, and what it waits for is not input */
+    HANG_DEADLOCK, /* nothing is left that could end the wait */
+};
+
+static inline bool state_waits(enum thread_state state) {
+    return state == STATE_BARRIER || state == STATE_TASKWAIT || state == STATE_LOCK;
+}
+
+enum hang hang_in_runtime(const struct threads *threads, const struct runtime_facts *facts);
+
+/* From /proc alone, a deadlock cannot be told from a stall. */
+enum hang hang_in_kernel(const struct threads *threads, bool was_parallel);
+
+#endif

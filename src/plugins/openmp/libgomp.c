@@ -1,0 +1,288 @@
+/* Reads the state of GCC's OpenMP runtime.
+ *
+ * Each thread has a thread-local record, which names its team and its pool of threads. The runtime
+ * keeps no state for a thread: a team's barrier only counts how many have arrived. So the threads
+ * that look most like waiting are taken to be those, and any more that sleep on a futex are taken
+ * to wait for a lock. */
+#include "plugins/openmp/libgomp.h"
+
+/* struct gomp_thread. Its task lies two words before its pool, whose place depends on the version.
+ */
+enum { RECORD_TEAM = 16, RECORD_NUMBER = 40, RECORD_ACTIVE_LEVEL = 48, POOL_TO_TASK = 16 };
+enum { FIRST_POOL = 88, LAST_POOL = 120, WORD = 8, MAX_THREAD_LOCALS = 8 };
+
+/* struct gomp_thread_pool. Its dock is the barrier that releases the workers into each region. */
+enum { POOL_USED = 12, POOL_LAST_TEAM = 16, POOL_DOCK = 64, POOL_SIZE = 72 };
+
+/* struct gomp_team. Its pointer to the end of the implicit tasks moves along with the pool. */
+enum { TEAM_BARRIER = 128, TEAM_SIZE = 200, POOL_TO_TASKS_END = 16, MAX_TEAM_HEAD = 8192 };
+
+/* gomp_barrier_t. Its generation counts above three bits, of which two tell of tasks. */
+enum { BARRIER_GENERATION = 4, BARRIER_AWAITED = 64, BARRIER_AWAITED_FINAL = 68 };
+enum { GENERATION_SHIFT = 3, GENERATION_BITS = 29, TASK_PENDING = 1, WAITING_FOR_TASK = 2 };
+
+/* Just before a team's implicit tasks. */
+struct task_counts {
+    uint32_t unfinished, queued, others[4];
+};
+
+struct gomp_thread {
+    struct member *member;
+    uint64_t team, pool, task;
+    uint32_t number;
+    bool in_region, settled, explicit_task;
+    enum sleep sleep;
+};
+
+struct look {
+    struct libgomp *libgomp;
+    struct remote *remote;
+    struct snapshot *snapshot;
+    struct gomp_thread *threads;
+    size_t count;
+};
+
+struct gomp_pool {
+    uint64_t address;
+    char block[POOL_SIZE];
+};
+
+struct gomp_team {
+    uint64_t address;
+    char block[TEAM_SIZE];
+    size_t size, present; /* its threads, and those of them whose innermost team it is */
+    size_t in_tasks;
+    bool tasking;
+};
+
+/* A record's pool lists the first worker's record, which names the same pool. */
+static bool leads_back(struct remote *remote, uint64_t record, size_t offset) {
+    uint64_t pool = remote_word(remote, record + offset);
+    uint64_t worker = remote_word(remote, remote_word(remote, pool) + WORD);
+    uint32_t number = 0;
+    return worker && remote_word(remote, worker + offset) == pool &&
+           remote_read(remote, worker + RECORD_NUMBER, &number, sizeof number) && number <= 1;
+}
+
+bool libgomp_attach(struct libgomp *libgomp, struct remote *remote, const struct image *image,
+                    const struct snapshot *snapshot) {
+    uint64_t offsets[MAX_THREAD_LOCALS];
+    size_t count = image_thread_locals(image, remote, offsets, MAX_THREAD_LOCALS);
+    libgomp->implicit_tasks = 0;
+    for (size_t i = 0; i < snapshot->count * count; i++) {
+        uint64_t handle = snapshot->members[i / count].handle;
+        libgomp->record = offsets[i % count];
+        for (libgomp->pool = FIRST_POOL; handle && libgomp->pool <= LAST_POOL;
+             libgomp->pool += WORD)
+            if (leads_back(remote, handle + libgomp->record, libgomp->pool))
+                return true;
+    }
+    return false;
+}
+
+static bool read_threads(struct look *look) {
+    struct libgomp *libgomp = look->libgomp;
+    struct snapshot *snapshot = look->snapshot;
+    size_t size = libgomp->pool + WORD, count = 0;
+    uint64_t *addresses = (void *)buffer_reserve(&libgomp->addresses, snapshot->count * WORD);
+    for (size_t i = 0; i < snapshot->count; i++)
+        if (snapshot->members[i].handle)
+            addresses[count++] = snapshot->members[i].handle + libgomp->record;
+    char *block = buffer_reserve(&libgomp->blocks, count * size);
+    if (!remote_gather(look->remote, addresses, count, size, block))
+        return false;
+    look->threads = (void *)buffer_reserve(&libgomp->threads, count * sizeof *look->threads);
+    for (size_t i = 0; i < snapshot->count; i++) {
+        if (!snapshot->members[i].handle)
+            continue;
+        struct gomp_thread thread = {
+            .member = &snapshot->members[i],
+            .team = block_word(block, RECORD_TEAM),
+            .pool = block_word(block, libgomp->pool),
+            .task = block_word(block, libgomp->pool - POOL_TO_TASK),
+            .number = block_int(block, RECORD_NUMBER),
+            .in_region = block_word(block, RECORD_TEAM) && block_int(block, RECORD_ACTIVE_LEVEL),
+        };
+        if (thread.pool)
+            look->threads[look->count++] = thread;
+        block += size;
+    }
+    return true;
+}
+
+static void settle(struct gomp_thread *thread, enum thread_state state) {
+    thread->settled = thread->member->enrolled = true;
+    thread->member->state = state;
+}
+
+static bool belongs(const struct gomp_thread *thread, const struct gomp_team *team) {
+    return !thread->settled && thread->team == team->address;
+}
+
+/* A thread's implicit task is one of an array that ends the team, which gives that array's start.
+ */
+static void note_task(struct look *look, struct gomp_team *team, struct gomp_thread *thread) {
+    uint64_t end = block_word(team->block, look->libgomp->pool - POOL_TO_TASKS_END);
+    thread->explicit_task = thread->task < team->address || thread->task >= end;
+    team->in_tasks += thread->explicit_task;
+    if (thread->explicit_task || thread->number >= team->size || look->libgomp->implicit_tasks)
+        return;
+    uint64_t stride = (end - thread->task) / (team->size - thread->number);
+    uint64_t start = end - stride * team->size - team->address;
+    if (start > TEAM_SIZE && start < MAX_TEAM_HEAD &&
+        team->address + start + stride * thread->number == thread->task)
+        look->libgomp->implicit_tasks = start;
+}
+
+static bool read_tasks(struct look *look, struct gomp_team *team) {
+    struct runtime_facts *facts = &look->snapshot->facts;
+    struct task_counts counts = {0};
+    size_t offset = look->libgomp->implicit_tasks;
+    if (offset &&
+        !remote_read(look->remote, team->address + offset - sizeof counts, &counts, sizeof counts))
+        return false;
+    uint32_t generation = block_int(team->block, TEAM_BARRIER + BARRIER_GENERATION);
+    team->tasking =
+        counts.unfinished || team->in_tasks || generation & (TASK_PENDING | WAITING_FOR_TASK);
+    facts->tasking |= team->tasking;
+    facts->tasks += counts.queued;
+    facts->progress += generation >> GENERATION_SHIFT;
+    return counts.queued <= INT32_MAX;
+}
+
+static bool read_team(struct look *look, struct gomp_team *team) {
+    if (!remote_read(look->remote, team->address, team->block, sizeof team->block))
+        return false;
+    team->size = block_int(team->block, 0);
+    if (team->size == 0 || team->size > MAX_TEAM ||
+        block_int(team->block, TEAM_BARRIER) != team->size ||
+        block_int(team->block, TEAM_BARRIER + BARRIER_AWAITED) > team->size ||
+        block_int(team->block, TEAM_BARRIER + BARRIER_AWAITED_FINAL) > team->size)
+        return false;
+    for (size_t i = 0; i < look->count; i++) {
+        if (belongs(&look->threads[i], team)) {
+            team->present++;
+            note_task(look, team, &look->threads[i]);
+        }
+    }
+    return read_tasks(look, team);
+}
+
+/* Threads at a barrier run tasks if there are any, so those that run one are not counted. */
+static size_t count_waiting(const struct gomp_team *team) {
+    const char *barrier = team->block + TEAM_BARRIER;
+    size_t arrived = 2 * team->size - block_int(barrier, BARRIER_AWAITED) -
+                     block_int(barrier, BARRIER_AWAITED_FINAL);
+    if (arrived > team->size || block_int(barrier, BARRIER_GENERATION) & WAITING_FOR_TASK)
+        arrived = team->size;
+    return arrived > team->in_tasks ? arrived - team->in_tasks : 0;
+}
+
+/* Whether the barriers stood still, so that the threads' sleep is of the same instant. */
+static bool stood_still(struct look *look, const struct gomp_pool *pool,
+                        const struct gomp_team *team) {
+    char barrier[TEAM_SIZE - TEAM_BARRIER], block[POOL_SIZE];
+    return remote_read(look->remote, team->address + TEAM_BARRIER, barrier, sizeof barrier) &&
+           memcmp(barrier, team->block + TEAM_BARRIER, sizeof barrier) == 0 &&
+           remote_read(look->remote, pool->address, block, sizeof block) &&
+           memcmp(block, pool->block, sizeof block) == 0;
+}
+
+/* Takes up to `waiting` threads to be at the barrier, and returns how many more must be. */
+static size_t seat(struct look *look, const struct gomp_team *team, size_t waiting,
+                   unsigned sleeps) {
+    for (size_t i = 0; i < look->count && waiting > 0; i++) {
+        struct gomp_thread *thread = &look->threads[i];
+        if (belongs(thread, team) && !thread->explicit_task && sleeps >> thread->sleep & 1) {
+            settle(thread, STATE_BARRIER);
+            waiting--;
+        }
+    }
+    return waiting;
+}
+
+static bool follow_team(struct look *look, const struct gomp_pool *pool, uint64_t address) {
+    struct gomp_team team = {.address = address};
+    if (!read_team(look, &team))
+        return false;
+    size_t waiting = count_waiting(&team), on_futex = 0;
+    for (size_t i = 0; i < look->count; i++) {
+        struct gomp_thread *thread = &look->threads[i];
+        if (belongs(thread, &team) && !thread->member->flat_out)
+            thread->sleep = look->remote->sleep(look->remote, thread->member);
+        on_futex += belongs(thread, &team) && thread->sleep == SLEEP_FUTEX;
+    }
+    bool locked = on_futex > waiting && stood_still(look, pool, &team);
+    waiting = seat(look, &team, waiting, 1U << SLEEP_FUTEX);
+    if (team.present == team.size) { /* else those that arrived may be others, as after a fork */
+        waiting = seat(look, &team, waiting, 1U << SLEEP_NONE);
+        seat(look, &team, waiting, UINT32_MAX);
+    }
+    for (size_t i = 0; i < look->count; i++) {
+        struct gomp_thread *thread = &look->threads[i];
+        if (belongs(thread, &team) && locked && thread->sleep == SLEEP_FUTEX)
+            settle(thread, team.tasking && !thread->explicit_task ? STATE_TASKWAIT : STATE_LOCK);
+        else if (belongs(thread, &team))
+            settle(thread, STATE_WORK);
+    }
+    return true;
+}
+
+/* Between regions, workers still name the team that the pool has put aside. */
+static void settle_outsiders(struct look *look, const struct gomp_pool *pool) {
+    uint64_t last_team = block_word(pool->block, POOL_LAST_TEAM);
+    uint32_t regions = block_int(pool->block, POOL_DOCK + BARRIER_GENERATION) >> GENERATION_SHIFT;
+    size_t present = 0;
+    for (size_t i = 0; i < look->count; i++) {
+        struct gomp_thread *thread = &look->threads[i];
+        if (thread->pool != pool->address)
+            continue;
+        present++;
+        if (!thread->in_region || thread->team == last_team)
+            settle(thread, thread->number == 0 ? STATE_SERIAL : STATE_IDLE);
+    }
+    struct snapshot *snapshot = look->snapshot;
+    snapshot->facts.progress += regions + 1;
+    if (present < 2) /* a forked child has its parent's pool and count, and none of the workers */
+        return;
+    snapshot_tally(snapshot, pool->address, regions, 0, GENERATION_BITS);
+    snapshot->has_regions = true;
+    uint32_t size = block_int(pool->block, POOL_USED);
+    if (size > snapshot->facts.team_size)
+        snapshot->facts.team_size = size;
+}
+
+static bool follow_pool(struct look *look, uint64_t address) {
+    struct gomp_pool pool = {.address = address};
+    if (!remote_read(look->remote, address, pool.block, sizeof pool.block) ||
+        block_int(pool.block, POOL_USED) > MAX_TEAM)
+        return false;
+    /* Until a pool has workers, its dock is not initialized. */
+    if (block_int(pool.block, POOL_USED) == 0)
+        memset(pool.block + POOL_DOCK, 0, POOL_SIZE - POOL_DOCK);
+    settle_outsiders(look, &pool);
+    for (size_t i = 0; i < look->count; i++) {
+        const struct gomp_thread *thread = &look->threads[i];
+        if (thread->pool == address && !thread->settled && !follow_team(look, &pool, thread->team))
+            return false;
+    }
+    return true;
+}
+
+bool libgomp_sample(struct libgomp *libgomp, struct remote *remote, struct snapshot *snapshot) {
+    struct look look = {.libgomp = libgomp, .remote = remote, .snapshot = snapshot};
+    if (!read_threads(&look))
+        return false;
+    for (size_t i = 0; i < look.count; i++)
+        if (!look.threads[i].settled && !follow_pool(&look, look.threads[i].pool))
+            return false;
+    snapshot->facts.locks_inferred = true;
+    snapshot->facts.has_tasks = libgomp->implicit_tasks != 0;
+    return true;
+}
+
+void libgomp_free(struct libgomp *libgomp) {
+    buffer_free(&libgomp->addresses);
+    buffer_free(&libgomp->blocks);
+    buffer_free(&libgomp->threads);
+}

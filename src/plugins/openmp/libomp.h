@@ -1,0 +1,21 @@
+/* Reads the state of LLVM's and Intel's OpenMP runtime. */
+#ifndef OPENMP_LIBOMP_H
+#define OPENMP_LIBOMP_H
+
+#include "common/buffer.h"
+#include "plugins/openmp/layout.h"
+#include "plugins/openmp/snapshot.h"
+
+/* All zero but the layout is ready to read. */
+struct libomp {
+    struct layout layout;
+    bool ompt; /* a worker has shown that the runtime keeps its threads' states */
+    struct buffer addresses, blocks, threads, teams;
+};
+
+/* False if a read or a cross-check fails, as one may while threads come and go. */
+bool libomp_sample(struct libomp *libomp, struct remote *remote, struct snapshot *snapshot);
+
+void libomp_free(struct libomp *libomp);
+
+#endif

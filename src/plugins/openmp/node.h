@@ -1,0 +1,25 @@
+/* What every part of the plugin knows of the node. It never changes, so any thread may read it. */
+#ifndef OPENMP_NODE_H
+#define OPENMP_NODE_H
+
+#include "plugin.h"
+#include "plugins/openmp/cpus.h"
+
+struct node {
+    const struct plugin_host *host;
+    int procfs, sysfs; /* open folders, or -1 */
+    bool own_pids;     /* procfs shows this PID namespace, so its ids mean the same to a syscall */
+    bool may_trace;    /* it has CAP_SYS_PTRACE */
+    uint64_t opened;   /* nanoseconds after boot */
+    uint64_t window;
+    bool jobs_only, anonymous;
+    uint16_t core_of[MAX_CPUS]; /* the lowest CPU that shares each one's core */
+};
+
+void node_open(struct node *node, const struct plugin_host *host);
+void node_close(struct node *node);
+
+bool node_read_online(const struct node *node, struct cpus *online);
+size_t node_count_cores(const struct node *node, const struct cpus *cpus);
+
+#endif

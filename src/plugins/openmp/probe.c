@@ -1,0 +1,196 @@
+/* Reads a live process's runtime, without stopping it or writing to it.
+ *
+ * process_vm_readv names the process by its id, which could be reused, and the process could exec
+ * a setuid program. So its open /proc folder is asked before and after each look whether it is
+ * alive and whose it is, and the look is dropped if the answers differ. */
+#include "plugins/openmp/probe.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "common/memory.h"
+
+/* glibc's struct pthread on x86-64. It starts with its own address. */
+enum { PTHREAD_ROBUST_LIST = 0x2e0, PTHREAD_CLEANUP = 0x2f8 };
+
+enum {
+    MAX_FAILURES = 20, /* in a row, before the runtime counts as unrecognized */
+    MAX_RESTARTS = 8,  /* of the back-off between searches */
+    MAX_DOUBLINGS = 7,
+    BATCH = 256,
+};
+
+#define FIRST_RETRY (PLUGIN_SECOND / 4)
+
+static struct probe *probe_of(struct remote *remote) {
+    return (struct probe *)(void *)((char *)remote - offsetof(struct probe, remote));
+}
+
+static bool gather(struct remote *remote, const uint64_t *addresses, size_t count, size_t size,
+                   void *out) {
+    struct probe *probe = probe_of(remote);
+    for (size_t done = 0; done < count; done += BATCH) {
+        size_t batch = count - done < BATCH ? count - done : BATCH;
+        struct iovec from[BATCH], to = {(char *)out + done * size, batch * size};
+        for (size_t i = 0; i < batch; i++)
+            from[i] = (struct iovec){(void *)(uintptr_t)addresses[done + i], size};
+        ssize_t copied = process_vm_readv(probe->pid, &to, 1, from, batch, 0);
+        probe->denied |= copied < 0 && (errno == EPERM || errno == ENOSYS);
+        if (copied != (ssize_t)to.iov_len)
+            return false;
+    }
+    return true;
+}
+
+/* glibc pushes a cleanup handler where a thread waits on a condition, a semaphore or a join, all
+ * of which something outside the team may end. It pushes none for a lock. */
+static enum sleep refine(struct remote *remote, const struct member *member, enum sleep sleep) {
+    uint64_t handler = 0;
+    if (sleep != SLEEP_FUTEX)
+        return sleep;
+    bool known = remote_read(remote, member->handle + PTHREAD_CLEANUP, &handler, sizeof handler);
+    return known && !handler ? SLEEP_FUTEX : SLEEP_EVENT;
+}
+
+static enum sleep read_sleep(struct remote *remote, struct member *member) {
+    if (member->sleep != SLEEP_NONE) /* it has not woken since it was last asked */
+        return refine(remote, member, member->sleep);
+    char text[128];
+    procfs_read_thread(probe_of(remote)->folder, member->tid, "wchan", &member->wchan, text,
+                       sizeof text);
+    return refine(remote, member, procfs_parse_wchan(text));
+}
+
+/* Thread ids in the job's memory are of its own PID namespace; the control block is of none. */
+static uint64_t find_handle(struct remote *remote, pid_t tid) {
+    void *list = NULL;
+    size_t size = 0;
+    if (syscall(SYS_get_robust_list, tid, &list, &size) != 0)
+        return 0;
+    uint64_t handle = (uintptr_t)list - PTHREAD_ROBUST_LIST;
+    return remote_word(remote, handle) == handle ? handle : 0;
+}
+
+static void find_handles(struct probe *probe) {
+    struct snapshot *snapshot = &probe->reader.snapshot;
+    probe->remote.budget = snapshot->count;
+    for (size_t i = 0; i < snapshot->count; i++)
+        if (!snapshot->members[i].handle)
+            snapshot->members[i].handle = find_handle(&probe->remote, snapshot->members[i].tid);
+}
+
+static void refine_sleeps(struct probe *probe) {
+    struct snapshot *snapshot = &probe->reader.snapshot;
+    probe->remote.budget = snapshot->count;
+    for (struct member *at = snapshot->members; at < snapshot->members + snapshot->count; at++)
+        if (!at->enrolled || (at->state != STATE_IDLE && at->state != STATE_BARRIER))
+            at->sleep = refine(&probe->remote, at, at->sleep);
+}
+
+static void attach(struct probe *probe) {
+    struct maps maps;
+    int error = maps_read(&maps, probe->folder);
+    probe->denied = error == EACCES || error == EPERM;
+    probe->access = reader_attach(&probe->reader, &probe->remote, &maps);
+    probe->sampled = access_reads_memory(probe->access);
+    if (probe->denied && !probe->sampled)
+        probe->access = ACCESS_DENIED;
+    else if (probe->access == ACCESS_NOT_STARTED && probe->was_read)
+        probe->access = ACCESS_UNRECOGNIZED;
+    unsigned doublings = probe->attempts < MAX_DOUBLINGS ? probe->attempts : MAX_DOUBLINGS;
+    probe->retry_at = probe->now + (FIRST_RETRY << doublings);
+    probe->attempts++;
+    probe->failures = 0;
+}
+
+static void look(struct probe *probe) {
+    find_handles(probe);
+    if (!access_reads_memory(probe->access)) {
+        attach(probe);
+    } else {
+        probe->sampled = reader_sample(&probe->reader, &probe->remote);
+        probe->failures = probe->sampled ? 0 : probe->failures + 1;
+        if (probe->failures == MAX_FAILURES)
+            probe->access = ACCESS_UNRECOGNIZED;
+    }
+    probe->was_read |= probe->sampled;
+    if (probe->sampled)
+        refine_sleeps(probe);
+}
+
+static void sample(struct errand *errand) {
+    struct probe *probe = (struct probe *)errand;
+    struct stat before, after;
+    if (fstatat(probe->folder, "stat", &before, 0) != 0)
+        return;
+    look(probe);
+    if (fstatat(probe->folder, "stat", &after, 0) != 0 || after.st_uid != before.st_uid ||
+        after.st_gid != before.st_gid)
+        probe->sampled = false;
+}
+
+struct probe *probe_new(const struct threads *threads) {
+    struct probe *probe = memory_new(1, sizeof *probe);
+    probe->errand = (struct errand){.run = sample, .owner = threads->identity.uid};
+    probe->remote = (struct remote){.gather = gather, .sleep = read_sleep};
+    probe->access = threads->node->own_pids ? ACCESS_NOT_STARTED : ACCESS_NAMESPACE;
+    probe->pid = threads->identity.pid;
+    probe->folder = fcntl(threads->folder, F_DUPFD_CLOEXEC, 0);
+    return probe;
+}
+
+/* Makes the members those threads, in the same order. Returns whether any came or went. */
+static bool follow_threads(struct snapshot *snapshot, const struct threads *threads) {
+    size_t kept = 0, next = 0;
+    for (size_t i = 0; i < snapshot->count; i++) {
+        struct member *member = &snapshot->members[i];
+        while (next < threads->count && threads->list[next].tid < member->tid)
+            next++;
+        if (next < threads->count && threads->list[next].tid == member->tid)
+            snapshot->members[kept++] = *member;
+        else
+            procfs_close(&member->wchan);
+    }
+    bool changed = kept != snapshot->count || kept != threads->count;
+    snapshot->count = threads->count;
+    snapshot->members = memory_grow(snapshot->members, &snapshot->capacity, snapshot->count,
+                                    sizeof *snapshot->members);
+    for (size_t i = threads->count; i-- > 0;) {
+        const struct thread *thread = &threads->list[i];
+        if (kept > 0 && snapshot->members[kept - 1].tid == thread->tid)
+            snapshot->members[i] = snapshot->members[--kept];
+        else
+            snapshot->members[i] = (struct member){.tid = thread->tid, .wchan = -1};
+        snapshot->members[i].flat_out = thread->flat_out;
+        snapshot->members[i].sleep = thread->sleep;
+    }
+    return changed;
+}
+
+bool probe_prepare(struct probe *probe, const struct threads *threads) {
+    probe->sampled = false;
+    probe->now = threads->now;
+    if (probe->access == ACCESS_NAMESPACE || probe->access == ACCESS_ARCHITECTURE)
+        return false;
+    /* New threads are the sign that a runtime has started, so the search need not wait. */
+    if (follow_threads(&probe->reader.snapshot, threads) && threads->count > 1 &&
+        !access_reads_memory(probe->access) && probe->attempts > 0 &&
+        probe->restarts < MAX_RESTARTS) {
+        probe->restarts++;
+        probe->retry_at = probe->attempts = 0;
+    }
+    return access_reads_memory(probe->access) || probe->now >= probe->retry_at;
+}
+
+void probe_free(struct probe *probe) {
+    for (size_t i = 0; i < probe->reader.snapshot.count; i++)
+        procfs_close(&probe->reader.snapshot.members[i].wchan);
+    procfs_close(&probe->folder);
+    reader_free(&probe->reader);
+    free(probe);
+}

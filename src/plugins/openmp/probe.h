@@ -1,0 +1,29 @@
+/* Reads a live process's runtime, without stopping it or writing to it. */
+#ifndef OPENMP_PROBE_H
+#define OPENMP_PROBE_H
+
+#include "plugins/openmp/reader.h"
+#include "plugins/openmp/threads.h"
+
+/* It shares nothing with the process's `struct threads`, so either can be stuck alone. */
+struct probe {
+    struct errand errand; /* takes a sample */
+    struct remote remote;
+    struct reader reader;
+    enum access access;
+    bool sampled; /* the reader's snapshot is current */
+
+    pid_t pid;
+    int folder;
+    uint64_t now, retry_at;
+    unsigned failures, attempts, restarts;
+    bool denied, was_read;
+};
+
+struct probe *probe_new(const struct threads *threads);
+void probe_free(struct probe *probe);
+
+/* Takes over the list of threads. Returns whether the errand is worth running. */
+bool probe_prepare(struct probe *probe, const struct threads *threads);
+
+#endif

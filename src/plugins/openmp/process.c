@@ -1,0 +1,136 @@
+/* A watched process: joins the kernel's view of it with its runtime's, and keeps its accounts. */
+#include "plugins/openmp/process.h"
+
+#include <stdlib.h>
+
+#include "common/memory.h"
+
+struct process *process_new(const struct node *node, const struct identity *identity) {
+    struct process *process = memory_new(1, sizeof *process);
+    process->identity = *identity;
+    process->threads = threads_new(node, identity);
+    process->summary.runtime = identity->runtime;
+    process->summary.threads = identity->stat.threads;
+    return process;
+}
+
+bool process_free(struct process *process, struct guard *guard) {
+    if (guard_holds(guard, &process->threads->errand) ||
+        (process->probe && guard_holds(guard, &process->probe->errand)))
+        return false;
+    threads_free(process->threads);
+    if (process->probe)
+        probe_free(process->probe);
+    free(process);
+    return true;
+}
+
+void process_queue_threads(struct process *process, struct guard *guard, uint64_t now) {
+    process->current = !guard_holds(guard, &process->threads->errand);
+    if (!process->current)
+        return;
+    process->threads->now = now;
+    process->threads->slice_ends = process->slice_ends;
+    guard_add(guard, &process->threads->errand);
+}
+
+void process_queue_probe(struct process *process, struct guard *guard) {
+    process->probed = false;
+    process->current = process->current && process->threads->errand.done;
+    process->ended = process->current && process->threads->ended;
+    process->current &= !process->ended;
+    if (!process->current)
+        return;
+    if (!process->probe)
+        process->probe = probe_new(process->threads);
+    process->probed = !guard_holds(guard, &process->probe->errand) &&
+                      probe_prepare(process->probe, process->threads);
+    if (process->probed)
+        guard_add(guard, &process->probe->errand);
+}
+
+/* Adds what a count that starts with the process has gained. */
+static void credit(struct process *process, struct total *totals, enum job_column column,
+                   uint64_t count) {
+    struct total *reading = &process->readings[column];
+    if (!reading->known && process->identity.returning)
+        reading->count = count;
+    else if (!reading->known && process->identity.stat.started < process->threads->node->opened)
+        totals[column].inherited = true;
+    reading->known = totals[column].known = true;
+    if (count > reading->count) {
+        totals[column].count += count - reading->count;
+        reading->count = count;
+    }
+}
+
+static void account_threads(struct process *process, struct total *totals) {
+    const struct threads *threads = process->threads;
+    credit(process, totals, JOB_CPU, threads->stat.cpu_time);
+    if (threads->timed)
+        credit(process, totals, JOB_RUNQUEUE_WAIT, threads->wait);
+    totals[JOB_THROTTLED].known |= threads->quota.known;
+
+    struct summary *summary = &process->summary;
+    if (threads->slice_ends || !process->sampled || summary->threads != threads->stat.threads) {
+        summary->allowed = (struct cpus){0};
+        for (size_t i = 0; i < threads->count; i++)
+            cpus_merge(&summary->allowed, &threads->list[i].affinity);
+        summary->given = threads->given;
+    }
+    summary->threads = threads->stat.threads;
+    if (!process->sampled)
+        process->judge.quota = threads->quota;
+    process->sampled = threads->now;
+}
+
+/* Each thread's state stands for the time since the previous sample, or for a slice at most. */
+static void account_runtime(struct process *process, struct total *totals) {
+    struct threads *threads = process->threads;
+    const struct snapshot *snapshot = &process->probe->reader.snapshot;
+    uint64_t elapsed = process->counted && !threads->paused ? threads->now - process->counted : 0;
+    uint64_t slice = threads->node->window / WINDOW_SLICES;
+    process->counted = threads->now;
+    for (size_t state = 0; state < STATE_COUNT; state++)
+        totals[JOB_FIRST_STATE + state].known = true;
+    for (size_t i = 0; i < threads->count; i++) {
+        const struct member *member = &snapshot->members[i];
+        threads->list[i].member = member->enrolled;
+        threads->list[i].state = member->state;
+        threads->list[i].sleep = member->sleep;
+        if (member->enrolled)
+            totals[JOB_FIRST_STATE + member->state].count += elapsed < slice ? elapsed : slice;
+    }
+    if (snapshot->has_regions)
+        credit(process, totals, JOB_REGIONS, snapshot->regions);
+    if (snapshot->has_barriers)
+        credit(process, totals, JOB_BARRIERS, snapshot->barriers);
+    process->summary.runtime = process->probe->reader.runtime;
+    process->summary.facts = snapshot->facts;
+    judge_sample(&process->judge, threads, &snapshot->facts);
+}
+
+/* A probe that merely rests, after one slow answer, leaves things as they were for a while. */
+static enum access find_access(const struct process *process, struct guard *guard) {
+    const struct probe *probe = process->probe;
+    if (guard_holds(guard, &probe->errand))
+        return ACCESS_BLOCKED;
+    if (!process->probed || probe->errand.done)
+        return probe->access;
+    bool recent = process->sampled - process->counted < process->threads->node->window / 2;
+    return recent ? process->summary.access : ACCESS_BLOCKED;
+}
+
+void process_account(struct process *process, struct guard *guard,
+                     struct total totals[static JOB_COUNTER_COUNT]) {
+    if (!process->current)
+        return;
+    account_threads(process, totals);
+    process->summary.access = find_access(process, guard);
+    if (process->probed && process->probe->errand.done && process->probe->sampled) {
+        account_runtime(process, totals);
+    } else if (!access_reads_memory(process->summary.access)) {
+        process->summary.facts = (struct runtime_facts){0};
+        judge_sample(&process->judge, process->threads, NULL);
+    }
+}

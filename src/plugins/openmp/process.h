@@ -1,0 +1,52 @@
+/* A watched process: joins the kernel's view of it with its runtime's, and keeps its accounts. */
+#ifndef OPENMP_PROCESS_H
+#define OPENMP_PROCESS_H
+
+#include "plugins/openmp/judge.h"
+#include "plugins/openmp/probe.h"
+
+/* One of a row's counters. */
+struct total {
+    uint64_t count, submitted;
+    bool known;
+    bool inherited; /* it just gained a past that an earlier collector may have counted */
+};
+
+/* What a row shows of a process. It stays as it was while a read is stuck. */
+struct summary {
+    enum runtime runtime;
+    enum access access;
+    size_t threads;
+    struct runtime_facts facts;
+    struct cpus allowed, given;
+};
+
+struct process {
+    struct process *next; /* in its row */
+    struct identity identity;
+    struct threads *threads;
+    struct probe *probe; /* NULL until the kernel's view has been read */
+    struct judge judge;
+    struct summary summary;
+
+    bool ended;
+    bool current;     /* `threads` is of this round, and may be used */
+    bool probed;      /* the probe's errand was offered in this round */
+    bool slice_ends;  /* at its next sample */
+    uint64_t sampled; /* when the kernel's view was last read */
+    uint64_t counted; /* when the threads' states last were */
+    struct total readings[JOB_THROTTLED];
+};
+
+struct process *process_new(const struct node *node, const struct identity *identity);
+
+/* False, and nothing is freed, while the guard holds a part of it. */
+bool process_free(struct process *process, struct guard *guard);
+
+/* The three steps of a round. The guard runs after the first and after the second. */
+void process_queue_threads(struct process *process, struct guard *guard, uint64_t now);
+void process_queue_probe(struct process *process, struct guard *guard);
+void process_account(struct process *process, struct guard *guard,
+                     struct total totals[static JOB_COUNTER_COUNT]);
+
+#endif

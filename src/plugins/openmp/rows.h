@@ -1,0 +1,55 @@
+/* Groups processes into rows, and rows into the jobs that share an allocation. */
+#ifndef OPENMP_ROWS_H
+#define OPENMP_ROWS_H
+
+#include "plugins/openmp/process.h"
+
+enum { MAX_PROCESSES = 4096, MAX_PROCESSES_PER_USER = 2048 };
+
+#define LINGER                                                                                     \
+    (120 * PLUGIN_SECOND) /* for a finished row, so that a scrape gets its last totals             \
+                           */
+
+/* All of a batch job's processes with one command, or one process outside any job. */
+struct row {
+    struct row *next;         /* a job's rows are neighbours */
+    struct identity identity; /* of its first process */
+    struct process *processes;
+    size_t process_count;
+    uint64_t emptied;
+    uint64_t sampled;
+    enum runtime runtime; /* these two outlast the processes */
+    enum access access;
+    struct total totals[JOB_COUNTER_COUNT];
+
+    struct cgroup_place job_place;
+    bool job_time_known;
+    uint64_t job_time;                    /* of the job's cgroup, as last published */
+    uint64_t slice_job_time, slice_began; /* the same when the slice began */
+};
+
+struct rows {
+    const struct node *node;
+    struct guard *guard;
+    struct search *search;
+    struct row *first;
+    size_t count, process_count;
+    struct process *stuck; /* they have ended, but the guard still holds them */
+    struct crowd crowd;
+};
+
+/* For search_run. Refuses a process that would take the node, or its user, past a limit. */
+bool rows_adopt(void *context, const struct identity *identity);
+
+/* Samples every process, and drops those that ended. */
+void rows_sample(struct rows *rows, uint64_t now, bool slice_ends);
+
+/* Drops the rows that have lingered long enough. */
+void rows_expire(struct rows *rows, uint64_t now);
+
+/* The row after the last one of this row's job. */
+struct row *rows_next_job(const struct row *row);
+
+void rows_free(struct rows *rows);
+
+#endif

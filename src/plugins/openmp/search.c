@@ -1,0 +1,253 @@
+/* Searches /proc for processes that have an OpenMP runtime loaded.
+ *
+ * Reading a process's mappings is costly and takes its memory lock, so two cheaper tests come
+ * first. A process whose CPU clock has not moved cannot have loaded anything. Nor has one whose
+ * mapped size, less its private data, is the same: exec and dlopen both change that. */
+#include "plugins/openmp/search.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "common/memory.h"
+
+#define REST_PER_MAPPING (PLUGIN_SECOND / 2000) /* bounds what a process with very many costs */
+#define SECOND_LOOK (10 * PLUGIN_SECOND)        /* at one that was found, and is not watched */
+
+enum { STATM_SIZE, STATM_DATA = 5, STATM_COUNT };
+
+struct candidate {
+    struct errand errand;
+    const struct node *node;
+    pid_t pid;
+
+    /* The errand's. */
+    struct identity *identity; /* NULL unless it has a runtime */
+    size_t mappings;
+    bool hidden;
+
+    ino_t inode; /* of its folder: another means that the id may have been reused */
+    uint64_t cpu_time, footprint;
+    uint64_t inspected;
+    uint64_t watched_start; /* the start time of the process that was last watched, plus 1 */
+    bool listed, watched, changed, kernel_thread, queued;
+};
+
+struct search {
+    const struct node *node;
+    struct guard *guard;
+    DIR *folder;
+    struct candidate **candidates; /* by pid */
+    size_t count, capacity;
+};
+
+struct search *search_new(const struct node *node, struct guard *guard) {
+    struct search *search = memory_new(1, sizeof *search);
+    *search = (struct search){.node = node, .guard = guard, .folder = opendir(node->host->procfs)};
+    return search;
+}
+
+static void name_user(struct identity *identity) {
+    struct passwd entry, *found = NULL;
+    char strings[4096];
+    if (getpwuid_r(identity->uid, &entry, strings, sizeof strings, &found) == 0 && found)
+        snprintf(identity->user, sizeof identity->user, "%s", found->pw_name);
+    else
+        snprintf(identity->user, sizeof identity->user, "%u", identity->uid);
+}
+
+static bool identify(const struct node *node, int process, struct identity *identity) {
+    char text[PROCFS_PAGE];
+    uint64_t uid = 0;
+    if (!procfs_read(process, "stat", text, sizeof text) ||
+        !procfs_parse_stat(text, &identity->stat) ||
+        !procfs_read(process, "status", text, sizeof text) ||
+        procfs_parse_numbers(procfs_field(text, "Uid:"), &uid, 1) != 1)
+        return false;
+    identity->uid = (uid_t)uid;
+    procfs_read(process, "cgroup", text, sizeof text);
+    identity->job = job_of_process(text);
+    if (node->anonymous)
+        identity->stat.command[0] = '\0';
+    else
+        name_user(identity);
+    return true;
+}
+
+static void inspect(struct errand *errand) {
+    struct candidate *candidate = (struct candidate *)errand;
+    free(candidate->identity);
+    candidate->identity = NULL;
+    int process = procfs_open_process(candidate->node->procfs, candidate->pid);
+    struct maps maps;
+    int error = maps_read(&maps, process);
+    candidate->hidden = error == EACCES || error == EPERM;
+    candidate->mappings = maps.lines;
+    struct identity identity = {.pid = candidate->pid, .runtime = maps.libraries[0].runtime};
+    if (maps.count > 0 && identify(candidate->node, process, &identity)) {
+        candidate->identity = memory_new(1, sizeof identity);
+        *candidate->identity = identity;
+    }
+    procfs_close(&process);
+}
+
+/* Where the pid is, or belongs. */
+static size_t position_of(const struct search *search, pid_t pid) {
+    size_t low = 0, high = search->count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (search->candidates[middle]->pid < pid)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static struct candidate *candidate_for(struct search *search, pid_t pid) {
+    size_t at = position_of(search, pid), size = sizeof(struct candidate *);
+    if (at < search->count && search->candidates[at]->pid == pid)
+        return search->candidates[at];
+    search->candidates =
+        memory_grow(search->candidates, &search->capacity, search->count + 1, size);
+    memmove(search->candidates + at + 1, search->candidates + at, (search->count++ - at) * size);
+    struct candidate *candidate = memory_new(1, sizeof *candidate);
+    *candidate = (struct candidate){.errand.run = inspect, .node = search->node, .pid = pid};
+    return search->candidates[at] = candidate;
+}
+
+static bool has_run(struct candidate *candidate) {
+    clockid_t clock = 0;
+    struct timespec used;
+    if (!candidate->node->own_pids || clock_getcpuclockid(candidate->pid, &clock) != 0 ||
+        clock_gettime(clock, &used) != 0)
+        return true;
+    uint64_t before = candidate->cpu_time;
+    candidate->cpu_time = (uint64_t)used.tv_sec * PLUGIN_SECOND + (uint64_t)used.tv_nsec;
+    return candidate->cpu_time != before;
+}
+
+static void measure_footprint(struct candidate *candidate) {
+    char path[32], text[PROCFS_LINE];
+    uint64_t pages[STATM_COUNT];
+    snprintf(path, sizeof path, "%d/statm", candidate->pid);
+    if (!procfs_read(candidate->node->procfs, path, text, sizeof text) ||
+        procfs_parse_numbers(text, pages, STATM_COUNT) != STATM_COUNT)
+        return;
+    uint64_t footprint = pages[STATM_SIZE] - pages[STATM_DATA];
+    candidate->kernel_thread = pages[STATM_SIZE] == 0;
+    candidate->changed |= footprint != candidate->footprint;
+    candidate->footprint = footprint;
+}
+
+static bool needs_inspection(struct candidate *candidate, ino_t inode, uint64_t now) {
+    if (inode != candidate->inode) {
+        candidate->inode = inode;
+        candidate->changed = true;
+        candidate->kernel_thread = false;
+        candidate->cpu_time = candidate->inspected = 0;
+    }
+    if (!candidate->kernel_thread && has_run(candidate))
+        measure_footprint(candidate);
+    uint64_t age = candidate->inspected ? now - candidate->inspected : UINT64_MAX;
+    if (candidate->identity && age >= SECOND_LOOK)
+        return true;
+    return !candidate->kernel_thread && candidate->changed &&
+           age >= candidate->mappings * REST_PER_MAPPING;
+}
+
+static void consider(struct search *search, const struct dirent *entry, uint64_t now) {
+    pid_t pid = procfs_parse_id(entry->d_name);
+    if (!pid)
+        return;
+    struct candidate *candidate = candidate_for(search, pid);
+    candidate->listed = true;
+    struct stat folder;
+    if (candidate->watched || guard_holds(search->guard, &candidate->errand) ||
+        !needs_inspection(candidate, entry->d_ino, now) ||
+        fstatat(search->node->procfs, entry->d_name, &folder, 0) != 0)
+        return;
+    candidate->errand.owner = folder.st_uid;
+    candidate->queued = true;
+    guard_add(search->guard, &candidate->errand);
+}
+
+/* Frees those that were not listed since the last call, unless the guard holds them. */
+static void forget_unlisted(struct search *search) {
+    size_t kept = 0;
+    for (size_t i = 0; i < search->count; i++) {
+        struct candidate *candidate = search->candidates[i];
+        if (candidate->listed || guard_holds(search->guard, &candidate->errand)) {
+            candidate->listed = false;
+            search->candidates[kept++] = candidate;
+        } else {
+            free(candidate->identity);
+            free(candidate);
+        }
+    }
+    search->count = kept;
+}
+
+/* Whether the candidate's findings are current, and so may be used. */
+static bool settle(struct search *search, struct candidate *candidate, uint64_t now) {
+    if (candidate->queued && candidate->errand.done) {
+        candidate->changed = false;
+        candidate->inspected = now;
+    }
+    candidate->queued = false;
+    return !candidate->watched && !candidate->kernel_thread &&
+           !guard_holds(search->guard, &candidate->errand);
+}
+
+struct search_result search_run(struct search *search, uint64_t now,
+                                bool (*adopt)(void *context, const struct identity *identity),
+                                void *context) {
+    struct search_result result = {0};
+    if (!search->folder)
+        return result;
+    rewinddir(search->folder);
+    for (const struct dirent *entry; (entry = readdir(search->folder));)
+        consider(search, entry, now);
+    guard_run(search->guard);
+    forget_unlisted(search);
+
+    for (size_t i = 0; i < search->count; i++) {
+        struct candidate *candidate = search->candidates[i];
+        if (!settle(search, candidate, now))
+            continue;
+        result.hidden += candidate->hidden;
+        struct identity *identity = candidate->identity;
+        if (!identity || (search->node->jobs_only && !identity->job.id[0]))
+            continue;
+        identity->returning = candidate->watched_start == identity->stat.started + 1;
+        candidate->watched = adopt(context, identity);
+        if (candidate->watched)
+            candidate->watched_start = identity->stat.started + 1;
+        result.refused += !candidate->watched;
+    }
+    return result;
+}
+
+void search_release(struct search *search, pid_t pid) {
+    size_t at = position_of(search, pid);
+    struct candidate *candidate = at < search->count ? search->candidates[at] : NULL;
+    if (!candidate || candidate->pid != pid || !candidate->watched)
+        return;
+    free(candidate->identity);
+    candidate->identity = NULL;
+    candidate->watched = false;
+    candidate->inode = 0;
+}
+
+void search_free(struct search *search) {
+    forget_unlisted(search);
+    if (search->folder)
+        closedir(search->folder);
+    free(search->candidates);
+    free(search);
+}

@@ -1,0 +1,64 @@
+/* One look at an OpenMP runtime, in the same terms for all of them. */
+#ifndef OPENMP_SNAPSHOT_H
+#define OPENMP_SNAPSHOT_H
+
+#include "common/counter.h"
+#include "plugins/openmp/catalogue.h"
+#include "plugins/openmp/remote.h"
+
+enum { MAX_TEAM = 4096 };
+
+/* One of the process's threads. */
+struct member {
+    pid_t tid;
+    uint64_t handle; /* its pthread_t, the address of its control block; 0 if unknown */
+    int wchan;       /* kept open, or -1 */
+    bool flat_out;   /* so it is not worth asking whether it sleeps */
+    enum sleep sleep;
+
+    /* A reader's findings. */
+    bool enrolled; /* the runtime knows it */
+    enum thread_state state;
+};
+
+struct runtime_facts {
+    unsigned team_size;
+    uint64_t tasks;
+    uint64_t progress; /* changes whenever a team passes a barrier; 0 if that does not show */
+    bool has_tasks;
+    bool tasking;        /* tasks may be outstanding, and one may await an outside event */
+    bool partial;        /* the runtime has a thread that is not among the members */
+    bool locks_inferred; /* a wait for a lock was told from the thread's sleep alone */
+};
+
+/* What an outermost team has been through. */
+struct tally {
+    uint64_t key;
+    struct counter regions, barriers;
+    bool seen;
+};
+
+struct snapshot {
+    struct member *members;
+    size_t count, capacity;
+    struct runtime_facts facts;
+
+    uint64_t regions, barriers; /* of every team that was ever seen */
+    bool has_regions, has_barriers;
+    struct tally *tallies;
+    size_t tally_count, tally_capacity;
+};
+
+/* Clears the findings. */
+void snapshot_begin(struct snapshot *snapshot);
+
+/* Counts the readings of the team that `key` stands for. They wrap at `bits`. */
+void snapshot_tally(struct snapshot *snapshot, uint64_t key, uint64_t regions, uint64_t barriers,
+                    uint8_t bits);
+
+/* After a look that succeeded: forgets the teams that it did not see. */
+void snapshot_end(struct snapshot *snapshot);
+
+void snapshot_free(struct snapshot *snapshot);
+
+#endif

@@ -1,0 +1,206 @@
+/* One process as the kernel sees it: its threads' use of CPUs, their sleep, and its cgroups.
+ *
+ * A sample reads one file for the process and one for each thread. What a thread sleeps on is read
+ * once, when it has slept from one sample to the next. */
+#include "plugins/openmp/threads.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/memory.h"
+#include "common/text.h"
+
+static int compare_tids(const void *left, const void *right) {
+    return ((const struct thread *)left)->tid - ((const struct thread *)right)->tid;
+}
+
+static void read_affinity(const struct threads *threads, struct thread *thread) {
+    char text[PROCFS_PAGE];
+    procfs_read_thread(threads->folder, thread->tid, "status", NULL, text, sizeof text);
+    cpus_parse(&thread->affinity, procfs_field(text, "Cpus_allowed_list:"));
+}
+
+static void note_listed(struct threads *threads, size_t known, pid_t tid) {
+    struct thread fresh = {.tid = tid, .schedstat = -1, .listed = true};
+    struct thread *thread =
+        known ? bsearch(&fresh, threads->list, known, sizeof fresh, compare_tids) : NULL;
+    if (thread) {
+        thread->listed = true;
+        return;
+    }
+    read_affinity(threads, &fresh);
+    threads->list =
+        memory_grow(threads->list, &threads->capacity, threads->count + 1, sizeof fresh);
+    threads->list[threads->count++] = fresh;
+}
+
+static void drop_unlisted(struct threads *threads) {
+    size_t kept = 0;
+    for (size_t i = 0; i < threads->count; i++) {
+        if (threads->list[i].listed)
+            threads->list[kept++] = threads->list[i];
+        else
+            procfs_close(&threads->list[i].schedstat);
+    }
+    threads->count = kept;
+}
+
+static void list_threads(struct threads *threads) {
+    int descriptor = openat(threads->folder, "task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *folder = descriptor < 0 ? NULL : fdopendir(descriptor);
+    if (!folder) {
+        procfs_close(&descriptor);
+        return;
+    }
+    size_t known = threads->count, listed = 0;
+    for (size_t i = 0; i < known; i++)
+        threads->list[i].listed = false;
+    for (const struct dirent *entry; listed < MAX_THREADS && (entry = readdir(folder));) {
+        pid_t tid = procfs_parse_id(entry->d_name);
+        if (tid)
+            note_listed(threads, known, tid);
+        listed += tid != 0;
+    }
+    closedir(folder);
+    drop_unlisted(threads);
+    if (threads->count > 0)
+        qsort(threads->list, threads->count, sizeof *threads->list, compare_tids);
+}
+
+static enum sleep read_sleep(const struct threads *threads, const struct thread *thread) {
+    char text[PROCFS_LINE];
+    struct procfs_stat stat;
+    procfs_read_thread(threads->folder, thread->tid, "wchan", NULL, text, sizeof text);
+    enum sleep sleep = procfs_parse_wchan(text);
+    if (sleep != SLEEP_OTHER && sleep != SLEEP_NONE)
+        return sleep;
+    if (!procfs_read_thread(threads->folder, thread->tid, "stat", NULL, text, sizeof text) ||
+        !procfs_parse_stat(text, &stat) || stat.state == 'R')
+        return SLEEP_NONE;
+    return stat.state == 'D' ? SLEEP_DISK : SLEEP_OTHER;
+}
+
+static bool sample_thread(struct threads *threads, struct thread *thread) {
+    char text[96];
+    uint64_t times[3];
+    if (!procfs_read_thread(threads->folder, thread->tid, "schedstat", &thread->schedstat, text,
+                            sizeof text) ||
+        procfs_parse_numbers(text, times, 3) != 3 || times[0] < thread->run ||
+        times[1] < thread->wait)
+        return false;
+    bool was_asleep = thread->quiet && thread->sleep != SLEEP_NONE;
+    thread->quiet = thread->ran_at && times[0] == thread->run && times[2] == thread->turns;
+    thread->flat_out = times[0] - thread->run > (threads->now - threads->sampled) / 10 * 9;
+    threads->wait += times[1] - thread->wait;
+    thread->run = times[0];
+    thread->wait = times[1];
+    thread->turns = times[2];
+    if (!threads->sampled) { /* a thread that is found later was born in the slice */
+        thread->slice_run = thread->run;
+        thread->slice_wait = thread->wait;
+    }
+    if (!thread->quiet) {
+        thread->ran_at = threads->now;
+        thread->sleep = SLEEP_NONE;
+    } else if (!was_asleep) {
+        thread->sleep = read_sleep(threads, thread);
+    }
+    threads->timed |= thread->turns > 0;
+    return true;
+}
+
+static void sample_threads(struct threads *threads) {
+    if (threads->count != threads->stat.threads)
+        list_threads(threads);
+    bool on_disk = false, ran = false;
+    for (size_t i = 0; i < threads->count; i++) {
+        struct thread *thread = &threads->list[i];
+        /* One that fails has ended, and the next sample looks for any that took its place. */
+        thread->listed = sample_thread(threads, thread) || !threads->timed;
+        ran |= !thread->quiet;
+        on_disk |= thread->sleep == SLEEP_DISK;
+    }
+    drop_unlisted(threads);
+    threads->paused = threads->stat.state == 'T' || threads->stat.state == 't' ||
+                      (!ran && (on_disk || threads->stat.state == 'D') &&
+                       cgroup_frozen(threads->node->sysfs, &threads->cgroups));
+}
+
+static void end_slice(struct threads *threads) {
+    double length = (double)(threads->now - threads->slice_began);
+    for (size_t i = 0; i < threads->count; i++) {
+        struct thread *thread = &threads->list[i];
+        thread->running = (double)(thread->run - thread->slice_run) / length;
+        thread->waiting = (double)(thread->wait - thread->slice_wait) / length;
+        thread->slice_run = thread->run;
+        thread->slice_wait = thread->wait;
+        read_affinity(threads, thread);
+    }
+    threads->slice_began = threads->now;
+}
+
+/* Returns false if the process has a new owner, or has moved to another job. */
+static bool read_surroundings(struct threads *threads) {
+    char text[PROCFS_PAGE];
+    uint64_t uid = 0;
+    if (!procfs_read(threads->folder, "status", text, sizeof text) ||
+        procfs_parse_numbers(procfs_field(text, "Uid:"), &uid, 1) != 1)
+        return false;
+    procfs_read(threads->folder, "cgroup", text, sizeof text);
+    uint32_t hash = text_hash(text, strlen(text));
+    if (!threads->sampled || hash != threads->cgroups_hash)
+        cgroup_parse(&threads->cgroups, text);
+    threads->cgroups_hash = hash;
+    if (!cgroup_read_cpus(threads->node->sysfs, &threads->cgroups, &threads->given))
+        node_read_online(threads->node, &threads->given);
+    threads->quota = cgroup_read_quota(threads->node->sysfs, &threads->cgroups);
+    return uid == threads->identity.uid &&
+           strcmp(threads->cgroups.job.id, threads->identity.job.id) == 0;
+}
+
+/* Returns false if the process has ended, or runs another program. */
+static bool read_stat(struct threads *threads) {
+    char text[PROCFS_LINE];
+    const struct procfs_stat *found = &threads->identity.stat;
+    struct procfs_stat *stat = &threads->stat;
+    return procfs_read(threads->folder, "stat", text, sizeof text) &&
+           procfs_parse_stat(text, stat) && stat->started == found->started &&
+           (stat->state == 'Z' ? stat->threads > 1 : stat->stack == found->stack);
+}
+
+static void sample(struct errand *errand) {
+    struct threads *threads = (struct threads *)errand;
+    bool first = !threads->sampled;
+    if (first) {
+        threads->folder = procfs_open_process(threads->node->procfs, threads->identity.pid);
+        threads->slice_began = threads->now;
+    }
+    if (threads->ended || !read_stat(threads) ||
+        ((first || threads->slice_ends) && !read_surroundings(threads))) {
+        threads->ended = true;
+        return;
+    }
+    sample_threads(threads);
+    if (threads->slice_ends && threads->now > threads->slice_began)
+        end_slice(threads);
+    threads->sampled = threads->now;
+}
+
+struct threads *threads_new(const struct node *node, const struct identity *identity) {
+    struct threads *threads = memory_new(1, sizeof *threads);
+    threads->errand = (struct errand){.run = sample, .owner = identity->uid};
+    threads->node = node;
+    threads->identity = *identity;
+    threads->folder = -1;
+    return threads;
+}
+
+void threads_free(struct threads *threads) {
+    for (size_t i = 0; i < threads->count; i++)
+        procfs_close(&threads->list[i].schedstat);
+    procfs_close(&threads->folder);
+    free(threads->list);
+    free(threads);
+}

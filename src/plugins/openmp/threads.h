@@ -1,0 +1,69 @@
+/* One process as the kernel sees it: its threads' use of CPUs, their sleep, and its cgroups. */
+#ifndef OPENMP_THREADS_H
+#define OPENMP_THREADS_H
+
+#include "plugins/openmp/catalogue.h"
+#include "plugins/openmp/cgroup.h"
+#include "plugins/openmp/search.h"
+
+enum { MAX_THREADS = 4096 };
+
+struct thread {
+    pid_t tid;
+    int schedstat;                  /* kept open, or -1 */
+    uint64_t run, wait, turns;      /* on a CPU, ready for one, and how often it got one */
+    uint64_t slice_run, slice_wait; /* the first two when the slice began */
+    double running, waiting;        /* their shares of the last whole slice */
+    uint64_t ran_at;                /* the last sample before which it had run */
+    bool quiet;                     /* it has not run since the previous sample */
+    bool flat_out;                  /* it has done little else since then */
+    enum sleep sleep;               /* if it is quiet */
+    struct cpus affinity;
+    bool listed;
+
+    /* From the runtime's memory, if that was read. */
+    bool member;
+    enum thread_state state;
+};
+
+/* Of two threads that take turns on one CPU, the first wants it for only half of the time. */
+#define BUSY_SHARE 0.4
+#define ACTIVE_SHARE 0.05 /* a thread that only wakes up to look around stays below this */
+
+static inline bool thread_is_busy(const struct thread *thread) {
+    return thread->running + thread->waiting >= BUSY_SHARE;
+}
+
+static inline bool thread_is_active(const struct thread *thread) {
+    return thread->running >= ACTIVE_SHARE;
+}
+
+struct threads {
+    struct errand errand; /* takes a sample */
+    const struct node *node;
+    struct identity identity;
+    int folder;
+
+    /* Set before the errand runs. */
+    uint64_t now;
+    bool slice_ends; /* also read what changes slowly: affinities and cgroups */
+
+    bool ended;  /* or no longer is what `identity` says */
+    bool paused; /* by a signal, a debugger or a freezer */
+    bool timed;  /* the kernel keeps scheduler statistics */
+    struct procfs_stat stat;
+    uint64_t wait; /* of all the threads that were ever seen */
+    uint64_t sampled, slice_began;
+    struct thread *list; /* by tid */
+    size_t count, capacity;
+
+    struct cgroups cgroups;
+    uint32_t cgroups_hash;
+    struct cpus given;
+    struct quota quota;
+};
+
+struct threads *threads_new(const struct node *node, const struct identity *identity);
+void threads_free(struct threads *threads);
+
+#endif
