@@ -11,6 +11,9 @@
 #include "common/memory.h"
 #include "trace/library.h"
 
+/* Arcane leaves the flushes of its buffer, one in millions of events, out of its counts. */
+enum { FEW_EVENTS = 16, FEW_IN = 1000 };
+
 /* Without a thread, the archive's own anchor or definitions. */
 static char *suffix_of(char suffix[ARCHIVE_SUFFIX_SIZE], const struct layout_thread *thread,
                        enum files_kind kind) {
@@ -51,7 +54,7 @@ bool archive_refuse(struct archive *archive, const struct layout_thread *thread,
     return false;
 }
 
-static const char *check(const struct archive *archive, const struct layout_thread *thread,
+static const char *check(struct archive *archive, const struct layout_thread *thread,
                          enum files_kind kind, struct files_facts *facts) {
     uint64_t event_chunk = 0;
     uint64_t definition_chunk = 0;
@@ -61,6 +64,10 @@ static const char *check(const struct archive *archive, const struct layout_thre
     const char *problem =
         files_check(path, kind, kind == FILES_EVENTS ? event_chunk : definition_chunk, facts);
     free(path);
+    if (!problem && (!archive->oldest[0] || facts->arrived < archive->oldest_facts.arrived)) {
+        suffix_of(archive->oldest, thread, kind);
+        archive->oldest_facts = *facts;
+    }
     return problem;
 }
 
@@ -125,6 +132,8 @@ static bool check_events(struct archive *archive, size_t index) {
                               "holds %" PRIu64 " events of %" PRIu64
                               ": it is damaged, or belongs to another run",
                               facts->events, declared);
+    if (declared && facts->events - declared > FEW_EVENTS + declared / FEW_IN)
+        archive->undeclared_events += facts->events - declared;
     archive->events += facts->events;
     return true;
 }

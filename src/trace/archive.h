@@ -20,7 +20,13 @@ struct archive {
     struct files_facts anchor_facts;
     struct files_facts *event_files; /* for each thread */
     uint64_t events;                 /* in all of them */
+    uint64_t undeclared_events;      /* of threads that declare far fewer than they hold */
     bool local_definitions;
+
+    /* The file that has been there longest. While a run is copied over another, which can have the
+     * same ids and counts, this one is yet to be replaced. */
+    char oldest[ARCHIVE_SUFFIX_SIZE];
+    struct files_facts oldest_facts;
 
     char *problem;                    /* why it was refused */
     char blamed[ARCHIVE_SUFFIX_SIZE]; /* the file at fault, for files_beside() */

@@ -72,6 +72,7 @@ static int run(const struct flags *flags, const char *operand) {
         return COMMAND_TROUBLE;
     json_t *summary = read_with_progress(anchor, flags_nanoseconds(flags, "timeout"));
     const char *problem = summary_text(summary, "problem");
+    json_object_del(summary, "watch");
     int status = problem ? COMMAND_TROUBLE : 0;
     if (problem) {
         log_error("%s: %s", anchor, problem);

@@ -115,7 +115,11 @@ static uint64_t stamp_of(const struct stat *status) {
     uint64_t stamp = 0;
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
         stamp = (stamp + parts[i]) * 0x9e3779b97f4a7c15U;
-    return stamp;
+    return stamp >> 1; /* for JSON */
+}
+
+static double seconds_of(struct timespec time) {
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
 const char *files_check(const char *path, enum files_kind kind, uint64_t chunk_size,
@@ -132,7 +136,8 @@ const char *files_check(const char *path, enum files_kind kind, uint64_t chunk_s
     const char *problem = "is not a regular file";
     if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) {
         facts->stamp = stamp_of(&status);
-        facts->modified = (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9;
+        facts->modified = seconds_of(status.st_mtim);
+        facts->arrived = seconds_of(status.st_ctim);
         problem = check_end(descriptor, (uint64_t)status.st_size, kind,
                             kind == FILES_ANCHOR ? LARGEST_ANCHOR : chunk_size, &facts->events);
     }

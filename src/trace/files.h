@@ -11,9 +11,9 @@
 enum files_kind { FILES_ANCHOR, FILES_DEFINITIONS, FILES_EVENTS };
 
 struct files_facts {
-    uint64_t events; /* in an event file, by its own count */
-    uint64_t stamp;  /* as files_stamp() */
-    double modified; /* seconds since 1970 */
+    uint64_t events;          /* in an event file, by its own count */
+    uint64_t stamp;           /* as files_stamp() */
+    double modified, arrived; /* its mtime and ctime, in seconds since 1970 */
     bool missing;
 };
 

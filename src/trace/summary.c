@@ -132,8 +132,19 @@ static json_t *regions(const struct archive *archive, const struct profile *prof
     return list;
 }
 
-static json_t *repairs(const struct layout *layout, const struct profile *profile) {
+static void add_repair(json_t *list, const char *kind, uint64_t times, json_t *message) {
+    json_array_append_new(
+        list, json_pack("{ss so so}", "kind", kind, "count", count(times), "message", message));
+}
+
+static json_t *repairs(const struct archive *archive, const struct profile *profile) {
+    const struct layout *layout = &archive->layout;
     json_t *list = json_array();
+    if (archive->undeclared_events)
+        add_repair(list, "undeclared_events", archive->undeclared_events,
+                   json_sprintf("events beyond those declared were read too (%" PRIu64
+                                "); are all the files of one run?",
+                                archive->undeclared_events));
     for (size_t i = 0; i < STACK_REPAIRS; i++) {
         const struct profile_repair *repair = &profile->repairs[i];
         if (repair->count == 0)
@@ -143,8 +154,7 @@ static json_t *repairs(const struct layout *layout, const struct profile *profil
             snprintf(rank, sizeof rank, " on rank %" PRIu32, repair->rank);
         json_t *message = json_sprintf("%s (%" PRIu64 "; the first is %s%s)", REPAIRS[i].action,
                                        repair->count, layout->regions[repair->region].name, rank);
-        json_array_append_new(list, json_pack("{ss so so}", "kind", REPAIRS[i].kind, "count",
-                                              count(repair->count), "message", message));
+        add_repair(list, REPAIRS[i].kind, repair->count, message);
     }
     return list;
 }
@@ -176,7 +186,7 @@ static json_t *summarise(const struct archive *archive, const struct profile *pr
         "communicators", communicators(&archive->definitions));
     if (profile->ranks_seen)
         add_rank_times(summary, archive, profile);
-    json_object_set_new(summary, "repairs", repairs(layout, profile));
+    json_object_set_new(summary, "repairs", repairs(archive, profile));
     json_object_set_new(summary, "regions", regions(archive, profile));
     return summary;
 }
@@ -191,9 +201,12 @@ json_t *summary_read(const char *anchor, void (*progress)(double share)) {
     json_t *result = NULL;
     if (archive_open(&archive, anchor, progress) && profile_read(&profile, &archive)) {
         result = summarise(&archive, &profile);
+        json_object_set_new(result, "watch",
+                            json_pack("{ss so}", "suffix", archive.oldest, "stamp",
+                                      count(archive.oldest_facts.stamp)));
     } else {
         result = summary_refusal(archive.problem);
-        json_object_set_new(result, "suffix", json_string(archive.blamed));
+        json_object_set_new(result, "watch", json_pack("{ss}", "suffix", archive.blamed));
     }
     profile_free(&profile);
     archive_close(&archive);

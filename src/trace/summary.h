@@ -5,8 +5,10 @@
 #include <jansson.h>
 
 /* Reads the archive in this process, which a damaged one can abort: see worker.h. Returns the
- * summary, or {"problem": why not, "suffix": the file at fault, for files_beside()}.
- * `progress` is called often, with the share that is done. */
+ * summary, or {"problem": why not}. `progress` is called often, with the share that is done.
+ *
+ * Either has a member "watch", for the file whose change would call for another reading: its
+ * "suffix" for files_beside() and, in a summary, its "stamp". */
 json_t *summary_read(const char *anchor, void (*progress)(double share));
 
 json_t *summary_refusal(const char *problem);

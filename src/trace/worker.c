@@ -23,7 +23,13 @@
 #define REPORT_INTERVAL (PLUGIN_SECOND / 20)
 #define MEMORY_LIMIT (UINT64_C(2) << 30)
 
-enum { CHILD_PIPE = 3, LOWEST_PRIORITY = 19, READ_SIZE = 1 << 16, ALL_DONE = 100 };
+enum {
+    CHILD_PIPE = 3,
+    LOWEST_PRIORITY = 19,
+    READ_SIZE = 1 << 16,
+    ALL_DONE = 100,
+    DYING_MILLISECONDS = 5000
+};
 
 struct worker {
     pid_t pid; /* 0 once it is reaped */
@@ -160,10 +166,10 @@ unsigned worker_percent(const struct worker *worker) {
 }
 
 void worker_free(struct worker *worker) {
-    if (worker->pid) {
-        kill(worker->pid, SIGKILL);
+    /* A child that a file system holds cannot die yet, and is not waited for. */
+    struct pollfd closed = {.fd = worker->pipe};
+    if (worker->pid && kill(worker->pid, SIGKILL) == 0 && poll(&closed, 1, DYING_MILLISECONDS) > 0)
         reap(worker);
-    }
     if (worker->pipe >= 0)
         close(worker->pipe);
     buffer_free(&worker->json);

@@ -128,6 +128,21 @@ def test_a_copy_in_progress_is_read_when_it_ends(watcher, folder, runs):
     assert archives(metrics) == {"read": 1}
 
 
+def test_a_run_copied_over_its_like_ends_as_the_new_run(watcher, folder, runs):
+    """Each night's files have the same ids and counts, so a mixture of two looks whole."""
+    traces.write(runs, [call("f", 10**9)] * 2)
+    daemon = watcher()
+    daemon.wait_value("otf2_region_seconds", 2)
+    traces.write(folder / "next", [call("f", 3 * 10**9)] * 2)
+    for name in ["Demo.otf2", "Demo.def"]:
+        shutil.copy(folder / "next" / name, runs / name)
+    copied = (runs / "Demo.otf2").stat().st_mtime
+    daemon.wait_value("otf2_run_timestamp_seconds", approx(copied, abs=1e-4))
+    for name in ["Demo/1.evt", "Demo/0.evt"]:
+        shutil.copy(folder / "next" / name, runs / name)
+    daemon.wait_value("otf2_region_seconds", 6)
+
+
 def test_bad_archives_hide_no_other_and_are_logged_once(watcher, runs):
     lasting(runs / "good", 1, ended=1000)
     traces.arcane(runs / "cut")

@@ -2,11 +2,15 @@
 import collections
 import csv
 import datetime
+import http.server
 import json
 import re
 import resource
 import signal
+import threading
 import time
+import types
+import urllib.parse
 
 import pytest
 from pytest import approx
@@ -146,6 +150,43 @@ def test_history_duration_bounds_the_export(folder, exporter, script):
     first = frames(daemon)[0]["ended"]
     wait_for(lambda: frames(daemon)[0]["ended"] > first)
     assert 10 <= len(exported(daemon, folder / "out")["row name=a port=1", "scripted_level"]) <= 22
+
+
+class PagedDaemon(http.server.BaseHTTPRequestHandler):
+    """Stands in for a daemon with endless pages of two frames, whose second row has just gone."""
+
+    STATUS = {"host": "n1", "now": 5500, "wall": 10**18, "collectors": [{"name": "p", "tables": [
+        {"name": "t", "history": True, "keys": ["k"],
+         "columns": [{"name": "busy_seconds", "type": "counter", "decimals": 9}]}]}]}
+
+    def do_GET(self):
+        path, _, query = self.path.partition("?")
+        query = dict(urllib.parse.parse_qsl(query))
+        first = int(query.get("after", 0)) // 1000 + 1
+        answer = {
+            "/api/v1/status": self.STATUS,
+            "/api/v1/rows": {"rows": [{"id": n, "keys": {"k": str(n)}} for n in (1, 2)]},
+            "/api/v1/history": {"more": True, "frames": [
+                {"ended": 1000 * n, "values": {"busy_seconds": 10 ** min(4 * n - 2, 18) + 1}}
+                for n in (first, first + 1)]},
+        }[path]
+        self.send_response(404 if query.get("row") == "2" else 200)
+        self.end_headers()
+        self.wfile.write(json.dumps(answer).encode())
+
+
+def test_pages_are_followed_up_to_the_export_s_start(folder):
+    with http.server.HTTPServer(("127.0.0.1", 0), PagedDaemon) as server:
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        daemon = types.SimpleNamespace(url=f"http://127.0.0.1:{server.server_port}")
+        series = exported(daemon, folder / "out")
+        export(daemon, folder / "out", "--csv")
+        server.shutdown()
+    assert {name: values(samples) for name, samples in series.items()} == {
+        ("t k=1", "p_t_busy_seconds"): [10**power + 1 for power in (2, 6, 10, 14, 18)]}
+    assert 'Exponent: -9, Unit: "s"' in run("otf2-print", "-G", folder / "out/traces.otf2").stdout
+    assert [line["p_t_busy_seconds"] for line in read_csv(folder / "out/p-t.csv")] == [
+        "0.000000101", "0.001000001", "10.000000001", "100000.000000001", "1000000000.000000001"]
 
 
 def assert_refused(result, complaint):

@@ -163,6 +163,11 @@ def test_a_low_declared_count_loses_no_event(folder, declared):
     assert (found["events"], found["seconds"], found["repairs"]) == (4 * 92, near(0.255), [])
 
 
+def test_a_count_that_is_far_too_low_is_stated(folder):
+    [repair] = summary(traces.arcane(folder, declared=lambda count: 2))["repairs"]
+    assert (repair["kind"], repair["count"]) == ("undeclared_events", 4 * 90)
+
+
 def test_records_of_every_length_are_stepped_over(folder):
     events = [("request", 0, traces.UNDEFINED), ("request", 0, 7), ("begin", 0, 0, 1000)]
     name = "long" * 200

@@ -1,7 +1,6 @@
-/* Finds the archives under the watched folder. One that was read is read again only if its anchor
- * changes. One that was refused is read again when the file at fault changes too, so a copy in
- * progress is picked up as it ends, at the cost of two stat() calls and not of one for each rank.
- */
+/* Finds the archives under the watched folder. One is read again when its anchor changes, or the
+ * one other file that its last reading named: the file at fault, or else the oldest. So a copy in
+ * progress is followed to its end with two stat() calls a scan, however many ranks it has. */
 #include "plugins/otf2/folder.h"
 
 #include <errno.h>
@@ -29,7 +28,7 @@ static void note_trouble(struct folder *folder, const char *path, const char *re
 
 static bool has_changed(const struct folder_archive *archive) {
     return files_stamp(archive->path) != archive->anchor_stamp ||
-           (archive->blamed && files_stamp(archive->blamed) != archive->blamed_stamp);
+           (archive->watched && files_stamp(archive->watched) != archive->watched_stamp);
 }
 
 static struct folder_archive *find_or_add(struct folder *folder, const char *path) {
@@ -103,7 +102,7 @@ static void visit(struct folder *folder, FTSENT *entry) {
 static void free_archive(struct folder_archive *archive) {
     free(archive->path);
     free(archive->problem);
-    free(archive->blamed);
+    free(archive->watched);
     free(archive);
 }
 
@@ -165,15 +164,16 @@ struct folder_archive *folder_take(struct folder *folder) {
     if (newest) {
         newest->state = STATE_READING;
         newest->anchor_stamp = files_stamp(newest->path);
-        newest->blamed_stamp = newest->blamed ? files_stamp(newest->blamed) : 0;
+        newest->watched_stamp = newest->watched ? files_stamp(newest->watched) : 0;
     }
     return newest;
 }
 
-void folder_mark_read(struct folder_archive *archive) {
+void folder_mark_read(struct folder_archive *archive, const char *suffix, uint64_t stamp) {
     archive->state = STATE_READ;
     replace(&archive->problem, NULL);
-    replace(&archive->blamed, NULL);
+    replace(&archive->watched, files_beside(archive->path, suffix));
+    archive->watched_stamp = stamp;
 }
 
 /* The stamp is from before the read. If another file is blamed now, the next scan finds that it
@@ -185,7 +185,7 @@ void folder_mark_refused(struct folder *folder, struct folder_archive *archive, 
     archive->state = STATE_REFUSED;
     archive->retry = folder->host->now() + RETRY_INTERVAL;
     replace(&archive->problem, memory_text(problem));
-    replace(&archive->blamed, suffix ? files_beside(archive->path, suffix) : NULL);
+    replace(&archive->watched, suffix ? files_beside(archive->path, suffix) : NULL);
 }
 
 const char *folder_name(const struct folder *folder, const struct folder_archive *archive) {

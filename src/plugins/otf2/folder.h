@@ -13,11 +13,13 @@ struct folder_archive {
     char *path;
     enum folder_state state;
     time_t modified;
-    uint64_t anchor_stamp, blamed_stamp; /* from before it was last read */
-    uint64_t scan;                       /* the last that saw it */
+    uint64_t scan; /* the last that saw it */
 
-    char *problem, *blamed; /* while it is refused: why, and the path of the file at fault */
-    uint64_t retry;         /* and when to read it again even if nothing has changed */
+    char *watched; /* the path of one more of its files, or NULL */
+    uint64_t anchor_stamp, watched_stamp;
+
+    char *problem;  /* why it was refused, until it is read */
+    uint64_t retry; /* when to try again even if nothing has changed */
 };
 
 struct folder {
@@ -39,8 +41,8 @@ bool folder_scan(struct folder *folder, uint64_t deadline);
 /* Marks the newest waiting archive as being read, and returns it. It then stays valid until it is
  * handed back as read or refused. */
 struct folder_archive *folder_take(struct folder *folder);
-void folder_mark_read(struct folder_archive *archive);
-/* `suffix` names the file at fault, or is NULL. */
+/* `suffix` names the file to watch beside the anchor. A refusal may have none. */
+void folder_mark_read(struct folder_archive *archive, const char *suffix, uint64_t stamp);
 void folder_mark_refused(struct folder *folder, struct folder_archive *archive, const char *problem,
                          const char *suffix);
 

@@ -78,8 +78,9 @@ static void *watch_open(const struct plugin_host *host) {
 
 static void take_result(struct watch *watch, struct folder_archive *archive, const json_t *result) {
     const char *problem = summary_text(result, "problem");
+    const json_t *file = json_object_get(result, "watch");
     if (problem) {
-        folder_mark_refused(&watch->folder, archive, problem, summary_text(result, "suffix"));
+        folder_mark_refused(&watch->folder, archive, problem, summary_text(file, "suffix"));
         return;
     }
     watch->host->log(archive->problem ? PLUGIN_INFO : PLUGIN_DEBUG, "%s: read a run of %s",
@@ -88,7 +89,8 @@ static void take_result(struct watch *watch, struct folder_archive *archive, con
     for (size_t i = 0; i < json_array_size(repairs); i++)
         watch->host->log(PLUGIN_WARN, "%s: %s", archive->path,
                          summary_text(json_array_get(repairs, i), "message"));
-    folder_mark_read(archive);
+    folder_mark_read(archive, summary_text(file, "suffix"),
+                     (uint64_t)json_integer_value(json_object_get(file, "stamp")));
     runs_add(watch->runs, folder_name(&watch->folder, archive), result);
     watch->runs_changed = true;
 }
