@@ -16,6 +16,9 @@ static const struct plugin_flag FLAGS[] = {
     {.name = "include",
      .type = PLUGIN_FLAG_REGEX,
      .help = "Write only the series whose names match, such as 'bytes_per_second|symbol'."},
+    {.name = "rows",
+     .type = PLUGIN_FLAG_REGEX,
+     .help = "Write only the rows with a key that matches, such as a device or a job id."},
 };
 
 static void define(struct flags *flags) {
@@ -25,9 +28,10 @@ static void define(struct flags *flags) {
 
 static bool save(const struct history *history, const struct flags *flags, const char *folder) {
     if (history->sample_count == 0) {
-        log_error("%s", flags_given(flags, "include") || flags_given(flags, "last")
-                            ? "no sample in the daemon's history is chosen by --include and --last"
-                            : "the daemon has no history: it sees no port or job");
+        bool narrowed = flags_given(flags, "include") || flags_given(flags, "rows") ||
+                        flags_given(flags, "last");
+        log_error("%s", narrowed ? "--include, --rows and --last leave no sample of the history"
+                                 : "the daemon has no history: it sees no port or job");
         return false;
     }
     if (mkdir(folder, 0777) != 0 && errno != EEXIST) {
@@ -41,20 +45,27 @@ static bool save(const struct history *history, const struct flags *flags, const
     return true;
 }
 
+/* The pattern was checked with the other flags. */
+static const regex_t *compile(regex_t *regex, const char *pattern) {
+    return pattern && regcomp(regex, pattern, REG_EXTENDED | REG_NOSUB) == 0 ? regex : NULL;
+}
+
 static int run(const struct flags *flags, const char *folder) {
     struct client *client = client_new(flags);
     if (!client)
         return COMMAND_TROUBLE;
     regex_t include;
-    struct history_choice choice = {.last = flags_nanoseconds(flags, "last")};
-    const char *pattern = flags_text(flags, "include", 0);
-    if (pattern && regcomp(&include, pattern, REG_EXTENDED | REG_NOSUB) == 0)
-        choice.include = &include;
+    regex_t rows;
+    struct history_choice choice = {.last = flags_nanoseconds(flags, "last"),
+                                    .include = compile(&include, flags_text(flags, "include", 0)),
+                                    .rows = compile(&rows, flags_text(flags, "rows", 0))};
     struct history history;
     bool saved = history_fetch(&history, client, choice) && save(&history, flags, folder);
     history_free(&history);
     if (choice.include)
         regfree(&include);
+    if (choice.rows)
+        regfree(&rows);
     client_free(client);
     return saved ? 0 : COMMAND_TROUBLE;
 }

@@ -169,6 +169,14 @@ static void keep_row(struct history *history, struct history_table *table, struc
     table->rows[table->row_count++] = row;
 }
 
+static bool is_chosen(const struct history_table *table, const struct history_row *row,
+                      const regex_t *rows) {
+    for (size_t i = 0; rows && i < json_array_size(table->labels); i++)
+        if (regexec(rows, history_key(table, row, i), 0, NULL, 0) == 0)
+            return true;
+    return !rows;
+}
+
 static bool fetch_rows(const struct fetch *fetch, struct history_table *table) {
     json_t *rows = client_rows(fetch->client, table->collector, table->name);
     bool fetched = rows != NULL;
@@ -176,7 +184,8 @@ static bool fetch_rows(const struct fetch *fetch, struct history_table *table) {
     for (size_t i = 0; fetched && i < json_array_size(rows); i++) {
         const json_t *listed = json_array_get(rows, i);
         struct history_row row = {.keys = json_object_get(listed, "keys")};
-        fetched = fetch_samples(fetch, table, &row, integer_of(listed, "id"));
+        if (is_chosen(table, &row, fetch->choice.rows))
+            fetched = fetch_samples(fetch, table, &row, integer_of(listed, "id"));
         if (has_values(table, &row)) {
             keep_row(fetch->history, table, row);
         } else {

@@ -57,6 +57,7 @@ struct history {
 struct history_choice {
     uint64_t last;          /* only this many nanoseconds back; 0 for all */
     const regex_t *include; /* of series' names; NULL for all */
+    const regex_t *rows;    /* of any of a row's keys; NULL for all */
 };
 
 /* Logs why it fails. Free the history either way. */

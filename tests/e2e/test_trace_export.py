@@ -16,6 +16,7 @@ import pytest
 from pytest import approx
 
 import scripted
+import sysfs
 import traces
 from harness import free_port, run, wait_for
 from scripted import row
@@ -92,6 +93,38 @@ def test_every_sample_is_exported_with_its_date(folder, script, daemon):
         (totals[step - 1][0], approx(ring[step]["rates"]["count"], rel=1e-5))]
 
 
+def test_a_burst_of_100_ms_between_two_scrapes_is_in_the_export(folder, exporter):
+    """5 GB in ten parts, with a symbol error. The scrapes see only that the totals rose."""
+    tree = sysfs.Tree(folder / "sys")
+    port = tree.add("mlx5_0").port
+    daemon = exporter(traces.only_plugins(folder, "hca"), tree.flag,
+                      "--collector.hca.interval=100ms", "--collector.hca.traffic-interval=10ms")
+    traffic = {"collector": "hca", "table": "traffic"}
+    wait_for_frames(daemon, 20, **traffic)
+    assert daemon.scrape().value("hca_port_transmit_bytes_total") == 0
+    began = time.time()
+    port.add("counters/symbol_error", 3)
+    for _ in range(10):
+        port.add("counters/port_xmit_data", 500_000_000 // 4)
+        time.sleep(0.01)
+    wait_for_frames(daemon, 1, lambda values: values["transmit_bytes"] == 5e9, **traffic)
+    ended = time.time()
+    wait_for_frames(daemon, 30, lambda values: values["transmit_bytes"] == 5e9, **traffic)
+    daemon.wait_value("hca_port_errors_total", 3, error="symbol")
+
+    series = exported(daemon, folder / "out")
+    totals = series["traffic device=mlx5_0 port=1", "hca_port_transmit_bytes_total"]
+    rates = series["traffic device=mlx5_0 port=1", "hca_port_transmit_bytes_per_second"]
+    rises = [index for index in range(len(totals) - 1) if totals[index + 1][1] > totals[index][1]]
+    assert (totals[0][1], totals[-1][1]) == (0, 5e9) and len(rises) > 1
+    assert all(began < totals[index + 1][0] < ended for index in rises)
+    assert [when for when, rate in rates if rate] == [totals[index][0] for index in rises]
+    assert max(values(rates)) > 0.5 * 5e9 / (ended - totals[rises[0]][0])
+    errors = series["port device=mlx5_0 port=1",
+                    'hca_port_errors_total{error="symbol",class="physical"}']
+    assert set(values(errors)) == {0, 3}
+
+
 def test_what_is_unknown_is_left_out(folder, script, daemon):
     script.say(row("a", level=7), row("b", count=5))
     wait_for_frames(daemon, 3, lambda values: "count" not in values)
@@ -136,12 +169,15 @@ def test_a_key_stays_text_in_a_spreadsheet(folder, script, daemon):
     assert len({location for location, _ in exported(daemon, folder / "out")}) == len(names)
 
 
-def test_include_and_last_narrow_the_export(folder, daemon):
-    wait_for_frames(daemon, 60)
-    series = exported(daemon, folder / "out", "--include=level|per_second", "--last=400ms")
-    assert {metric for _, metric in series} == {"scripted_level", "scripted_events_per_second"}
+def test_flags_narrow_the_export(folder, script, daemon):
+    script.say(row("a", count=1000, level=1), row("b", count=1, level=1))
+    wait_for_frames(daemon, 100)
+    series = exported(daemon, folder / "out", "--include=level|per_second", "--rows=^a$",
+                      "--last=800ms")
+    assert set(series) == {("row name=a port=1", "scripted_level"),
+                           ("row name=a port=1", "scripted_events_per_second")}
     times = [when for when, _ in series["row name=a port=1", "scripted_level"]]
-    assert 0 < times[-1] - times[0] <= 0.4
+    assert 0 < times[-1] - times[0] <= 0.8
 
 
 def test_history_duration_bounds_the_export(folder, exporter, script):

@@ -12,9 +12,10 @@
 #include "common/memory.h"
 #include "trace/files.h"
 
-#define RETRY_INTERVAL (3600 * PLUGIN_SECOND)
+/* The fault may lie in another file than the one blamed, or in the file system. */
+#define FIRST_RETRY (60 * PLUGIN_SECOND)
 
-enum { DEEPEST_FOLDER = 6, MOST_ENTRIES = 1000000, MOST_ARCHIVES = 20000 };
+enum { DEEPEST_FOLDER = 6, MOST_ENTRIES = 1000000, MOST_ARCHIVES = 20000, MOST_DOUBLINGS = 10 };
 
 static void replace(char **text, char *replacement) {
     free(*text);
@@ -180,10 +181,14 @@ void folder_mark_read(struct folder_archive *archive, const char *suffix, uint64
  * differs and reads again, so a file that was completed meanwhile is not missed. */
 void folder_mark_refused(struct folder *folder, struct folder_archive *archive, const char *problem,
                          const char *suffix) {
-    if (!archive->problem || strcmp(archive->problem, problem) != 0)
+    if (!archive->problem || strcmp(archive->problem, problem) != 0) {
         folder->host->log(PLUGIN_WARN, "%s: %s", archive->path, problem);
+        archive->doublings = 0;
+    } else if (archive->doublings < MOST_DOUBLINGS) {
+        archive->doublings++;
+    }
     archive->state = STATE_REFUSED;
-    archive->retry = folder->host->now() + RETRY_INTERVAL;
+    archive->retry = folder->host->now() + (FIRST_RETRY << archive->doublings);
     replace(&archive->problem, memory_text(problem));
     replace(&archive->watched, suffix ? files_beside(archive->path, suffix) : NULL);
 }

@@ -18,8 +18,9 @@ struct folder_archive {
     char *watched; /* the path of one more of its files, or NULL */
     uint64_t anchor_stamp, watched_stamp;
 
-    char *problem;  /* why it was refused, until it is read */
-    uint64_t retry; /* when to try again even if nothing has changed */
+    char *problem;      /* why it was refused, until it is read */
+    uint64_t retry;     /* when to try again even if nothing has changed */
+    unsigned doublings; /* of the wait for that */
 };
 
 struct folder {

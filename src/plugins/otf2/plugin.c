@@ -13,7 +13,7 @@
 
 /* How long one collect() works before it publishes and returns. */
 #define TURN PLUGIN_SECOND
-#define ONLY_TURN (8 * PLUGIN_SECOND)
+#define ONLY_TURN (45 * PLUGIN_SECOND) /* for --once */
 
 /* Two, so that an archive that is huge, or on a stuck file system, leaves a lane for the others. */
 enum { READERS = 2 };
@@ -152,6 +152,8 @@ static uint64_t watch_collect(void *state) {
         watch->next_scan = host->next_tick(host->interval);
     }
     bool busy = tend_until(watch, deadline);
+    if (busy && host->once)
+        host->log(PLUGIN_WARN, "some archives were not read in the time that --once allows");
     if (watch->runs_changed)
         runs_publish(watch->runs, host);
     watch->runs_changed = false;
