@@ -1,5 +1,7 @@
 """Starts the real programs for a test, and reads what they serve."""
+import contextlib
 import os
+import random
 import re
 import signal
 import socket
@@ -30,9 +32,12 @@ def wait_for(probe, timeout=20, what=None):
 
 
 def free_port(kind=socket.SOCK_STREAM):
-    with socket.socket(type=kind) as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """Below the ephemeral range, where a client could take it before the server does."""
+    while True:
+        port = random.SystemRandom().randrange(20000, 32768)
+        with socket.socket(type=kind) as probe, contextlib.suppress(OSError):
+            probe.bind(("127.0.0.1", port))
+            return port
 
 
 def run(*command, timeout=60, **options):
