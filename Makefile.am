@@ -37,6 +37,7 @@ include src/http/local.am
 include src/snmp/local.am
 include src/daemon/local.am
 include src/hcactl/local.am
+include src/reference/local.am
 include src/mad/local.am
 include src/topology/local.am
 include src/trace/local.am
