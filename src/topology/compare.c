@@ -119,6 +119,7 @@ struct findings *topology_compare(const struct topology *plan, struct topology *
     findings->arena = arena_new();
     struct comparison comparison = {
         .match.actual = actual, .findings = findings, .scratch = arena_new()};
+    model_drop_vacant(actual);
     if (plan)
         compare_with_plan(&comparison, plan);
     for (size_t i = 0; i < actual->node_count; i++)

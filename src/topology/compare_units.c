@@ -110,7 +110,7 @@ static const char *unit_phrase(struct arena *arena, const struct unit *unit) {
         phrase = arena_format(arena, "%s%s%s of %s", model_is_switch(node) ? "chip" : "adapter",
                               *node->chip ? " " : "", node->chip, phrase);
     /* A GUID alone does not tell anyone what to look for. */
-    if (!node->named && *node->description && !node->aggregation && unit->level != LEVEL_BOARD)
+    if (!node->named && *node->description && strncmp(node->system, "0x", 2) == 0)
         phrase = arena_format(arena, "%s (\"%s\")", phrase, node->description);
     return phrase;
 }

@@ -63,6 +63,19 @@ void model_grow_ports(struct topology *topology, struct topology_node *node, uns
     }
 }
 
+void model_drop_vacant(struct topology *topology) {
+    size_t kept = 0;
+    for (size_t i = 0; i < topology->node_count; i++) {
+        struct topology_node *node = topology->nodes[i];
+        for (unsigned number = 1; node->vacant && number <= node->port_count; number++)
+            if (node->ports[number].peer)
+                node->ports[number].peer->peer = NULL;
+        if (!node->vacant)
+            topology->nodes[node->index = kept++] = node;
+    }
+    topology->node_count = kept;
+}
+
 struct topology_port *model_connect(struct topology_port *one, struct topology_port *other) {
     if (one->peer && one->peer != other)
         return one;

@@ -20,6 +20,9 @@ void model_add_file(struct topology *topology, const char *path);
 /* Gives the node at least `count` ports. They may move; their peers' pointers follow them. */
 void model_grow_ports(struct topology *topology, struct topology_node *node, unsigned count);
 
+/* Leaves only what is really there. */
+void model_drop_vacant(struct topology *topology);
+
 /* NULL if the node is NULL, or has no such port. */
 static inline struct topology_port *model_port(const struct topology_node *node, unsigned number) {
     return node && number >= 1 && number <= node->port_count ? &node->ports[number] : NULL;

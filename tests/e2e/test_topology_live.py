@@ -1,0 +1,134 @@
+"""hcactl topology against a simulated fabric, with a real subnet manager."""
+import pytest
+
+import harness
+import ibsim
+from topology_fabrics import HCACTL, Files, hcactl, sentences, small, switch288
+
+SAMPLES = harness.SHARED / "topology"
+SPINE2 = ["board spine2 of system mySwitch is missing"]
+NODE_INFO, NODE_DESCRIPTION, PORT_INFO = 0x11, 0x10, 0x15
+
+
+def diff(simulator, plan, *flags):
+    return sentences(simulator.run(HCACTL, "topology", "diff", *flags, plan))
+
+
+@pytest.mark.shared
+@pytest.mark.parametrize("dump, expected", [("mySwitch-whole.ibnd", []),
+                                            ("mySwitch-without-spine2.ibnd", SPINE2)])
+def test_the_144_port_switch(folder, started, dump, expected):
+    simulator = started(ibsim.Simulator(folder, SAMPLES / dump))
+    assert diff(simulator, SAMPLES / "mySwitch.topo") == expected
+
+
+def test_the_288_port_switch_by_the_installed_definition(folder, started):
+    fabric = switch288()
+    plan = Files(folder).put("mySwitch.topo", fabric.topo())
+    simulator = started(ibsim.Simulator(folder, fabric.dump()))
+    assert diff(simulator, plan) == []
+    for chip in fabric.find("mySwitch", "S02"):
+        simulator.unlink(chip.id)
+    simulator.sweep()
+    assert diff(simulator, plan) == SPINE2
+
+
+class Live:
+    def __init__(self, folder, started, fabric):
+        self.fabric = fabric
+        self.files = Files(folder)
+        self.simulator = started(ibsim.Simulator(folder, fabric.dump()))
+        self.plan = self.files.put("plan.topo", fabric.topo())
+        self.files.put("own.ibnl", fabric.definition)
+
+    def id(self, *names):
+        return self.fabric.find(*names)[0].id
+
+    def diff(self):
+        return diff(self.simulator, self.plan, "--ibnl-path", self.files.folder)
+
+    def run(self, *words):
+        return self.simulator.run(HCACTL, "topology", *words)
+
+
+@pytest.fixture
+def live(folder, started):
+    return Live(folder, started, small())
+
+
+def test_a_mute_switch_is_unreachable_and_nothing_behind_it_is_missing(live):
+    live.simulator.drop(live.id("edge"))
+    expected = ["system edge is unreachable: 2 links to it are up, but nothing answers"]
+    assert live.diff() == expected
+    saved = live.simulator.run("sh", "-c", "ibnetdiscover 2>&1").stdout
+    assert live.files.diff(live.plan.read_text(), saved, ibnl=live.fabric.definition) == expected
+
+
+def test_a_mute_chip_is_told_with_its_board(live):
+    live.simulator.drop(live.id("core", "L03", "U2"))
+    assert live.diff() == ["chip U2 of board leaf3 of system core is unreachable: "
+                           "4 links to it are up, but nothing answers"]
+
+
+def test_a_switch_that_withholds_its_ports_hides_what_is_behind_it(live):
+    live.simulator.drop(live.id("edge"), attribute=PORT_INFO)
+    assert live.diff() == ["edge/U1 did not answer for 6 of its 8 ports"]
+
+
+def test_a_switch_that_withholds_its_description_is_known_by_its_place(live):
+    live.simulator.drop(live.id("edge"), attribute=NODE_DESCRIPTION)
+    assert live.diff() == []
+
+
+def test_cables_swapped_in_a_running_fabric(live):
+    for host in "h2", "e1":
+        live.simulator.unlink(live.id(host), 1)
+    live.simulator.link(live.id("h2"), 1, live.id("edge"), 1)
+    live.simulator.link(live.id("e1"), 1, live.id("core", "L01", "U2"), 1)
+    assert live.diff() == ["cable from e1 mlx5_0/P1 is in core L1/P5 but belongs in edge P1",
+                           "cable from h2 mlx5_0/P1 is in edge P1 but belongs in core L1/P5"]
+
+
+def test_every_width_and_speed_reads_as_ibnetdiscover_reads_it(folder, started):
+    fabric = small()
+    rates = ["1xSDR", "4xDDR", "8xQDR", "12xFDR", "2xHDR", "4xEDR"]
+    for number, rate in enumerate(rates, 1):
+        fabric.degrade(fabric.find(f"h{number}")[0], 1, rate)
+    live = Live(folder, started, fabric)
+    saved = live.run("save").stdout
+    assert all(f" {rate}\n" in saved for rate in rates)
+    for flags in (), ("-g",), ("-p",):
+        theirs = live.simulator.run("ibnetdiscover", *flags).stdout
+        assert live.files.diff(theirs, saved) == live.files.diff(saved, theirs) == []
+        assert diff(live.simulator, live.files.put("theirs", theirs)) == []
+
+
+def test_a_saved_fabric_is_a_plan_and_a_net_file(folder, started, live):
+    saved = live.run("save")
+    assert (saved.returncode, saved.stderr) == (0, "")
+    plan = live.files.put("saved", saved.stdout)
+    assert diff(started(ibsim.Simulator(folder, plan, host=live.id("h1"))), plan) == []
+    for chip in live.fabric.find("core", "S01"):
+        live.simulator.unlink(chip.id)
+    assert diff(live.simulator, plan) == ["board S01 of system core is missing"]
+
+
+def test_a_topo_can_be_saved_as_a_net_file(folder, started, live):
+    net = hcactl("save", "--ibnl-path", folder, live.plan).stdout
+    live.simulator = started(ibsim.Simulator(folder, net))
+    assert live.diff() == []
+
+
+def test_saving_a_fabric_with_a_mute_part_says_so(live):
+    live.simulator.drop(live.id("e2"))
+    saved = live.run("save")
+    assert saved.returncode == 1 and "e1 mlx5_0" in saved.stdout
+    assert saved.stderr == ("hcactl: warn: the plan is incomplete: "
+                            "the link on edge/U1 port 2 is up, but nothing answers\n")
+
+
+def test_a_dead_local_port_is_trouble_and_not_a_missing_fabric(live):
+    live.simulator.unlink(live.id("h1"), 1)
+    result = live.run("count")
+    assert (result.returncode, result.stdout) == (2, "")
+    assert "ibsim0 port 1 is down" in result.stderr
