@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 /* What firmware and drivers say of a node that nobody has named. */
 static const char *const factory_words[] = {
@@ -27,7 +28,7 @@ static void copy(char *part, const char *text, size_t length) {
 
 /* MF0;name:IS5600/L34/U1, with an optional :boardtype after the slot, or MF0;name:MQM8700/U1. */
 static bool parse_mellanox(struct description *parts, const char *text) {
-    if (strncmp(text, "MF", 2) != 0 || !isdigit((unsigned char)text[2]) || text[3] != ';')
+    if (strncasecmp(text, "MF", 2) != 0 || !isdigit((unsigned char)text[2]) || text[3] != ';')
         return false;
     const char *name = text + 4;
     const char *colon = strchr(name, ':');
@@ -36,8 +37,7 @@ static bool parse_mellanox(struct description *parts, const char *text) {
         return false;
     const char *model = memrchr(name, ':', (size_t)(slot - name));
     const char *chip = strrchr(slot, '/');
-    if (model == name)
-        return false;
+
     copy(parts->system, name, (size_t)(model - name));
     if (chip != slot)
         copy(parts->board, slot + 1, strcspn(slot + 1, ":/"));
@@ -47,7 +47,7 @@ static bool parse_mellanox(struct description *parts, const char *text) {
 
 /* QLogic 12800-180 GUID=0x00066a00e8001310 S201A: the chassis, then slot S201 and its chip A. */
 static bool parse_qlogic(struct description *parts, const char *text) {
-    const char *guid = strstr(text, " GUID=0x");
+    const char *guid = strcasestr(text, " GUID=0x");
     if (!guid)
         return false;
     guid += strlen(" GUID=");
@@ -75,7 +75,8 @@ static bool parse_qlogic(struct description *parts, const char *text) {
 static bool parse_path(struct description *parts, const char *text) {
     const char *slot = strchr(text, '/');
     const char *chip = strrchr(text, '/');
-    if (!slot || slot == text || chip[1] != 'U' || !isdigit((unsigned char)chip[2]))
+    if (!slot || slot == text || toupper((unsigned char)chip[1]) != 'U' ||
+        !isdigit((unsigned char)chip[2]))
         return false;
     copy(parts->system, text, (size_t)(slot - text));
     if (chip != slot)
@@ -105,7 +106,7 @@ static bool is_factory_text(const char *text) {
 
 static bool parse(struct description *parts, const char *text, bool is_switch) {
     if (is_switch && (parse_mellanox(parts, text) || parse_qlogic(parts, text)))
-        return true;
+        return parts->system[0];
     if (is_factory_text(text))
         return false;
     if (!is_switch)
@@ -128,6 +129,6 @@ void description_parse(struct description *parts, const char *text, bool is_swit
     parts->named = parse(parts, trimmed, is_switch);
     if (!parts->named) {
         snprintf(parts->system, sizeof parts->system, "0x%016" PRIx64, node_guid);
-        parts->chip[0] = '\0';
+        parts->board[0] = parts->chip[0] = '\0';
     }
 }

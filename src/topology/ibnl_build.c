@@ -22,6 +22,8 @@ struct builder {
     struct arena *scratch;
     struct index parts;      /* by slot and name: a node or a slot */
     struct index connectors; /* by slot and name */
+    bool loose_ends;
+    bool varied; /* CFG chose a variant of a board, which may lack ports of the plain one */
 };
 
 /* One board in its place. */
@@ -56,6 +58,7 @@ static bool modify(struct builder *builder, struct slot *slot, const char *board
     for (size_t i = 0; i < sizeof vacant_values / sizeof *vacant_values; i++)
         if (strcasecmp(modifier->value, vacant_values[i]) == 0)
             return slot->vacant = true;
+    builder->varied = true;
     slot->board =
         find_board(builder, arena_format(builder->scratch, "%s:%s", board, modifier->value));
     return slot->board || source_fail(builder->site->plan,
@@ -103,27 +106,24 @@ static bool add_chip(struct builder *builder, const struct slot *slot,
     return spend(builder, 1);
 }
 
-static struct topology_port *find_port(struct builder *builder, const struct slot *slot,
-                                       const char *part_name, const char *port_name) {
+/* A board may lack the port, which leaves the end loose: NULL. */
+static bool find_end(struct builder *builder, const struct slot *slot, const char *part_name,
+                     const char *port_name, struct topology_port **end) {
     const struct ibnl_part *part =
         index_get(&builder->site->library->parts, INDEX_WITHIN(slot->board), part_name);
-    if (!part) {
-        source_fail(&builder->definition, "%s has no part named %s", slot->board->name, part_name);
-        return NULL;
-    }
+    if (!part)
+        return source_fail(&builder->definition, "%s has no part named %s", slot->board->name,
+                           part_name);
     void *built = index_get(&builder->parts, INDEX_WITHIN(slot), part_name);
-    struct topology_port *port = NULL;
+    if (part->board) {
+        *end = index_get(&builder->connectors, INDEX_WITHIN(built), port_name);
+        return true;
+    }
     char *digits = (char *)port_name;
     unsigned number;
-    if (part->board)
-        port = index_get(&builder->connectors, INDEX_WITHIN(built), port_name);
-    else if (source_take_number(&digits, &number) && !*digits)
-        port = model_port(built, number);
-    /* A variant of a board may lack ports of the plain one, for which the links were written. */
-    bool variant = part->board && ((struct slot *)built)->board != find_board(builder, part->board);
-    if (!port && !variant)
-        source_fail(&builder->definition, "%s has no port %s", part_name, port_name);
-    return port;
+    if (source_take_number(&digits, &number) && !*digits)
+        *end = model_port(built, number);
+    return *end || source_fail(&builder->definition, "%s has no port %s", part_name, port_name);
 }
 
 static bool add_connector(struct builder *builder, const struct slot *slot, const char *name,
@@ -140,18 +140,37 @@ static bool add_connector(struct builder *builder, const struct slot *slot, cons
            source_fail(&builder->definition, "two ports lead to the connector %s", name);
 }
 
+/* IBDM's own definitions have links with two loose ends, and misspelt ends of links that the other
+ * board lists rightly. So a loose end is an error only if, `at_last`, the other has no peer. */
 static bool add_link(struct builder *builder, const struct slot *slot, const struct ibnl_part *part,
-                     const struct ibnl_link *link) {
+                     const struct ibnl_link *link, bool at_last) {
+    struct topology_port *near = NULL;
+    struct topology_port *far = NULL;
     builder->definition.line = link->line;
-    struct topology_port *port = find_port(builder, slot, part->name, link->port);
-    if (port && !link->target_port)
-        return add_connector(builder, slot, link->target, port);
-    struct topology_port *peer =
-        port ? find_port(builder, slot, link->target, link->target_port) : NULL;
-    if (!peer)
-        return source_ok(&builder->definition);
-    model_set_rate(port, link->rate);
-    return source_connect(&builder->definition, port, peer, model_port_name);
+    if (!find_end(builder, slot, part->name, link->port, &near) ||
+        (link->target_port && !find_end(builder, slot, link->target, link->target_port, &far)))
+        return false;
+    if (near && !link->target_port)
+        return at_last || add_connector(builder, slot, link->target, near);
+    if (near && far) {
+        model_set_rate(near, link->rate);
+        return source_connect(&builder->definition, near, far, model_port_name);
+    }
+    builder->loose_ends = true;
+    if (at_last && near && !near->peer)
+        return source_fail(&builder->definition, "%s has no port %s", link->target,
+                           link->target_port);
+    if (at_last && !near && (far ? !far->peer : !link->target_port))
+        return source_fail(&builder->definition, "%s has no port %s", part->name, link->port);
+    return true;
+}
+
+static bool add_links(struct builder *builder, const struct slot *slot, bool at_last) {
+    for (const struct ibnl_part *part = slot->board->parts; part; part = part->next)
+        for (const struct ibnl_link *link = part->links; link; link = link->next)
+            if (!spend(builder, !at_last) || !add_link(builder, slot, part, link, at_last))
+                return false;
+    return true;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than IBNL_MAX_DEPTH
@@ -162,11 +181,9 @@ static bool build_board(struct builder *builder, const struct slot *slot) {
         if (part->board ? !inner || !build_board(builder, inner) : !add_chip(builder, slot, part))
             return false;
     }
-    for (const struct ibnl_part *part = slot->board->parts; part; part = part->next)
-        for (const struct ibnl_link *link = part->links; link; link = link->next)
-            if (!spend(builder, 1) || !add_link(builder, slot, part, link))
-                return false;
-    return true;
+    builder->loose_ends = false;
+    return add_links(builder, slot, false) &&
+           (!builder->loose_ends || builder->varied || add_links(builder, slot, true));
 }
 
 bool ibnl_build(struct ibnl_site *site, const struct ibnl_file *file, const char *name,

@@ -69,6 +69,8 @@ static bool read_file(struct name_map *map, const char *path, char **error) {
         else if (!title_line)
             title_line = source.line;
     }
+    if (source.line == 0)
+        source_fail(&source, "the file is empty");
     source.line = title_line;
     if (title_line && !map->names.count)
         source_fail(&source, "not a node-name-map: expected lines such as 0x0002c90200000100 "

@@ -85,18 +85,22 @@ bool naming_follow_switches(struct topology *topology) {
  * share even a GUID. */
 enum attempt { BY_SYSTEM_GUID, BY_NODE_GUID, BY_POSITION, ATTEMPTS };
 
+static const char *with_guid(struct topology *topology, const char *name, uint64_t guid) {
+    const char *text = guid_text(topology, guid);
+    return *name ? arena_format(topology->arena, "%.200s (%s)", name, text) : text;
+}
+
 static void tell_apart(struct topology *topology, struct topology_node *node,
                        enum attempt attempt) {
-    struct arena *arena = topology->arena;
+    bool in_chassis = model_is_switch(node) && node->system_guid;
     node->named = false;
-    if (attempt == BY_SYSTEM_GUID) {
-        uint64_t guid = *node->board && node->system_guid ? node->system_guid : node->guid;
-        node->system = arena_format(arena, "%.200s (0x%016" PRIx64 ")", node->system, guid);
-    } else if (attempt == BY_NODE_GUID) {
-        node->chip = arena_format(arena, "%.200s (0x%016" PRIx64 ")", node->chip, node->guid);
-    } else {
-        node->chip = arena_format(arena, "%.200s (%zu)", node->chip, node->index);
-    }
+    if (attempt == BY_SYSTEM_GUID)
+        node->system =
+            with_guid(topology, node->system, in_chassis ? node->system_guid : node->guid);
+    else if (attempt == BY_NODE_GUID)
+        node->chip = with_guid(topology, node->chip, node->guid);
+    else
+        node->chip = arena_format(topology->arena, "%.200s (%zu)", node->chip, node->index);
 }
 
 void naming_make_unique(struct topology *topology, struct topology_node *const *settled) {

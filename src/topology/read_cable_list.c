@@ -22,6 +22,7 @@ static const char *const adapter_prefixes[] = {"HCA", "mlx", "ib", "hfi", "qib",
 struct layout {
     char separator;
     size_t cells[COLUMNS];
+    const char *absent; /* a column that the header lacks */
 };
 
 struct cable_list {
@@ -71,25 +72,31 @@ static bool is_heading(const char *cell, const char *name) {
     return !*name;
 }
 
-static bool find_columns(const char *line, struct layout *layout) {
+static size_t find_columns(const char *line, struct layout *layout) {
     char copy[SOURCE_MAX_LINE + 1];
     char *cells[MAX_CELLS];
     size_t count = split_cells(memcpy(copy, line, strlen(line) + 1), layout->separator, cells);
+    size_t found = 0;
     for (size_t column = 0; column < COLUMNS; column++) {
         size_t at = 0;
         while (at < count && !is_heading(cells[at], column_names[column]))
             at++;
-        if (at == count)
-            return false;
         layout->cells[column] = at;
+        if (at < count)
+            found++;
+        else
+            layout->absent = column_names[column];
     }
-    return true;
+    return found;
 }
 
+/* Two of the headings make a header, so that one that lacks the others can be told so. */
 static bool read_header(const char *line, struct layout *layout) {
-    for (const char *separator = ",;\t|"; *separator && strcasestr(line, "device"); separator++) {
+    if (!strcasestr(line, "start") && !strcasestr(line, "device"))
+        return false;
+    for (const char *separator = ",;\t|"; *separator; separator++) {
         struct layout candidate = {.separator = *separator};
-        if (find_columns(line, &candidate)) {
+        if (find_columns(line, &candidate) >= 2) {
             *layout = candidate;
             return true;
         }
@@ -224,9 +231,12 @@ bool cable_list_read(struct source *source, struct topology *topology,
                      const struct topology_options *options __attribute__((unused))) {
     struct cable_list list = {.source = source, .topology = topology};
     struct layout layout = {0};
-    for (char *line; (line = source_next(source));)
+    for (char *line; (line = source_next(source));) {
         if (!read_header(line, &layout) && layout.separator && read_row(&list, line, &layout))
             source_check_size(source, topology);
+        if (layout.absent)
+            source_fail(source, "the header has no column %s", layout.absent);
+    }
     index_free(&list.systems);
     index_free(&list.nodes);
     return source_ok(source);

@@ -261,6 +261,7 @@ static bool read_line(struct dump *dump, char *line) {
         source_take_hex(&line, &dump->coming.system_guid);
     } else if (source_take(&line, "switchguid=") || source_take(&line, "caguid=") ||
                source_take(&line, "rtguid=")) {
+        dump->section = NULL;
         source_take_hex(&line, &dump->coming.guid);
         read_slot(dump, line);
     } else if (source_take(&line, "# Initiated from node")) {

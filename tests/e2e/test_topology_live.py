@@ -1,4 +1,6 @@
 """hcactl topology against a simulated fabric, with a real subnet manager."""
+import re
+
 import pytest
 
 import harness
@@ -7,11 +9,18 @@ from topology_fabrics import HCACTL, Files, hcactl, sentences, small, switch288
 
 SAMPLES = harness.SHARED / "topology"
 SPINE2 = ["board spine2 of system mySwitch is missing"]
-NODE_INFO, NODE_DESCRIPTION, PORT_INFO = 0x11, 0x10, 0x15
+NODE_DESCRIPTION, PORT_INFO = 0x10, 0x15
+
+
+def run(simulator, *words):
+    """Leaves out the simulator's greeting."""
+    result = simulator.run(HCACTL, "topology", *words)
+    result.stderr = re.sub(r"ibwarn: .* sim_connect: attached .*\n", "", result.stderr)
+    return result
 
 
 def diff(simulator, plan, *flags):
-    return sentences(simulator.run(HCACTL, "topology", "diff", *flags, plan))
+    return sentences(run(simulator, "diff", *flags, plan))
 
 
 @pytest.mark.shared
@@ -48,7 +57,7 @@ class Live:
         return diff(self.simulator, self.plan, "--ibnl-path", self.files.folder)
 
     def run(self, *words):
-        return self.simulator.run(HCACTL, "topology", *words)
+        return run(self.simulator, *words)
 
 
 @pytest.fixture

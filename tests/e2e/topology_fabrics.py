@@ -17,7 +17,7 @@ def hcactl(*words, **options):
 def sentences(result):
     """The findings that a run of diff printed, after checking its exit status against them."""
     lines = result.stdout.splitlines()
-    assert (result.returncode, result.stderr) == (1 if lines else 0, "")
+    assert (result.returncode, result.stderr) == (1 if lines else 0, ""), result.stderr
     return lines
 
 
