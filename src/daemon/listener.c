@@ -37,9 +37,9 @@ static const char *try_host(const char *host, const char *port, int *listener) {
         return gai_strerror(error);
     /* Like Go's exporters, prefer IPv4 for a name such as localhost. */
     const struct addrinfo *chosen = found;
-    while (chosen && chosen->ai_family != AF_INET)
+    while (chosen->ai_family != AF_INET && chosen->ai_next)
         chosen = chosen->ai_next;
-    *listener = bind_to(chosen ? chosen : found);
+    *listener = bind_to(chosen);
     error = errno;
     freeaddrinfo(found);
     errno = error;

@@ -49,7 +49,8 @@ static bool save_column(const struct row *row, size_t column, struct saved *save
 static void write_row(struct buffer *out, const struct row *row) {
     size_t start = out->length;
     write_text(out, row->table->declared->name);
-    buffer_append(out, &(uint8_t){(uint8_t)row->table->key_count}, 1);
+    uint8_t key_count = (uint8_t)row->table->key_count;
+    buffer_append(out, &key_count, sizeof key_count);
     buffer_append(out, row->key, row->key_length);
     size_t bare = out->length;
     for (size_t i = 0; i < row->table->column_count; i++) {

@@ -64,7 +64,7 @@ static bool find_table(const struct request *request, struct query *query) {
 typedef enum MHD_Result query_answer(const struct request *request, const struct query *query);
 
 static enum MHD_Result with_query(const struct request *request, query_answer *answer) {
-    struct query query;
+    struct query query = {0};
     if (!read_number(request, "offset", &query.offset) ||
         !read_number(request, "row", &query.row) || !read_number(request, "after", &query.after) ||
         !read_number(request, "step", &query.step))

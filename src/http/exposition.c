@@ -180,8 +180,9 @@ static struct cell series_cell(struct view *view, const struct series *series) {
         output->aspect == ASPECT_OVERFLOW
             ? is_zero(view_cell(view, output->column, ASPECT_OVERFLOW))
             : output->declared->hide_zero && is_zero(view_cell(view, output->column, ASPECT_VALUE));
-    return hidden ? (struct cell){.kind = CELL_ABSENT}
-                  : view_cell(view, output->column, output->aspect);
+    if (hidden)
+        return (struct cell){.kind = CELL_ABSENT};
+    return view_cell(view, output->column, output->aspect);
 }
 
 static void write_row(const struct catalogue *catalogue, const struct series_list *list,

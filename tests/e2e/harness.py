@@ -164,7 +164,8 @@ class Exporter(Process):
             return self.wait_until(lambda m: m.value(family, **labels) == expected, timeout)
         except AssertionError as error:
             found = self.scrape().select(family, **labels)
-            raise AssertionError(f"{family}{labels}: {found}, not {expected}\n{self.log}") from error
+            message = f"{family}{labels}: {found}, not {expected}\n{self.log}"
+            raise AssertionError(message) from error
 
     def children(self):
         """The supervisor's children by role: "server", and each collector's name."""

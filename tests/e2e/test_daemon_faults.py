@@ -166,7 +166,7 @@ def footprint(daemon):
 
 
 @pytest.mark.slow
-def test_memory_and_descriptors_stay_flat_as_devices_and_jobs_come_and_go(folder, exporter, started):
+def test_memory_and_descriptors_stay_flat_as_devices_and_jobs_churn(folder, exporter, started):
     built = harness.run("gcc", "-fopenmp", harness.SOURCE / "examples/openmp-job.c", "-o",
                         folder / "soak")
     assert built.returncode == 0, built.stderr

@@ -124,7 +124,7 @@ def test_the_guide_quotes_the_example_as_it_is():
     ("numa_remote_pages_total", "process_open_fds", "process_open_fds belongs to exporter"),
     ("numa_remote_pages_total", "bad name", "column remote_pages"),
     ('"numa",', '"other",', "must be called other.so"),
-    ("enum { MAX", "__attribute__((constructor)) void die(void) { abort(); } enum { MAX", "crashed"),
+    ("enum { MAX", "__attribute__((constructor)) void f(void) { abort(); } enum { MAX", "crashed"),
 ])
 def test_an_unusable_plugin_gets_one_line_and_is_fatal_only_if_asked_for(folder, old, new, cause):
     script = Script(folder, row("a", count=1))

@@ -83,7 +83,8 @@ def test_two_daemons_cannot_share_a_folder(exporter, script):
 def test_a_full_disk_is_survived_and_leaves_no_outdated_file(folder, exporter, script):
     (folder / "state").mkdir()
     daemon = exporter(*script.flags, prefix=[
-        "unshare", "--mount", "sh", "-c", 'mount -t tmpfs -o size=64k none state && exec "$@"', "-"])
+        "unshare", "--mount", "sh", "-c", 'mount -t tmpfs -o size=64k none state && exec "$@"',
+        "sh"])
     disk = Path(f"/proc/{daemon.pid}/root{folder}/state")
     with pytest.raises(OSError):
         (disk / "filler").write_bytes(bytes(1 << 20))

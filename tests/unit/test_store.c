@@ -157,10 +157,10 @@ TEST(what_is_unknown_or_hidden_has_no_line_and_no_header) {
 
 TEST(hostile_text_stays_text) {
     struct toy *toy = toy_new(PLUGIN_SECOND, BUDGET);
-    toy_step(toy, "a\"}\n\xff", TOY_NAME, plugin_text("\\\x1b[2J\xc3\xa9\xe2\x80\xae"));
+    toy_step(toy, "a\"}\n\xff", TOY_NAME, plugin_text("\\\x1b[2J\xc3\xa9\xe2\x80\x8f"));
     assert_exposed(toy,
                    "toy_info{device=\"a\\\"}\\\\x0a\\\\xff\",port=\"1\","
-                   "name=\"\\\\\\\\x1b[2J\xc3\xa9\\\\xe2\\\\x80\\\\xae\"} 1\n",
+                   "name=\"\\\\\\\\x1b[2J\xc3\xa9\\\\xe2\\\\x80\\\\x8f\"} 1\n",
                    true);
     toy_free(toy);
 }

@@ -1,0 +1,49 @@
+"""What the daemon costs a node, beside node_exporter with only its InfiniBand collector."""
+import time
+from pathlib import Path
+
+import cost
+import report
+
+sysfs = report.rig("sysfs")
+
+QUIET = "--no-collector.openmp"
+TARGETS = {8: (1 / 40, 2 / 3), 128: (1 / 80, 1.25)}  # CPU for a scrape, PSS
+
+
+def beside_node_exporter(folder: Path, devices: int) -> None:
+    report.heading(f"{devices} mlx5 devices, ours / node_exporter's")
+    scrape_target, memory_target = TARGETS[devices]
+    tree = sysfs.mlx5(folder / f"sys{devices}", devices)
+    with cost.ours(folder, tree.flag, QUIET) as ours, cost.node_exporter(folder, tree.flag) as peer:
+        mine, theirs = cost.cpu_a_second([ours, peer], 15, 3)
+        report.ratio("CPU a second, scraped every 15 s", mine * 1e3, theirs * 1e3, "ms")
+        mine, theirs = cost.cpu_a_second([ours, peer], 1, 20)
+        report.ratio("CPU a second, scraped at 1 Hz with gzip", mine * 1e3, theirs * 1e3, "ms",
+                     at_most=0.5)
+        report.ratio("PSS, with the rings full", report.pss_megabytes(*ours.pids),
+                     report.pss_megabytes(*peer.pids), "MB", at_most=memory_target)
+        report.ratio("CPU for one scrape, under wrk", cost.cpu_for_a_scrape(ours, 4) * 1e3,
+                     cost.cpu_for_a_scrape(peer, 4) * 1e3, "ms", at_most=scrape_target)
+        before = ours.switches()
+        time.sleep(5)
+        report.figure("our wake-ups a second, unscraped", (ours.switches() - before) / 5)
+
+
+def ten_times_the_devices(folder: Path) -> None:
+    report.heading("250 devices / 25 devices")
+    small, large = (sysfs.mlx5(folder / f"scale{count}", count) for count in (25, 250))
+    # A window of 10 s fills sooner, and its rings scale as the default's do.
+    flags = (QUIET, "--rate.window=10s", "--history.duration=10s")
+    with cost.ours(folder, small.flag, *flags) as few, cost.ours(folder, large.flag, *flags) as many:
+        more, less = cost.cpu_a_second([many, few], 1, 15)
+        report.ratio("CPU a second, scraped at 1 Hz", more * 1e3, less * 1e3, "ms", at_most=12)
+        report.ratio("PSS", report.pss_megabytes(*many.pids), report.pss_megabytes(*few.pids), "MB",
+                     at_most=12)
+
+
+if __name__ == "__main__":
+    with report.scratch() as scratch:
+        for count in TARGETS:
+            beside_node_exporter(scratch, count)
+        ten_times_the_devices(scratch)
