@@ -98,7 +98,7 @@ def ten_times(folder: Path) -> None:
         large = measure(folder, fabric)
     report.heading(f"Fabric: {large.ports:,} ports / {small.ports:,} ports")
     for what, field, unit in (("counter sweep", "sweep_seconds", "s"),
-                              ("discovery (libibnetdisc)", "discovery_seconds", "s"),
+                              ("discovery", "discovery_seconds", "s"),
                               ("whole cycle", "cycle_seconds", "s"),
                               ("server's memory", "server_megabytes", "MB"),
                               ("collector's memory", "collector_megabytes", "MB")):

@@ -178,3 +178,16 @@ void mad_decode_description(const uint8_t *data, char description[MAD_DESCRIPTIO
     memcpy(description, data, MAD_DESCRIPTION_SIZE - 1);
     description[MAD_DESCRIPTION_SIZE - 1] = '\0';
 }
+
+/* Mellanox's adapters from ConnectX-3 on, its switches from SwitchX on, and Bull's versions. */
+bool mad_may_run_fdr10(const struct mad_node_info *node) {
+    enum { MELLANOX = 0x2c9, BULL = 0x119f, CONNECTX_3 = 0x1003, LAST = 0x10ff, SWITCHX = 0xc738 };
+    uint16_t device = node->device_id;
+    return node->vendor_id == BULL ||
+           (node->vendor_id == MELLANOX &&
+            ((device >= CONNECTX_3 && device <= LAST) || device >= SWITCHX));
+}
+
+bool mad_decode_fdr10(const uint8_t *data) {
+    return field(data, IB_MLNX_EXT_PORT_LINK_SPEED_ACTIVE_F) & 1;
+}

@@ -5,7 +5,8 @@
 #include "mad/counters.h"
 #include "plugin.h"
 
-#define MAD_DESCRIPTION_SIZE 65
+#define MAD_SUBNET_DATA_SIZE 64
+#define MAD_DESCRIPTION_SIZE (MAD_SUBNET_DATA_SIZE + 1)
 
 /* What a node's performance agent offers, from its ClassPortInfo. */
 struct mad_abilities {
@@ -55,5 +56,9 @@ enum mad_fec mad_decode_fec_mode(const uint8_t *data);
 struct mad_port_info mad_decode_port_info(const uint8_t *data, const uint8_t *management);
 struct mad_node_info mad_decode_node_info(const uint8_t *data);
 void mad_decode_description(const uint8_t *data, char description[MAD_DESCRIPTION_SIZE]);
+
+/* Whether a node can be asked for MAD_VENDOR_PORT_INFO, which tells FDR10 from QDR. */
+bool mad_may_run_fdr10(const struct mad_node_info *node);
+bool mad_decode_fdr10(const uint8_t *data);
 
 #endif

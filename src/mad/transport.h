@@ -9,7 +9,7 @@
 
 #include "mad/wire.h"
 
-#define MAD_MAX_HOPS 7
+#define MAD_MAX_HOPS 63
 
 struct mad_transport;
 struct mad_port; /* a local port */
@@ -21,7 +21,6 @@ struct mad_options {
     unsigned tries;         /* 2 */
     unsigned window;        /* performance queries in flight; 64 */
     unsigned subnet_window; /* subnet queries, which have no flow control; 4 */
-    uint64_t m_key;
 };
 
 enum mad_attribute {
@@ -33,6 +32,8 @@ enum mad_attribute {
     MAD_NODE_DESCRIPTION,
     MAD_PORT_INFO,
     MAD_PORT_INFO_EXTENDED,
+    MAD_VENDOR_PORT_INFO, /* Mellanox's; see mad_may_run_fdr10() */
+    MAD_ATTRIBUTE_COUNT
 };
 
 /* With LID 0 it is a directed route: {.hops = 1, .path = {PORT}} is the far end of a local port's

@@ -17,6 +17,11 @@ from pathlib import Path
 import harness
 
 CLIENT_SLOTS = 10
+SUPPRESSIONS = {
+    "ASAN_OPTIONS": ("verify_asan_link_order=0", ["interceptor_via_lib:libumad2sim.so"]),
+    "LSAN_OPTIONS": ("print_suppressions=0", ["leak:libibnetdisc.so"]),
+    "TSAN_OPTIONS": ("", [f"{kind}:libumad2sim.so" for kind in ("race", "mutex", "deadlock")]),
+}
 # ibsim reports a dropped packet at once, so a long timeout is free, and spares a busy machine.
 FABRIC_ONLY = ("--collector.fabric", "--collector.fabric.timeout=10s",
                *(f"--no-collector.{path.stem}" for path in harness.BUILD.glob("plugins/*.so")
@@ -112,14 +117,10 @@ class Simulator(harness.Process):
         if host or self.host:
             settings["SIM_HOST"] = host or self.host
         if sanitized and harness.SANITIZER:
-            name, rules = {
-                "address": ("ASAN_OPTIONS", "interceptor_via_lib:libumad2sim.so\n"),
-                "thread": ("TSAN_OPTIONS", "race:libumad2sim.so\nmutex:libumad2sim.so\n"
-                                           "deadlock:libumad2sim.so\n"),
-            }[harness.SANITIZER]
-            (self.folder / "suppressions").write_text(rules)
-            settings[name] = (f"{os.environ.get(name, '')}:verify_asan_link_order=0"
-                              f":suppressions={self.folder}/suppressions")
+            for name, (options, rules) in SUPPRESSIONS.items():
+                (self.folder / name).write_text("\n".join(rules) + "\n")
+                settings[name] = (f"{os.environ.get(name, '')}:{options}"
+                                  f":suppressions={self.folder / name}")
         return settings
 
     def prefix_at(self, host):

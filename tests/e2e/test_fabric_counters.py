@@ -1,14 +1,12 @@
 """The fabric plugin's counter sweep, live under ibsim and opensm."""
-import json
 import re
-import urllib.parse
-import urllib.request
 from collections import Counter
 
 import pytest
 
 import harness
 import ibsim
+import prometheus
 
 FAST = (*ibsim.FABRIC_ONLY, "--collector.fabric.interval=200ms")
 PORT_COUNTERS = 0x12
@@ -113,26 +111,14 @@ def test_a_hostile_description_stays_a_label(folder, started):
 def test_prometheus_sees_a_ports_first_error(exporter, fabric, folder, started):
     fabric.set_counters("h1", 1, SymbolErrorCounter=50)  # from before; not news
     daemon = exporter(*FAST, prefix=fabric.prefix)
-    address = f"127.0.0.1:{harness.free_port()}"
-    (folder / "prometheus.yml").write_text(json.dumps({"scrape_configs": [{
-        "job_name": "fabric", "scrape_interval": "500ms",
-        "static_configs": [{"targets": [daemon.address]}]}]}))
-    started(harness.Process(folder, ["prometheus", "--config.file=prometheus.yml",
-                                     "--storage.tsdb.path=data",
-                                     f"--web.listen-address={address}"]))
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    server = started(prometheus.Prometheus(folder, [daemon.address]))
 
     def query(expression):
-        try:
-            with opener.open(f"http://{address}/api/v1/query?"
-                             + urllib.parse.urlencode({"query": expression})) as response:
-                return [row["metric"] for row in json.load(response)["data"]["result"]]
-        except OSError:
-            return []
+        return [labels for labels, _ in server.query(expression)]
 
     by_port, by_kind = re.findall(r"```promql\n(.*?)```",
                                   (harness.SOURCE / "docs/fabric.md").read_text(), re.DOTALL)[:2]
-    harness.wait_for(lambda: query("count_over_time(ibfabric_chips[10m]) >= 2"), timeout=60)
+    server.wait_query("count_over_time(ibfabric_chips[10m]) >= 2")
     assert query(by_port) == query(by_kind) == []
 
     fabric.set_counters("leaf1", 2, PortRcvErrors=1)
@@ -141,5 +127,5 @@ def test_prometheus_sees_a_ports_first_error(exporter, fabric, folder, started):
         ("leaf1", "2", "h3")]
     assert [(row["system"], row["error"]) for row in query(by_kind)] == [("leaf1", "receive")]
     new_series = 'ibfabric_port_errors_total{error="receive"}'
-    harness.wait_for(lambda: query(f"count_over_time({new_series}[10m]) > 1"))
+    server.wait_query(f"count_over_time({new_series}[10m]) > 1")
     assert query("increase(ibfabric_port_errors_total[10m]) > 0") == []  # why the sum is there

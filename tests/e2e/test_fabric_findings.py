@@ -145,7 +145,7 @@ def test_losing_its_own_link_calls_nothing_missing(fabric, watch):
     daemon.wait_value("ibfabric_condition", 0, condition="discovery_failed")
 
 
-def test_it_outlasts_the_simulators_supply_of_agents(exporter, fabric):
+def test_many_cycles_exhaust_nothing_and_without_a_plan_only_unreachable_is_counted(exporter, fabric):
     daemon = exporter(*ibsim.FABRIC_ONLY, "--collector.fabric.interval=50ms", prefix=fabric.prefix)
     metrics = wait_cycles(daemon, 40)
     assert metrics.value("hca_exporter_collector_restarts_total", collector="fabric") == 0

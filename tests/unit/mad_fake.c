@@ -90,12 +90,12 @@ static void put_node_info(uint8_t *data, const struct mad_node_info *info, uint8
 }
 
 /* Active, 4X EDR. */
-static void put_port_info(uint8_t *data, uint16_t lid) {
+static void put_port_info(uint8_t *data, uint16_t lid, bool up) {
     put(data, 16, 2, lid);
     put(data, 20, 4, 1 << 14);
     data[31] = 2;
-    data[32] = 4;
-    data[33] = 5 << 4;
+    data[32] = up ? 4 : 1;
+    data[33] = up ? 5 << 4 : 2 << 4;
     data[35] = 4 << 4;
     data[62] = 2 << 4;
 }
@@ -114,7 +114,7 @@ static void put_attribute(uint8_t *data, enum mad_attribute attribute,
     } else if (attribute == MAD_NODE_DESCRIPTION) {
         memcpy(data, node->description, strnlen(node->description, IB_SMP_DATA_SIZE));
     } else if (attribute == MAD_PORT_INFO) {
-        put_port_info(data, node->lid);
+        put_port_info(data, node->lid, !port->down);
     } else if (attribute == MAD_PORT_INFO_EXTENDED) {
         put(data, 0, 4, 1);
         put(data, 4, 2, port->fec_mode);
@@ -124,7 +124,7 @@ static void put_attribute(uint8_t *data, enum mad_attribute attribute,
 }
 
 static enum mad_attribute attribute_of(const uint8_t *packet) {
-    static const uint8_t ids[] = {0x01, 0x12, 0x1d, 0x1f, 0x11, 0x10, 0x15, 0x33};
+    static const uint8_t ids[] = {0x01, 0x12, 0x1d, 0x1f, 0x11, 0x10, 0x15, 0x33, 0x90};
     const uint8_t *found = memchr(ids, packet[17], sizeof ids);
     if (packet[3] != IB_MAD_METHOD_GET || !found ||
         (found - ids < MAD_NODE_INFO) != (packet[1] == IB_PERFORMANCE_CLASS))
@@ -137,6 +137,8 @@ static struct mad_fake_node *follow_route(struct mad_fake_node *node, const uint
     for (unsigned hop = 1; node && hop <= packet[7]; hop++) {
         uint8_t out = packet[128 + hop];
         if (out > node->info.port_count)
+            return NULL;
+        if (hop > 1 && node->mute)
             return NULL;
         *entry = node->ports[out].peer_port;
         node = node->ports[out].peer;

@@ -19,6 +19,7 @@ struct mad_fake_port {
     uint64_t counters[MAD_COUNTER_COUNT]; /* raw, so data in words; clamped to each field */
     unsigned fec_mode;                    /* FECModeActive: 0 none, 1 Fire code, 2 and up RS */
     bool mute;                            /* queries about it are lost */
+    bool down;                            /* in PortInfo */
     struct mad_fake_node *peer;           /* for directed routes */
     uint8_t peer_port;
 };
@@ -39,8 +40,8 @@ struct mad_fake_node {
     unsigned lose, busy;       /* so many next queries are lost, or answered "busy" */
     unsigned ignored, refused; /* MAD_FAKE_BITs of attributes */
 
-    unsigned asked[MAD_PORT_INFO_EXTENDED + 1]; /* queries that reached it, by attribute */
-    struct mad_fake_port ports[];               /* from 0 to info.port_count */
+    unsigned asked[MAD_ATTRIBUTE_COUNT]; /* queries that reached it, by attribute */
+    struct mad_fake_port ports[];        /* from 0 to info.port_count */
 };
 
 struct mad_fake {

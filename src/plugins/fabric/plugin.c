@@ -9,6 +9,8 @@
 #include "plugins/fabric/catalogue.h"
 #include "plugins/fabric/report.h"
 #include "plugins/fabric/sweep.h"
+#include "plugins/fabric/walk.h"
+#include "topology/naming.h"
 
 #define FLAG(name) "collector.fabric." name
 
@@ -67,6 +69,7 @@ struct trouble {
 struct fabric {
     const struct plugin_host *host;
     struct topology_options options;
+    char *local_name; /* of the port that we look through, for messages */
     struct shard shard;
     const char *plan_path;
     struct topology *plan;  /* the last good one */
@@ -171,42 +174,53 @@ static void compare(struct fabric *fabric, struct topology *actual) {
     findings_free(findings);
 }
 
-/* The port is open only for the sweep: under ibsim, it would take the discovery's replies. */
-static char *sweep(struct fabric *fabric, const struct topology *actual,
-                   struct plugin_value *status) {
+static void sweep(struct fabric *fabric, struct mad_port *via, const struct topology *actual,
+                  struct plugin_value *status) {
     uint64_t began = fabric->host->now();
-    struct mad_port *via =
-        mad_port_open(fabric->transport, fabric->options.device, fabric->options.port);
-    if (!via)
-        return memory_format("cannot open the local port to read counters: %s", strerror(errno));
     struct rows rows = {fabric->host, fabric->interval, is_on(fabric, FLAG("zero-errors"))};
     chips_update(&fabric->chips, actual, fabric->shard, began);
     struct sweep_result result = sweep_run(&fabric->chips, fabric->transport, via, &rows);
-    mad_port_close(via);
     fabric->sweep_took = fabric->host->now() - began;
     status[STATUS_SWEEP_SECONDS] = plugin_number(seconds(fabric->sweep_took));
     status[STATUS_PORTS_READ] = plugin_number((double)result.ports);
     status[STATUS_PORTS_UNANSWERED] = plugin_number((double)result.unanswered);
-    return NULL;
 }
 
-/* Returns why it could not. Rows are then left to go stale, since nothing is known of them. */
-static char *survey(struct fabric *fabric, struct plugin_value *status) {
-    char *error = NULL;
+static char *survey_through(struct fabric *fabric, struct mad_port *via,
+                            struct plugin_value *status) {
+    const char *failure = NULL;
     uint64_t began = fabric->host->now();
-    struct topology *actual = topology_discover(&fabric->options, &error);
+    struct topology *actual = walk_fabric(fabric->transport, via, &failure);
     if (!actual)
-        return error;
+        return memory_format("%s %s", fabric->local_name, failure);
     uint64_t took = fabric->host->now() - began;
     fabric->interval = fabric->host->interval + took + fabric->sweep_took;
     fabric->discovered_at = seconds(clock_wall());
     status[STATUS_DISCOVERY_SECONDS] = plugin_number(seconds(took));
     status[STATUS_CHIPS] = plugin_number((double)actual->node_count);
     status[STATUS_CABLES] = count_cables(actual);
-    compare(fabric, actual);
-    if (is_on(fabric, FLAG("counters")))
-        error = sweep(fabric, actual, status);
+    char *error = NULL;
+    if (naming_apply(actual, &fabric->options, &error)) {
+        compare(fabric, actual);
+        if (is_on(fabric, FLAG("counters")))
+            sweep(fabric, via, actual, status);
+    }
     topology_free(actual);
+    return error;
+}
+
+/* Returns why it could not. Rows are then left to go stale, since nothing is known of them.
+ * The port is opened each time, because which one is up may change. */
+static char *survey(struct fabric *fabric, struct plugin_value *status) {
+    struct mad_port *via =
+        mad_port_open(fabric->transport, fabric->options.device, fabric->options.port);
+    if (!via)
+        return memory_format("cannot open %s: %s (%s)", fabric->local_name, strerror(errno),
+                             errno == EACCES || errno == EPERM
+                                 ? "run as a user who may write to /dev/infiniband/umad*"
+                                 : "it needs an InfiniBand adapter, and the module ib_umad");
+    char *error = survey_through(fabric, via, status);
+    mad_port_close(via);
     return error;
 }
 
@@ -234,6 +248,7 @@ static void close_fabric(void *state) {
     name_map_free(fabric->names);
     free(fabric->plan_trouble.message);
     free(fabric->trouble.message);
+    free(fabric->local_name);
     free(fabric);
 }
 
@@ -249,8 +264,11 @@ static char *configure(struct fabric *fabric) {
         .node_name_map = host->flag(FLAG("node-name-map"), 0),
         .device = host->flag(FLAG("device"), 0),
         .port = (unsigned)host->number(FLAG("port")),
-        .timeout_ms = (unsigned)(host->number(FLAG("timeout")) * 1000 + 0.5),
     };
+    const char *device = fabric->options.device ? fabric->options.device : "this host";
+    fabric->local_name = fabric->options.port
+                             ? memory_format("port %u of %s", fabric->options.port, device)
+                             : memory_format("the port of %s", device);
     return load_plan(fabric);
 }
 
@@ -267,8 +285,9 @@ static void *open_fabric(const struct plugin_host *host) {
     fabric->interval = host->interval;
     fabric->report =
         (struct report){.host = host, .persistence = (unsigned)host->number(FLAG("persistence"))};
-    struct mad_options options = {.timeout = fabric->options.timeout_ms * (PLUGIN_SECOND / 1000)};
-    fabric->transport = mad_transport_new(mad_wire_umad(), options);
+    uint64_t timeout = (uint64_t)(host->number(FLAG("timeout")) * (double)PLUGIN_SECOND);
+    fabric->transport =
+        mad_transport_new(mad_wire_umad(), (struct mad_options){.timeout = timeout});
     return fabric;
 }
 
