@@ -170,7 +170,7 @@ static bool check_local_definitions(struct archive *archive) {
 
 bool archive_open(struct archive *archive, const char *anchor, archive_progress *progress) {
     *archive = (struct archive){.anchor = anchor, .progress = progress};
-    library_catch_errors();
+    library_catch_errors(NULL, NULL);
     const char *problem = open_anchor(archive);
     if (problem)
         return archive_refuse(archive, NULL, FILES_ANCHOR, "%s", problem);

@@ -1,5 +1,6 @@
 /* Writes a history into a folder that exists. Both print the paths that they wrote, replace no
- * file, leave nothing that could pass for whole if they fail, and log why. */
+ * file, leave nothing that could pass for whole if they fail, and log why. If libotf2 fails, the
+ * process exits. */
 #ifndef TRACE_EXPORT_H
 #define TRACE_EXPORT_H
 

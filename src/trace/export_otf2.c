@@ -10,6 +10,7 @@
 #include "common/buffer.h"
 #include "common/log.h"
 #include "common/memory.h"
+#include "trace/command.h"
 #include "trace/export.h"
 #include "trace/files.h"
 #include "trace/library.h"
@@ -28,7 +29,7 @@ static const struct {
     [HISTORY_GAUGE] = {OTF2_TYPE_DOUBLE, OTF2_METRIC_ABSOLUTE_POINT, 0},
 };
 
-/* The library's errors are collected by library.c, and looked at once, at the end. */
+/* No result of the library's needs a check, since any error ends in give_up(). */
 struct writer {
     OTF2_Archive *archive;
     OTF2_GlobalDefWriter *definitions;
@@ -117,7 +118,7 @@ static void write_table(struct writer *writer, const struct history_table *table
     OTF2_MetricRef first = writer->metrics;
     for (size_t i = 0; i < table->series_count; i++)
         define_metric(writer, &table->series[i]);
-    for (size_t i = 0; i < table->row_count && !library_error(); i++)
+    for (size_t i = 0; i < table->row_count; i++)
         write_row(writer, table, &table->rows[i], process, first);
 }
 
@@ -152,15 +153,12 @@ static void write_archive(const struct history *history, const char *folder) {
     struct writer writer = {.archive = OTF2_Archive_Open(
                                 folder, ARCHIVE_NAME, OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,
                                 OTF2_CHUNK_SIZE_MIN, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE)};
-    if (!writer.archive)
-        return;
     OTF2_Archive_SetFlushCallbacks(writer.archive, &FLUSH, NULL);
     OTF2_Archive_SetCreator(writer.archive, "hca-exporter " PACKAGE_VERSION);
     OTF2_Archive_SetMachineName(writer.archive, history->host);
-    if (OTF2_Archive_SetSerialCollectiveCallbacks(writer.archive) == OTF2_SUCCESS)
-        writer.definitions = OTF2_Archive_GetGlobalDefWriter(writer.archive);
-    if (writer.definitions)
-        write_history(&writer, history);
+    OTF2_Archive_SetSerialCollectiveCallbacks(writer.archive);
+    writer.definitions = OTF2_Archive_GetGlobalDefWriter(writer.archive);
+    write_history(&writer, history);
     OTF2_Archive_Close(writer.archive);
 }
 
@@ -177,22 +175,22 @@ static bool is_free(const char *anchor) {
     return !taken;
 }
 
-static bool write_or_withdraw(const struct history *history, const char *folder,
-                              const char *anchor) {
-    library_catch_errors();
-    write_archive(history, folder);
-    if (!library_error())
-        return true;
-    log_error("cannot write %s: %s", anchor, library_error());
+/* libotf2 crashes if it goes on after a write has failed, even to close the archive. */
+static void give_up(void *anchor) {
+    log_error("cannot write %s: %s", (const char *)anchor, library_error());
     unlink(anchor);
-    return false;
+    _exit(COMMAND_TROUBLE);
 }
 
 bool export_otf2(const struct history *history, const char *folder) {
     char *anchor = memory_format("%s/" ARCHIVE_NAME FILES_ANCHOR_SUFFIX, folder);
-    bool written = is_free(anchor) && write_or_withdraw(history, folder, anchor);
-    if (written)
+    bool allowed = is_free(anchor);
+    if (allowed) {
+        library_catch_errors(give_up, anchor);
+        write_archive(history, folder);
+        library_catch_errors(NULL, NULL);
         puts(anchor);
+    }
     free(anchor);
-    return written;
+    return allowed;
 }

@@ -5,9 +5,9 @@
 #include <stdio.h>
 
 static char first_error[512];
+static void (*first_error_hook)(void *data);
 
-static OTF2_ErrorCode remember(void *data __attribute__((unused)),
-                               const char *file __attribute__((unused)),
+static OTF2_ErrorCode remember(void *data, const char *file __attribute__((unused)),
                                uint64_t line __attribute__((unused)),
                                const char *function __attribute__((unused)), OTF2_ErrorCode code,
                                const char *format, va_list arguments) {
@@ -16,13 +16,16 @@ static OTF2_ErrorCode remember(void *data __attribute__((unused)),
         vsnprintf(detail, sizeof detail, format ? format : "", arguments);
         snprintf(first_error, sizeof first_error, "%s: %s", OTF2_Error_GetDescription(code),
                  detail);
+        if (first_error_hook)
+            first_error_hook(data);
     }
     return code;
 }
 
-void library_catch_errors(void) {
+void library_catch_errors(void (*hook)(void *data), void *data) {
+    first_error_hook = hook;
     first_error[0] = '\0';
-    OTF2_Error_RegisterCallback(remember, NULL);
+    OTF2_Error_RegisterCallback(remember, data);
 }
 
 const char *library_error(void) {

@@ -1,12 +1,11 @@
 """`hcactl trace export` against the real daemon, read back by otf2-print."""
 import collections
+import contextlib
 import csv
 import datetime
 import http.server
 import json
 import re
-import resource
-import signal
 import threading
 import time
 import types
@@ -23,8 +22,8 @@ from scripted import row
 from traces import TRACE
 
 
-def export(daemon, target, *flags, **options):
-    return run(*TRACE, "export", f"--url={daemon.url}", *flags, target, **options)
+def export(daemon, target, *flags):
+    return run(*TRACE, "export", f"--url={daemon.url}", *flags, target)
 
 
 def exported(daemon, target, *flags):
@@ -188,36 +187,40 @@ def test_history_duration_bounds_the_export(folder, exporter, script):
     assert 10 <= len(exported(daemon, folder / "out")["row name=a port=1", "scripted_level"]) <= 22
 
 
-class PagedDaemon(http.server.BaseHTTPRequestHandler):
-    """Stands in for a daemon with endless pages of two frames, whose second row has just gone."""
+@contextlib.contextmanager
+def stand_in(columns, frames_after):
+    """A daemon with one table of two rows, the second of which has just gone."""
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            path, _, query = self.path.partition("?")
+            query = dict(urllib.parse.parse_qsl(query))
+            table = {"name": "t", "history": True, "keys": ["k"], "columns": columns}
+            answer = {"host": "n1", "now": 5500, "wall": 10**18,
+                      "collectors": [{"name": "p", "tables": [table]}]}
+            if path.endswith("rows"):
+                answer = {"rows": [{"id": n, "keys": {"k": str(n)}} for n in (1, 2)]}
+            elif path.endswith("history"):
+                answer = {"more": True, "frames": frames_after(int(query["after"]))}
+            self.send_response(404 if query.get("row") == "2" else 200)
+            self.end_headers()
+            self.wfile.write(json.dumps(answer).encode())
 
-    STATUS = {"host": "n1", "now": 5500, "wall": 10**18, "collectors": [{"name": "p", "tables": [
-        {"name": "t", "history": True, "keys": ["k"],
-         "columns": [{"name": "busy_seconds", "type": "counter", "decimals": 9}]}]}]}
-
-    def do_GET(self):
-        path, _, query = self.path.partition("?")
-        query = dict(urllib.parse.parse_qsl(query))
-        first = int(query.get("after", 0)) // 1000 + 1
-        answer = {
-            "/api/v1/status": self.STATUS,
-            "/api/v1/rows": {"rows": [{"id": n, "keys": {"k": str(n)}} for n in (1, 2)]},
-            "/api/v1/history": {"more": True, "frames": [
-                {"ended": 1000 * n, "values": {"busy_seconds": 10 ** min(4 * n - 2, 18) + 1}}
-                for n in (first, first + 1)]},
-        }[path]
-        self.send_response(404 if query.get("row") == "2" else 200)
-        self.end_headers()
-        self.wfile.write(json.dumps(answer).encode())
-
-
-def test_pages_are_followed_up_to_the_export_s_start(folder):
-    with http.server.HTTPServer(("127.0.0.1", 0), PagedDaemon) as server:
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        daemon = types.SimpleNamespace(url=f"http://127.0.0.1:{server.server_port}")
+        try:
+            yield types.SimpleNamespace(url=f"http://127.0.0.1:{server.server_port}")
+        finally:
+            server.shutdown()
+
+
+def test_endless_pages_are_followed_up_to_the_export_s_start(folder):
+    def two_frames(after):
+        return [{"ended": 1000 * n, "values": {"busy_seconds": 10 ** min(4 * n - 2, 18) + 1}}
+                for n in (after // 1000 + 1, after // 1000 + 2)]
+    with stand_in([{"name": "busy_seconds", "type": "counter", "decimals": 9}],
+                  two_frames) as daemon:
         series = exported(daemon, folder / "out")
         export(daemon, folder / "out", "--csv")
-        server.shutdown()
     assert {name: values(samples) for name, samples in series.items()} == {
         ("t k=1", "p_t_busy_seconds"): [10**power + 1 for power in (2, 6, 10, 14, 18)]}
     assert 'Exponent: -9, Unit: "s"' in run("otf2-print", "-G", folder / "out/traces.otf2").stdout
@@ -240,14 +243,16 @@ def test_no_file_is_replaced(folder, daemon, flags):
     assert contents() == before
 
 
-@pytest.mark.parametrize("flags", [[], ["--csv"]])
-def test_a_full_disk_leaves_nothing_that_passes_for_whole(folder, daemon, flags):
-    def limit_files():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1500, 1500))
-    wait_for_frames(daemon, 30)
-    assert_refused(export(daemon, folder / "out", *flags, preexec_fn=limit_files), "cannot write")
-    assert not [*(folder / "out").glob("*.otf2"), *(folder / "out").glob("*.csv")]
+@pytest.mark.parametrize("flags, samples", [([], 2), ([], 5000), (["--csv"], 5000)])
+def test_a_full_disk_leaves_nothing_that_passes_for_whole(folder, flags, samples):
+    """5000 samples are more than the 4 MiB that libotf2 keeps back until it closes a file."""
+    def ring(after):
+        return [{"ended": n, "values": {"g": 0.1}} for n in range(after + 1, samples + 1)]
+    with stand_in([{"name": "g", "type": "gauge"}] * 80, ring) as daemon:
+        result = run("env", "--ignore-signal=XFSZ", "prlimit", "--fsize=1500", *TRACE, "export",
+                     f"--url={daemon.url}", *flags, folder)
+    assert_refused(result, "cannot write")
+    assert not [*folder.glob("*.otf2"), *folder.glob("*.csv")]
 
 
 def test_nothing_is_written_without_samples(folder, script, daemon):
