@@ -1,5 +1,6 @@
 """The fabric plugin's counter sweep, live under ibsim and opensm."""
 import re
+import time
 from collections import Counter
 
 import pytest
@@ -95,6 +96,22 @@ def test_findings_and_counters_can_each_be_turned_off(once):
     counters = once("--no-collector.fabric.findings")
     assert findings.select("ibfabric_findings") and not findings.select("ibfabric_port_state")
     assert counters.select("ibfabric_port_state") and not counters.select("ibfabric_findings")
+
+
+def test_a_large_sweep_survives_a_fabric_that_stalls(exporter, folder, started):
+    """Each stall lets the transport fill all four of its windows."""
+    fabric = started(ibsim.Simulator(folder, ibsim.fat_tree(leaves=20, hosts_per_leaf=20)))
+    daemon = exporter(*ibsim.FABRIC_ONLY, "--collector.fabric.interval=10ms",
+                      "--web.metrics-exclude=ibfabric_port_", prefix=fabric.prefix)
+    for _ in range(20):
+        fabric.pause()
+        time.sleep(0.06)
+        fabric.resume()
+        time.sleep(0.01)
+    fabric.drop("h399", 1, attribute=PORT_COUNTERS)
+    metrics = daemon.wait_value("ibfabric_sweep_unanswered_ports", 1)
+    assert metrics.value("ibfabric_sweep_ports") == 840
+    assert metrics.value("hca_exporter_collector_restarts_total", collector="fabric") == 0
 
 
 def test_a_hostile_description_stays_a_label(folder, started):

@@ -6,6 +6,7 @@ import pytest
 
 import harness
 import ibsim
+import topology_fabrics
 
 FAST = (*ibsim.FABRIC_ONLY, "--collector.fabric.interval=200ms")
 
@@ -145,7 +146,7 @@ def test_losing_its_own_link_calls_nothing_missing(fabric, watch):
     daemon.wait_value("ibfabric_condition", 0, condition="discovery_failed")
 
 
-def test_many_cycles_exhaust_nothing_and_without_a_plan_only_unreachable_is_counted(exporter, fabric):
+def test_it_runs_for_many_cycles_and_without_a_plan_counts_only_unreachable(exporter, fabric):
     daemon = exporter(*ibsim.FABRIC_ONLY, "--collector.fabric.interval=50ms", prefix=fabric.prefix)
     metrics = wait_cycles(daemon, 40)
     assert metrics.value("hca_exporter_collector_restarts_total", collector="fabric") == 0
@@ -160,6 +161,30 @@ def test_a_name_map_renames_and_breaking_it_later_stops_nothing(exporter, fabric
     replace(names, "gpu07 is over there\n")
     daemon.wait_value("ibfabric_condition", 1, condition="plan_broken")
     assert wait_cycles(daemon, 2).value("ibfabric_port_state", system="gpu07") == 4
+
+
+def test_the_288_port_switch_by_its_installed_definition(folder, started):
+    planned = topology_fabrics.switch288()
+    (folder / "plan.topo").write_text(planned.topo())
+    fabric = started(ibsim.Simulator(folder, planned.dump()))
+
+    def look():
+        return harness.once(*FAST, "--collector.fabric.plan=plan.topo", prefix=fabric.prefix,
+                            cwd=folder)
+    assert messages(look()) == []
+    for chip in planned.find("mySwitch", "S02"):
+        fabric.unlink(chip.id)
+    fabric.sweep()
+    metrics = look()
+    assert messages(metrics) == ["board spine2 of system mySwitch is missing"]
+    assert metrics.value("ibfabric_port_peer_info", system="mySwitch", connector="L1/P1") == 1
+
+
+def test_another_fabrics_plan_is_called_that(fabric, folder):
+    (folder / "other.topo").write_text("MQM8700 elsewhere\n    P1 -> HCA_1 nobody P1\n")
+    metrics = harness.once(*FAST, "--collector.fabric.plan=other.topo", prefix=fabric.prefix,
+                           cwd=folder)
+    assert "no node has a GUID or a name that is in other.topo" in metrics.log
 
 
 @pytest.mark.parametrize("flag, cause", [

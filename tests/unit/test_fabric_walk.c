@@ -1,5 +1,7 @@
 /* Discovery where devices are silent or lie, which ibsim cannot do, on a simulated clock. */
 #include "plugins/fabric/walk.h"
+#include "topology/compare.h"
+#include "topology/naming.h"
 #include "unit/mad_fake.h"
 #include "unit/unit.h"
 
@@ -115,6 +117,35 @@ TEST(a_local_port_that_cannot_see_is_a_failure_and_not_an_empty_fabric) {
     assert_null(fabric);
 }
 
+static void (*receive_truly)(struct mad_wire *wire, uint64_t deadline, struct mad_event *event);
+static uint64_t seed = 3;
+
+static void receive_garbled(struct mad_wire *wire, uint64_t deadline, struct mad_event *event) {
+    receive_truly(wire, deadline, event);
+    while (event->kind == MAD_EVENT_REPLY && unit_random(&seed) % 2)
+        event->packet[MAD_DATA_OFFSET + unit_random(&seed) % 40] = (uint8_t)unit_random(&seed);
+}
+
+TEST(garbled_replies_still_give_a_fabric_whose_cables_have_two_ends) {
+    receive_truly = fake->wire.receive;
+    fake->wire.receive = receive_garbled;
+    size_t cables = 0;
+    for (int round = 0; round < 300; round++) {
+        walk();
+        for (size_t i = 0; fabric && i < fabric->node_count; i++)
+            for (unsigned number = 1; number <= fabric->nodes[i]->port_count; number++) {
+                const struct topology_port *port = &fabric->nodes[i]->ports[number];
+                assert_true(!port->peer || (port->peer->peer == port && !port->mute));
+                cables += port->peer != NULL;
+            }
+        char *error = NULL;
+        if (fabric && naming_apply(fabric, &(struct topology_options){0}, &error))
+            findings_free(topology_compare(NULL, fabric));
+        assert_null(error);
+    }
+    assert_true(cables > 10000);
+}
+
 #define CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
@@ -125,6 +156,7 @@ int main(void) {
         CASE(a_node_that_names_a_port_it_lacks_is_not_joined),
         CASE(a_chain_ends_where_a_directed_route_does),
         CASE(a_local_port_that_cannot_see_is_a_failure_and_not_an_empty_fabric),
+        CASE(garbled_replies_still_give_a_fabric_whose_cables_have_two_ends),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

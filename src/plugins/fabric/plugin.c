@@ -75,7 +75,7 @@ struct fabric {
     struct topology *plan;  /* the last good one */
     struct name_map *names; /* likewise */
     double plan_read_at, discovered_at;
-    struct trouble plan_trouble, trouble;
+    struct trouble plan_trouble, mismatch, trouble;
     uint64_t interval; /* between two samples of a row, which is longer if a cycle overruns */
     uint64_t sweep_took;
     struct report report;
@@ -169,6 +169,12 @@ static void reload_plan(struct fabric *fabric) {
 
 static void compare(struct fabric *fabric, struct topology *actual) {
     struct findings *findings = topology_compare(fabric->plan, actual); /* it also names them */
+    bool foreign = fabric->plan && !findings->recognised;
+    note(fabric, &fabric->mismatch,
+         foreign ? memory_format("no node has a GUID or a name that is in %s", fabric->plan_path)
+                 : NULL,
+         "check the plan and --" FLAG("device") ", or name a node with --" FLAG("node-name-map"),
+         "the plan matches the fabric again");
     if (is_on(fabric, FLAG("findings")))
         report_submit(&fabric->report, findings, fabric->plan, fabric->interval);
     findings_free(findings);
@@ -247,6 +253,7 @@ static void close_fabric(void *state) {
     topology_free(fabric->plan);
     name_map_free(fabric->names);
     free(fabric->plan_trouble.message);
+    free(fabric->mismatch.message);
     free(fabric->trouble.message);
     free(fabric->local_name);
     free(fabric);
