@@ -11,6 +11,7 @@ prometheus = report.rig("prometheus")
 sysfs = report.rig("sysfs")
 
 NODES, DEVICES, INTERVAL, SECONDS, ESTIMATED_NODES = 100, 8, 15, 75, 10_000
+RULES = harness.SOURCE / "dashboards/prometheus"
 
 
 def own_metric(url: str, name: str) -> float:
@@ -28,7 +29,7 @@ def measure(folder: Path, stack: contextlib.ExitStack) -> None:
     tree = sysfs.mlx5(folder / "sys", DEVICES)
     nodes = [stack.enter_context(cost.ours(folder, tree.flag, "--no-collector.openmp"))
              for _ in range(NODES)]
-    rules = [harness.SOURCE / f"dashboards/prometheus/{name}.yml" for name in ("alerts", "recording")]
+    rules = [RULES / "alerts.yml", RULES / "recording.yml"]
     server = prometheus.Prometheus(folder, [node.address for node in nodes], f"{INTERVAL}s", rules)
     stack.callback(server.stop)
     harness.wait_for(lambda: server.api("status/buildinfo"))
@@ -39,6 +40,7 @@ def measure(folder: Path, stack: contextlib.ExitStack) -> None:
     cores = (report.cpu_seconds(server.pid) - before) / SECONDS
     megabytes = report.pss_megabytes(server.pid) - idle
     series = own_metric(server.url, "prometheus_tsdb_head_series") / NODES
+    gzipped = body_bytes(nodes[0], "gzip")
 
     report.heading(f"{NODES} nodes of {DEVICES} devices, scraped every {INTERVAL} s")
     report.figure("scrapes that succeeded", 100 * server.query("avg(avg_over_time(up[5m]))")[0][1],
@@ -48,7 +50,7 @@ def measure(folder: Path, stack: contextlib.ExitStack) -> None:
     report.figure("series a node, scraped", server.query("avg(scrape_samples_scraped)")[0][1])
     report.figure("series a node, with the rules' and Prometheus's own", series)
     report.figure("bytes a scrape", body_bytes(nodes[0], "identity"))
-    report.figure("bytes a scrape, gzipped", body_bytes(nodes[0], "gzip"))
+    report.figure("bytes a scrape, gzipped", gzipped)
     report.figure("Prometheus's CPU", cores, "cores")
     report.figure("Prometheus's memory above idle", megabytes, "MB")
 
@@ -56,7 +58,7 @@ def measure(folder: Path, stack: contextlib.ExitStack) -> None:
     scale = ESTIMATED_NODES / NODES
     report.figure("series", series * ESTIMATED_NODES)
     report.figure("samples a second", series * ESTIMATED_NODES / INTERVAL)
-    report.figure("network", body_bytes(nodes[0], "gzip") * ESTIMATED_NODES / INTERVAL / 1e6, "MB/s")
+    report.figure("network", gzipped * ESTIMATED_NODES / INTERVAL / 1e6, "MB/s")
     report.figure("CPU", cores * scale, "cores")
     report.figure("memory", megabytes * scale / 1e3, "GB")
 

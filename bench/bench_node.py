@@ -35,10 +35,10 @@ def ten_times_the_devices(folder: Path) -> None:
     small, large = (sysfs.mlx5(folder / f"scale{count}", count) for count in (25, 250))
     # A window of 10 s fills sooner, and its rings scale as the default's do.
     flags = (QUIET, "--rate.window=10s", "--history.duration=10s")
-    with cost.ours(folder, small.flag, *flags) as few, cost.ours(folder, large.flag, *flags) as many:
-        more, less = cost.cpu_a_second([many, few], 1, 15)
+    with cost.ours(folder, small.flag, *flags) as few, cost.ours(folder, large.flag, *flags) as lot:
+        more, less = cost.cpu_a_second([lot, few], 1, 15)
         report.ratio("CPU a second, scraped at 1 Hz", more * 1e3, less * 1e3, "ms", at_most=12)
-        report.ratio("PSS", report.pss_megabytes(*many.pids), report.pss_megabytes(*few.pids), "MB",
+        report.ratio("PSS", report.pss_megabytes(*lot.pids), report.pss_megabytes(*few.pids), "MB",
                      at_most=12)
 
 

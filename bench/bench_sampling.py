@@ -31,7 +31,7 @@ def ticks(subject: cost.Subject, began: int, ended: int) -> tuple[float, float]:
               ask(subject, "history", f"&row={row['id']}&columns=&after={began}")["frames"]
               if frame["began"] < ended] for row in ask(subject, "rows")["rows"]]
     due = sum(round((port[-1] - port[0]) / TICK) + 1 for port in times)
-    errors = [abs(later - earlier - TICK) for port in times for earlier, later in zip(port, port[1:])]
+    errors = [abs(later - sooner - TICK) for port in times for sooner, later in zip(port, port[1:])]
     return 100 * sum(map(len, times)) / due, statistics.quantiles(errors, n=100)[-1] / 1e3
 
 

@@ -77,4 +77,5 @@ def cpu_a_second(subjects: list[Subject], period: int, scrapes: int) -> list[flo
         time.sleep(max(0, began + (turn + 1) * period / len(subjects) - time.monotonic()))
     for connection in connections:
         connection.close()
-    return [(subject.cpu() - start) / (period * scrapes) for subject, start in zip(subjects, before)]
+    seconds = period * scrapes
+    return [(subject.cpu() - start) / seconds for subject, start in zip(subjects, before)]

@@ -174,7 +174,7 @@ def test_memory_and_descriptors_stay_flat_as_devices_and_jobs_churn(folder, expo
     script = Script(folder, beside=["hca", "openmp"])
     daemon = exporter(*script.flags, tree.flag, "--collector.hca.interval=20ms",
                       "--collector.openmp.window=3s", "--history.duration=1s", "--rate.window=1s",
-                      f"--state.directory={folder}/state")
+                      "--collector.hca.vanished-for=100ms", f"--state.directory={folder}/state")
 
     def churn(rounds):
         for number in rounds:
@@ -194,7 +194,7 @@ def test_memory_and_descriptors_stay_flat_as_devices_and_jobs_churn(folder, expo
         return footprint(daemon)
 
     before, after = churn(range(4)), churn(range(4, 16))
-    print(before, after)
     for role, (memory, descriptors) in before.items():
         # A round's rows take over 1 MiB in the server, and its devices 400 descriptors.
-        assert after[role][0] <= memory + 1024 and after[role][1] <= descriptors + 8, role
+        assert after[role][0] <= memory + 1024, (before, after)
+        assert after[role][1] <= descriptors + 8, (before, after)
