@@ -186,7 +186,7 @@ static bool fetch_rows(const struct fetch *fetch, struct history_table *table) {
         struct history_row row = {.keys = json_object_get(listed, "keys")};
         if (is_chosen(table, &row, fetch->choice.rows))
             fetched = fetch_samples(fetch, table, &row, integer_of(listed, "id"));
-        if (has_values(table, &row)) {
+        if (row.sample_count && has_values(table, &row)) {
             keep_row(fetch->history, table, row);
         } else {
             free(row.times);

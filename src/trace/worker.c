@@ -25,7 +25,7 @@
 
 enum {
     CHILD_PIPE = 3,
-    LOWEST_PRIORITY = 19,
+    BACKGROUND_NICENESS = 10,
     READ_SIZE = 1 << 16,
     ALL_DONE = 100,
     DYING_MILLISECONDS = 5000
@@ -75,7 +75,7 @@ static _Noreturn void work(const char *anchor, int pipe, pid_t parent, bool back
     limit_memory();
     json_set_alloc_funcs(allocate, free);
     if (background)
-        setpriority(PRIO_PROCESS, 0, LOWEST_PRIORITY);
+        setpriority(PRIO_PROCESS, 0, BACKGROUND_NICENESS);
     json_t *result = summary_read(anchor, report_progress);
     FILE *out = fdopen(CHILD_PIPE, "w");
     _exit(!out || json_dumpf(result, out, JSON_COMPACT) != 0 || fflush(out) != 0);

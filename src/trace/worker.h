@@ -9,7 +9,7 @@
 struct worker;
 
 /* The child is killed if it makes no progress for `patience` nanoseconds, or if the calling thread
- * ends. In the `background` it yields the CPU to everything else. */
+ * ends. In the `background` it has a low priority. */
 struct worker *worker_start(const char *anchor, uint64_t patience, bool background);
 
 /* Waits a tenth of a second at most. Returns NULL while the child works, and then, once, what

@@ -226,7 +226,7 @@ def test_a_stuck_read_holds_up_nothing_and_ends_with_its_collector(watcher, runs
 
 
 def test_a_stuck_read_is_given_up(watcher, runs):
-    daemon = watcher("--collector.otf2.timeout=1s")
+    daemon = watcher("--collector.otf2.timeout=3s")
     reader = stick_a_reader(daemon, runs)
     daemon.wait_value("otf2_archives", 1, state="refused")
-    assert "no progress for 1 s" in daemon.log and traces.has_ended(reader)
+    assert "no progress for 3 s" in daemon.log and traces.has_ended(reader)

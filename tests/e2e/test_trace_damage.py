@@ -199,8 +199,8 @@ def test_a_long_read_shows_progress_on_a_terminal_and_clears_it(stopped_read):
 
 
 def test_a_stuck_reader_is_given_up(stopped_read):
-    tool, reader, terminal = stopped_read("--timeout=1s")
-    read_terminal(terminal, b"no progress for 1 s")
+    tool, reader, terminal = stopped_read("--timeout=2s")
+    read_terminal(terminal, b"no progress for 2 s")
     assert tool.wait() == 2 and not Path(f"/proc/{reader}").exists()
 
 

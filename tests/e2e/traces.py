@@ -172,8 +172,8 @@ def share_events(anchor, last):
 
 
 def long_read(folder):
-    """An archive that takes about a second to read."""
-    ranks = 12 if SANITIZER else 30
+    """An archive that takes most of a second to read."""
+    ranks = 6 if SANITIZER else 20
     anchor = write(folder, [repeat(500_000, call("f", 0))] + [[]] * ranks, name="Long", start=1)
     share_events(anchor, ranks)
     return anchor
