@@ -67,6 +67,16 @@ def test_a_stopped_collector_is_replaced(node):
     assert not is_running(stopped) and "scripted stopped reporting" in node.log
 
 
+def test_a_silent_collectors_values_are_withheld_before_it_is_given_up(node):
+    stopped = node.children()["hca"]
+    os.kill(stopped, signal.SIGSTOP)
+    metrics = node.wait_value("hca_port_condition", 1, condition="stale")
+    assert metrics.value("hca_port_state") is None
+    assert metrics.value("hca_exporter_collector_up", collector="hca") == 1
+    os.kill(stopped, signal.SIGCONT)
+    node.assert_others_are_served()
+
+
 def test_a_crash_loop_backs_off_is_logged_once_and_raises_a_condition(node):
     began = time.monotonic()
     node.script.say("crash")

@@ -36,16 +36,16 @@ def end(daemon, stop):
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
 def test_a_total_carries_on_with_what_happened_meanwhile(exporter, script, stop):
     end(absorb_a_reset(exporter, script), stop)
-    script.say(row("a", count=10))
-    assert exporter(*script.flags).scrape().value("scripted_events_total") == 110
+    script.say(row("a", count=150))  # above 100, so only the file can tell of the reset
+    assert exporter(*script.flags).scrape().value("scripted_events_total") == 250
 
 
 def test_a_total_outlives_the_server_alone(exporter, script):
     daemon = absorb_a_reset(exporter, script)
     os.kill(daemon.children()["server"], signal.SIGKILL)
-    script.say(row("a", count=10))
+    script.say(row("a", count=150))
     harness.wait_for(lambda: daemon.log.count("is serving") == 2)
-    daemon.wait_value("scripted_events_total", 110)
+    daemon.wait_value("scripted_events_total", 250)
 
 
 def test_a_file_from_another_boot_is_ignored_quietly(exporter, script):
