@@ -131,11 +131,15 @@ static const char *verdict_phrase(const struct side *side, const struct unit *un
 
 static void report(struct side *side, const struct unit *unit) {
     struct comparison *comparison = side->comparison;
-    enum finding_kind first = side->planned ? FINDING_MISSING_SYSTEM : FINDING_EXTRA_SYSTEM;
+    static const enum finding_kind missing[] = {FINDING_MISSING_SYSTEM, FINDING_MISSING_BOARD,
+                                                FINDING_MISSING_CHIP};
+    static const enum finding_kind extra[] = {FINDING_EXTRA_SYSTEM, FINDING_EXTRA_BOARD,
+                                              FINDING_EXTRA_CHIP};
+    enum finding_kind kind = (side->planned ? missing : extra)[unit->level];
     struct topology_node place = {.system = unit->node->system,
                                   .board = unit->board,
                                   .chip = unit->level == LEVEL_CHIP ? unit->node->chip : ""};
-    comparison_add(comparison, unit->mute ? FINDING_UNREACHABLE : first + unit->level, &place, NULL,
+    comparison_add(comparison, unit->mute ? FINDING_UNREACHABLE : kind, &place, NULL,
                    arena_format(comparison->scratch, "%s %s",
                                 unit_phrase(comparison->scratch, unit),
                                 verdict_phrase(side, unit)));

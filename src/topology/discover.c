@@ -124,10 +124,6 @@ static char *check_local_port(const umad_port_t *local) {
         return memory_format("cannot open %s port %d for management packets: load ib_umad, and "
                              "run as a user who may write to /dev/infiniband/umad*",
                              local->ca_name, local->portnum);
-    /* libibnetdisc closes without unregistering, which a kernel forgives. ibsim's preloaded
-     * library does not, and would run out of agents after 15 walks. */
-    for (int agent = 0; agent < UMAD_CA_MAX_AGENTS; agent++)
-        umad_unregister(descriptor, agent);
     umad_close_port(descriptor);
     return NULL;
 }

@@ -43,6 +43,7 @@ struct ibnl_library {
     struct index boards; /* by file and name */
     struct index parts;  /* by board and name */
     const char *folders; /* for messages */
+    bool complete;       /* the installed folders have been searched too */
 };
 
 bool ibnl_recognise(char *line);
@@ -50,6 +51,9 @@ bool ibnl_recognise(char *line);
 /* Fails only if a folder in `path` cannot be read. Close it even then. */
 bool ibnl_open(struct ibnl_library *library, const char *path, char **error);
 void ibnl_close(struct ibnl_library *library);
+
+/* NULL if no file defines the type. */
+struct ibnl_file *ibnl_find(struct ibnl_library *library, const char *type);
 
 /* Fills in `top`, and the library's boards and parts. */
 bool ibnl_parse(struct ibnl_library *library, struct ibnl_file *file, char **error);

@@ -100,8 +100,15 @@ bool ibnl_open(struct ibnl_library *library, const char *path, char **error) {
     if (!add_path(library, path, error))
         return false;
     add_path(library, getenv("IBDM_IBNL_PATH"), NULL);
-    add_installed(library);
     return true;
+}
+
+struct ibnl_file *ibnl_find(struct ibnl_library *library, const char *type) {
+    if (!library->complete && !index_get(&library->files, 0, type)) {
+        library->complete = true;
+        add_installed(library);
+    }
+    return index_get(&library->files, 0, type);
 }
 
 void ibnl_close(struct ibnl_library *library) {

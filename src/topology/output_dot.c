@@ -217,7 +217,7 @@ void output_dot(FILE *out, const struct topology *plan, const struct topology *a
                 add_lines(&drawing, sides[side]->nodes[i], side);
 
     fputs("graph fabric {\n"
-          "  fontname=Helvetica ranksep=1 splines=line outputorder=edgesfirst\n"
+          "  fontname=Helvetica ranksep=1 outputorder=edgesfirst\n"
           "  node [shape=box fontname=Helvetica style=filled fillcolor=white]\n"
           "  edge [color=gray60 fontname=Helvetica]\n",
           out);

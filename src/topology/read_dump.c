@@ -247,11 +247,17 @@ static void read_lost_query(struct dump *dump, char *line) {
     dump->lost = query;
 }
 
+/* Even a damaged one; but a shell's prompt and a log's time may start with a bracket too. */
+static bool is_link(char *line) {
+    unsigned number;
+    return source_take(&line, "[") &&
+           (strstr(line, "\"[") || (source_take_number(&line, &number) && source_take(&line, "]")));
+}
+
 static bool read_line(struct dump *dump, char *line) {
     enum topology_node_type type;
     unsigned number;
-    char *at = line;
-    if (source_take(&at, "[") && source_take_number(&at, &number) && source_take(&at, "]"))
+    if (is_link(line))
         return read_link(dump, line);
     if (take_node_word(&line, &type, &number) && (strchr(line, '"') || dump->section))
         return read_node(dump, line, type, number);

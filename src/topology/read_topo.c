@@ -61,7 +61,7 @@ static struct system *find_system(struct topo *topo, const char *type, const cha
     }
     name = arena_text(topo->scratch, name);
     type = arena_text(topo->scratch, type);
-    struct ibnl_file *definition = index_get(&topo->library.files, 0, type);
+    struct ibnl_file *definition = ibnl_find(&topo->library, type);
     struct system *system = index_get(&topo->systems, 0, name);
     if (!system) {
         system = arena_allocate(topo->scratch, 1, sizeof *system);

@@ -106,7 +106,8 @@ struct topology_options {
 struct topology *topology_load(const char *path, const struct topology_options *options,
                                char **error);
 
-/* Walks the live fabric. Needs $(IBNETDISC_LIBS). Not thread-safe, as libibmad is not. */
+/* Walks the live fabric. Needs $(IBNETDISC_LIBS). For a program with one thread that soon ends:
+ * libibnetdisc leaks memory for each switch port. */
 struct topology *topology_discover(const struct topology_options *options, char **error);
 
 /* Takes NULL too. */

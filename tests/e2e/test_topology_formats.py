@@ -192,6 +192,7 @@ WRONG_PLANS = [
     (SWITCH + '[5] "H-0000000000000002"[1]\n' + HOST, "plan:2: S-0000000000000001 has no port 5"),
     (SWITCH + '[1] "H-0000000000000002"[2]\n' + HOST, "plan:3: H-0000000000000002 has 1 ports"),
     (SWITCH + '[1] "H-00000', "plan:2: expected a link"),
+    (SWITCH + '[five] "H-0000000000000002"[1]\n' + HOST, "plan:2: expected a link,"),
     (SWITCH[:-3], "plan:1: the description has no closing quote"),
     (HOST + SWITCH + '[1] "H-0000000000000002"[1]\n[2] "H-0000000000000002"[1]\n',
      'plan:4: port 1 of "two HCA-1" has two peers'),
