@@ -84,8 +84,9 @@ def write_case(folder: Path, directors: int, plan: str, managed: bool) -> Path:
 
 def at_ten_times(folder: Path, what: str, plan: str, managed: bool) -> None:
     small, large = (write_case(folder, directors, plan, managed) for directors in (6, 60))
-    runs = [cost(small) + cost(large) for _ in range(9)]
-    small_seconds, small_memory, large_seconds, large_memory = map(min, zip(*runs))
+    runs = [cost(small) + cost(large) for _ in range(7)]
+    small_seconds, small_memory, large_seconds, large_memory = (
+        min(run[column] for run in runs) for column in range(4))
     report.ratio(f"93,600 / 9,360 links, {what}: time", large_seconds, small_seconds, "s",
                  at_most=12)
     report.ratio(f"93,600 / 9,360 links, {what}: memory", large_memory, small_memory, "MB",

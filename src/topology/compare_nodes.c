@@ -45,6 +45,13 @@ static void find_coverage(struct comparison *comparison) {
     }
 }
 
+/* Even if that switch turns out to have no such port. */
+static bool leads_to_present_switch(const struct comparison *comparison,
+                                    const struct topology_port *planned) {
+    return planned->peer && model_is_switch(planned->peer->node) &&
+           comparison->match.actual_of[planned->peer->node->index];
+}
+
 static struct view look_at(const struct comparison *comparison,
                            const struct topology_node *planned) {
     struct view view = {0};
@@ -55,11 +62,8 @@ static struct view look_at(const struct comparison *comparison,
             view.blind++;
         else if (lookout && lookout->mute)
             view.mute++;
-        else if (lookout)
+        else if (lookout || leads_to_present_switch(comparison, port))
             view.dead++;
-        else if (port->peer && model_is_switch(port->peer->node) &&
-                 comparison->match.actual_of[port->peer->node->index])
-            view.dead++; /* the switch has no such port */
     }
     return view;
 }

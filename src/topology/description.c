@@ -122,7 +122,7 @@ void description_parse(struct description *parts, const char *text, bool is_swit
     size_t length = strlen(text);
     while (length && isspace((unsigned char)text[length - 1]))
         length--;
-    char trimmed[DESCRIPTION_SIZE];
+    char trimmed[DESCRIPTION_SIZE] = "";
     copy(trimmed, text, length);
 
     parts->board[0] = parts->chip[0] = '\0';

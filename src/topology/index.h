@@ -9,6 +9,8 @@
 struct index {
     struct index_entry *entries;
     size_t count, capacity;
+    struct index_slot *slots;
+    size_t slot_count;
 };
 
 /* The number is a GUID, or the address of what the name belongs to, or 0. */

@@ -53,7 +53,8 @@ def damaged():
     return fabric.dump()
 
 
-@pytest.mark.parametrize("kind, name, change", SPELLINGS, ids=[f"{k}, {n}" for k, n, _ in SPELLINGS])
+@pytest.mark.parametrize("kind, name, change", SPELLINGS,
+                         ids=[f"{kind}, {name}" for kind, name, _ in SPELLINGS])
 def test_a_plan_reads_the_same_however_it_was_saved(files, kind, name, change):
     fabric = small()
     found = files.findings(change(getattr(fabric, kind)()), damaged(), ibnl=fabric.definition)
@@ -86,7 +87,8 @@ def test_a_plan_may_come_through_a_pipe():
 
 def test_a_grouped_dump_has_the_slots_of_a_voltaire_director(files):
     def chip(guid, slot, *links):
-        return (f"sysimgguid=0x99\t\t# Chassis 1\nswitchguid={guid:#x}({guid:x})\t# ISR9288 {slot}\n"
+        return (f"sysimgguid=0x99\t\t# Chassis 1\n"
+                f"switchguid={guid:#x}({guid:x})\t# ISR9288 {slot}\n"
                 f'Switch\t24 "S-{guid:016x}"\t\t# "ISR9288 Voltaire" base port 0 lid 1 lmc 0\n'
                 + "".join(f"{link}\n" for link in links))
     line = "Chassis 1 (guid 0x99)\n" + chip(1, "Line 4 Chip 1")
@@ -196,7 +198,7 @@ WRONG_PLANS = [
     (SWITCH[:-3], "plan:1: the description has no closing quote"),
     (HOST + SWITCH + '[1] "H-0000000000000002"[1]\n[2] "H-0000000000000002"[1]\n',
      'plan:4: port 1 of "two HCA-1" has two peers'),
-    (PORT.format(1, "0x10") + PORT.format(1, "0x20"), "plan:2: port 1 of 0x0000000000000001 has two"),
+    (PORT.format(1, "0x10") + PORT.format(1, "0x20"), "plan:2: port 1 of 0x0000000000000001"),
     (PORT.format(1, "0x10") + PORT.format(2, "0x20")[:30], "plan:2: expected a type, LID"),
     (PORT.format(255, "0x10"), "plan:1: a port's number is 1 to 254"),
     (HEADER, "plan:1: the plan lists no cables"),

@@ -46,7 +46,8 @@ def test_a_sample_has_its_counts_and_survives_saving(folder, name, expected):
 def test_ibdm_examples_have_the_counts_that_ibdm_gives(folder, name, expected):
     path = ibdm_folder() / f"{name}.topo"
     counts = count(path)
-    assert tuple(counts[key] for key in ("systems", "switch chips", "adapters", "links")) == expected
+    del counts["boards"]
+    assert tuple(counts.values()) == expected
     # With nothing to tell the chips apart but their cables.
     unmanaged = re.sub(r'(Switch.*# )".*"', r'\1""', hcactl("save", path).stdout)
     assert sentences(hcactl("diff", path, Files(folder).put("unmanaged", unmanaged))) == []
