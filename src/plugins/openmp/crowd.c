@@ -9,7 +9,7 @@
 
 #include "common/memory.h"
 
-#define ALWAYS_READY 0.9  /* of a thread's time */
+#define ALWAYS_READY 0.8  /* of a thread's time */
 #define FILLED_SHARE 0.75 /* of the CPUs that the threads can have */
 #define QUEUED_THREADS                                                                             \
     0.25                /* fewer than this wait for a CPU, on average, where it does no harm       \
@@ -27,7 +27,7 @@ void crowd_add(struct crowd *crowd, const struct threads *threads) {
     crowd->processes[crowd->count++] = threads;
 }
 
-/* The threads that wanted a CPU for at least `demand` of the slice. */
+/* The threads that wanted a CPU for at least `demand` of the span. */
 static struct load measure(struct crowd *crowd, double demand) {
     struct load load = {0};
     for (size_t i = 0; i < crowd->count; i++) {

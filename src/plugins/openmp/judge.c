@@ -73,8 +73,6 @@ static struct evidence sum_span(const struct judge *judge) {
             sum.states[state] += at->states[state];
         sum.samples += at->samples;
         sum.threads += at->threads;
-        sum.slices += at->slices;
-        sum.waiting += at->waiting;
         sum.progressed |= at->progressed;
         sum.worked |= at->worked;
         sum.computed |= at->computed;
@@ -86,7 +84,7 @@ static struct evidence sum_span(const struct judge *judge) {
  * thread waits for a CPU, all the rest may wait for it. */
 static double own_share(const struct evidence *span, enum thread_state state) {
     double team = span->threads / span->samples;
-    double delayed = span->waiting / span->slices / team;
+    double delayed = span->waiting / team;
     return delayed > DELAYED_SHARE ? 0 : span->states[state] / span->threads - delayed * (team - 1);
 }
 
@@ -157,11 +155,9 @@ static bool judge_supply(struct judge *judge, const struct threads *threads,
 
 void judge_slice(struct judge *judge, const struct threads *threads,
                  const struct crowding *crowding) {
-    struct evidence *evidence = &judge->slices[judge->slice];
-    evidence->slices = 1;
-    for (const struct thread *at = threads->list; at < threads->list + threads->count; at++)
-        evidence->waiting += at->member ? at->waiting : 0;
     struct evidence span = threads->timed ? sum_span(judge) : (struct evidence){0};
+    for (const struct thread *at = threads->list; at < threads->list + threads->count; at++)
+        span.waiting += at->member ? at->waiting : 0;
     judge->slice = (judge->slice + 1) % SPAN_SLICES;
     judge->slices[judge->slice] = (struct evidence){0};
 

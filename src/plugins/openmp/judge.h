@@ -5,16 +5,13 @@
 #include "plugins/openmp/crowd.h"
 #include "plugins/openmp/snapshot.h"
 
-/* A window is judged in slices. Shares of time are taken over a span of several. */
-enum { WINDOW_SLICES = 10, SPAN_SLICES = 3 };
-
 /* In the order in which a row's processes outrank each other. */
 enum verdict { VERDICT_UNKNOWN, VERDICT_CLEAR, VERDICT_RAISED };
 
 struct evidence {
     double states[STATE_COUNT]; /* thread samples */
     double samples, threads;    /* samples of the runtime, and its threads summed over them */
-    double slices, waiting;     /* threads that waited for a CPU, summed over slices */
+    double waiting;             /* of a whole span: those that waited for a CPU, on average */
     bool progressed;
     bool worked, computed; /* a thread that was not waiting ran at all, or was busy */
 };

@@ -97,9 +97,10 @@ static bool sample_thread(struct threads *threads, struct thread *thread) {
     thread->run = times[0];
     thread->wait = times[1];
     thread->turns = times[2];
-    if (!threads->sampled) { /* a thread that is found later was born in the slice */
-        thread->slice_run = thread->run;
-        thread->slice_wait = thread->wait;
+    /* A thread that is found after the first sample was born since, and its marks are 0. */
+    for (size_t i = 0; !threads->sampled && i < SPAN_SLICES; i++) {
+        thread->marks[i].run = thread->run;
+        thread->marks[i].wait = thread->wait;
     }
     if (!thread->quiet) {
         thread->ran_at = threads->now;
@@ -129,16 +130,18 @@ static void sample_threads(struct threads *threads) {
 }
 
 static void end_slice(struct threads *threads) {
-    double length = (double)(threads->now - threads->slice_began);
+    size_t oldest = threads->oldest_mark;
+    double span = (double)(threads->now - threads->marked[oldest]);
     for (size_t i = 0; i < threads->count; i++) {
         struct thread *thread = &threads->list[i];
-        thread->running = (double)(thread->run - thread->slice_run) / length;
-        thread->waiting = (double)(thread->wait - thread->slice_wait) / length;
-        thread->slice_run = thread->run;
-        thread->slice_wait = thread->wait;
+        thread->running = (double)(thread->run - thread->marks[oldest].run) / span;
+        thread->waiting = (double)(thread->wait - thread->marks[oldest].wait) / span;
+        thread->marks[oldest].run = thread->run;
+        thread->marks[oldest].wait = thread->wait;
         read_affinity(threads, thread);
     }
-    threads->slice_began = threads->now;
+    threads->marked[oldest] = threads->now;
+    threads->oldest_mark = (oldest + 1) % SPAN_SLICES;
 }
 
 /* Returns false if the process has a new owner, or has moved to another job. */
@@ -175,7 +178,8 @@ static void sample(struct errand *errand) {
     bool first = !threads->sampled;
     if (first) {
         threads->folder = procfs_open_process(threads->node->procfs, threads->identity.pid);
-        threads->slice_began = threads->now;
+        for (size_t i = 0; i < SPAN_SLICES; i++)
+            threads->marked[i] = threads->now;
     }
     if (threads->ended || !read_stat(threads) ||
         ((first || threads->slice_ends) && !read_surroundings(threads))) {
@@ -183,7 +187,7 @@ static void sample(struct errand *errand) {
         return;
     }
     sample_threads(threads);
-    if (threads->slice_ends && threads->now > threads->slice_began)
+    if (threads->slice_ends && !first)
         end_slice(threads);
     threads->sampled = threads->now;
 }

@@ -8,16 +8,22 @@
 
 enum { MAX_THREADS = 4096 };
 
+/* A window is judged in slices. Shares of time are taken over a span of several: samples are few,
+ * and the kernel counts a thread's wait for a CPU only when it is over. */
+enum { WINDOW_SLICES = 10, SPAN_SLICES = 3 };
+
 struct thread {
     pid_t tid;
-    int schedstat;                  /* kept open, or -1 */
-    uint64_t run, wait, turns;      /* on a CPU, ready for one, and how often it got one */
-    uint64_t slice_run, slice_wait; /* the first two when the slice began */
-    double running, waiting;        /* their shares of the last whole slice */
-    uint64_t ran_at;                /* the last sample before which it had run */
-    bool quiet;                     /* it has not run since the previous sample */
-    bool flat_out;                  /* it has done little else since then */
-    enum sleep sleep;               /* if it is quiet */
+    int schedstat;             /* kept open, or -1 */
+    uint64_t run, wait, turns; /* on a CPU, ready for one, and how often it got one */
+    struct {
+        uint64_t run, wait;
+    } marks[SPAN_SLICES];    /* as each of the latest slices began */
+    double running, waiting; /* shares of the span that the last slice ended */
+    uint64_t ran_at;         /* the last sample before which it had run */
+    bool quiet;              /* it has not run since the previous sample */
+    bool flat_out;           /* it has done little else since then */
+    enum sleep sleep;        /* if it is quiet */
     struct cpus affinity;
     bool listed;
 
@@ -53,7 +59,9 @@ struct threads {
     bool timed;  /* the kernel keeps scheduler statistics */
     struct procfs_stat stat;
     uint64_t wait; /* of all the threads that were ever seen */
-    uint64_t sampled, slice_began;
+    uint64_t sampled;
+    uint64_t marked[SPAN_SLICES]; /* when each of the threads' marks was made */
+    size_t oldest_mark;
     struct thread *list; /* by tid */
     size_t count, capacity;
 
