@@ -1,0 +1,112 @@
+"""Builds and starts real OpenMP programs, and follows their rows."""
+import functools
+import hashlib
+import os
+import time
+from pathlib import Path
+
+import harness
+
+HERE = Path(__file__).parent
+WINDOW = 3
+FLAGS = ("--no-collector.hca", f"--collector.openmp.window={WINDOW}s",
+         "--collector.openmp.interval=250ms")
+OMPT = {"OMP_TOOL_LIBRARIES": str(harness.BUILD / "libhca-ompt.so")}
+PASSIVE = {"OMP_WAIT_POLICY": "passive"}
+# For a program whose timing must be its own on a busy machine. Each job is a session of its own,
+# and the scheduler may weigh sessions before processes.
+URGENT = ("sh", "-c", 'echo -20 > /proc/self/autogroup; exec nice -n -20 "$@"', "sh")
+CPUS = sorted(os.sched_getaffinity(0))[:2]
+CPU_LIST = ",".join(map(str, CPUS))
+
+
+@functools.cache
+def build(compiler, source="openmp_shapes.c"):
+    """A stripped program, without debugging information."""
+    digest = hashlib.sha256((HERE / source).read_bytes()).hexdigest()[:16]
+    program = harness.CACHE / "openmp" / f"{compiler}-{digest}" / Path(source).stem[len("openmp_"):]
+    if not program.exists():
+        program.parent.mkdir(parents=True, exist_ok=True)
+        partial = program.with_suffix(f".{os.getpid()}")
+        # A RUNPATH, unlike an RPATH, lets LD_LIBRARY_PATH choose another libomp.
+        result = harness.run(compiler, "-O1", "-s", "-fopenmp", "-D_GNU_SOURCE", HERE / source,
+                             "-Wl,--enable-new-dtags", "-o", partial)
+        assert result.returncode == 0, result.stderr
+        partial.rename(program)
+    return program
+
+
+class Job(harness.Process):
+    """One shape of a program. `labels` selects its row."""
+
+    def __init__(self, folder, program, shape, prefix=(), env=(), **options):
+        clean = {name: value for name, value in os.environ.items()
+                 if not name.startswith(("OMP_", "KMP_", "GOMP_"))}
+        super().__init__(folder, [*prefix, program, shape],
+                         env={**clean, "OMP_NUM_THREADS": "2", **dict(env)}, **options)
+        self.name = f"{shape} of {program}"
+        self.labels = {"pid": self.pid}
+
+    def conditions(self, metrics):
+        return {labels["condition"]: value
+                for labels, value in metrics.select("omp_condition", **self.labels)}
+
+    def raised(self, metrics):
+        return {name for name, value in self.conditions(metrics).items() if value}
+
+    def seconds(self, metrics):
+        return {labels["state"]: value
+                for labels, value in metrics.select("omp_thread_seconds_total", **self.labels)}
+
+    def info(self, metrics):
+        found = metrics.select("omp_info", **self.labels)
+        return found[0][0] if found else {}
+
+
+def two_cpu_sysfs(folder):
+    """The flag for a node on which CPUS are all that is online, whatever this machine has."""
+    harness.write(folder / "sys/devices/system/cpu/online", CPU_LIST)
+    return f"--path.sysfs={folder}/sys"
+
+
+def expect(daemon, wanted, timeout=40, lasting=0):
+    """Waits until each job is judged and has exactly the conditions that `wanted` gives it, and
+    until that has been so for `lasting` seconds. Any other condition fails the test at once."""
+    deadline, since = time.monotonic() + timeout, None
+    allowed = {job: job.raised(daemon.scrape()) | set(names) for job, names in wanted.items()}
+
+    def probe():
+        nonlocal since
+        metrics = daemon.scrape()
+        false_alarms = {job.name: job.raised(metrics) for job in wanted
+                        if job.raised(metrics) - allowed[job]}
+        assert not false_alarms
+        missing = {job.name: (job.conditions(metrics), job.info(metrics), job.seconds(metrics),
+                              job.log)
+                   for job, names in wanted.items()
+                   if job.raised(metrics) != set(names)
+                   or not {"stalled", "misbound"} <= set(job.conditions(metrics))}
+        assert not missing or time.monotonic() < deadline, missing
+        since = None if missing else since or time.monotonic()
+        time.sleep(0.1)  # scrapes would otherwise take CPU time from the jobs
+        return since and time.monotonic() - since >= lasting and metrics
+
+    return harness.wait_for(probe, timeout + lasting + 10)
+
+
+def shares(job, before, after):
+    """Each state's share of the job's thread time between two scrapes."""
+    spent = {state: seconds - job.seconds(before)[state]
+             for state, seconds in job.seconds(after).items()}
+    return {state: seconds / sum(spent.values()) for state, seconds in spent.items()}
+
+
+def check_counts(daemon, job, barriers=True):
+    """Drives the shape "counted", twice, and waits for the exact counts each time."""
+    for rounds in (1, 2):
+        job.popen.stdin.write(b"\n")
+        job.popen.stdin.flush()
+        harness.wait_for(lambda: job.log.count("counted") == rounds, timeout=60)
+        daemon.wait_value("omp_parallel_regions_total", 1000 * rounds, **job.labels)
+        daemon.wait_value("omp_barriers_total", 3000 * rounds if barriers else None, **job.labels)
+    daemon.wait_value("omp_team_size", 3, **job.labels)

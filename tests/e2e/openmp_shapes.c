@@ -1,0 +1,429 @@
+/* OpenMP programs, sick and healthy, for the tests: `openmp_shapes SHAPE`.
+ * Each repeats its shape until it is killed. SIGUSR1 cures it: it then repeats a healthy one. Most
+ * sleep in place of work, so that many can run at once and their timing is their own. */
+#include <omp.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+static atomic_int cured;
+static omp_lock_t locks[2];
+static pthread_mutex_t mutexes[2] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
+static int silent[2]; /* a pipe that nobody writes to */
+
+static void rest(unsigned milliseconds) {
+    usleep(milliseconds * 1000);
+}
+
+static double cpu_seconds(void) {
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+}
+
+static void burn(double milliseconds) {
+    for (double end = cpu_seconds() + milliseconds / 1000; !cured && cpu_seconds() < end;)
+        for (volatile int i = 0; i < 2000; i++)
+            continue;
+}
+
+static void await_input(void) {
+    char byte = 0;
+    if (read(silent[0], &byte, 1) == 0)
+        exit(1);
+}
+
+static void start_thread(void *(*run)(void *)) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, run, NULL);
+}
+
+/* Healthy. */
+
+static void balanced(void) {
+#pragma omp parallel
+    rest(50);
+}
+
+static void balanced_busy(void) {
+#pragma omp parallel
+    burn(5);
+}
+
+static void long_region(void) {
+#pragma omp parallel
+    burn(1e9);
+}
+
+static void long_sleep(void) {
+#pragma omp parallel
+    rest(1000000);
+}
+
+static void many_light_threads(void) {
+#pragma omp parallel num_threads(8)
+    {
+        burn(0.5);
+        rest(50);
+    }
+}
+
+static void serial_phases(void) {
+    for (int i = 0; i < 20; i++)
+        balanced();
+    burn(300);
+}
+
+static void serial_input(void) {
+    balanced();
+    await_input();
+}
+
+static void input_in_region(void) {
+#pragma omp parallel
+#pragma omp single
+    await_input();
+}
+
+static void input_in_critical(void) {
+#pragma omp parallel
+#pragma omp critical
+    await_input();
+}
+
+/* As when another process posts it. */
+static void semaphore_in_region(void) {
+    sem_t semaphore;
+    sem_init(&semaphore, 1, 0);
+#pragma omp parallel
+#pragma omp single
+    sem_wait(&semaphore);
+}
+
+static void condition_in_region(void) {
+    static pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
+#pragma omp parallel
+    {
+        pthread_mutex_lock(&mutexes[0]);
+        pthread_cond_timedwait(&condition, &mutexes[0], &(struct timespec){time(NULL) + 3600, 0});
+        pthread_mutex_unlock(&mutexes[0]);
+    }
+}
+
+static void *read_under_mutex(void *unused) {
+    pthread_mutex_lock(&mutexes[0]);
+    await_input();
+    return unused;
+}
+
+static void reader_holds_mutex(void) {
+    start_thread(read_under_mutex);
+    while (pthread_mutex_trylock(&mutexes[0]) == 0) {
+        pthread_mutex_unlock(&mutexes[0]);
+        rest(10);
+    }
+#pragma omp parallel
+    pthread_mutex_lock(&mutexes[0]);
+}
+
+static void brief_locks(void) {
+#pragma omp parallel
+    {
+        rest(20);
+#pragma omp critical
+        burn(0.05);
+    }
+}
+
+static void racing_barriers(void) {
+#pragma omp parallel
+    for (;;) {
+#pragma omp barrier
+    }
+}
+
+static void tasks(void) {
+#pragma omp parallel
+#pragma omp single
+    for (int i = 0; i < 40; i++) {
+#pragma omp task
+        rest(10);
+    }
+}
+
+static void nested(void) {
+    omp_set_max_active_levels(2);
+#pragma omp parallel
+#pragma omp parallel num_threads(2)
+    rest(100);
+}
+
+static void changing_teams(void) {
+    for (int size = 1; size <= 4; size++) {
+#pragma omp parallel num_threads(size)
+        rest(40);
+    }
+}
+
+static void *keep_balanced(void *unused) {
+    while (!cured)
+        balanced();
+    return unused;
+}
+
+static void two_roots(void) {
+    start_thread(keep_balanced);
+    keep_balanced(NULL);
+}
+
+static void hidden_helpers(void) {
+    static int offloaded;
+#pragma omp target nowait map(offloaded)
+    offloaded = 1;
+#pragma omp taskwait
+    keep_balanced(NULL);
+}
+
+static void *await_input_apart(void *unused) {
+    await_input();
+    return unused;
+}
+
+/* Another thread is to fulfil the event, once its input comes. */
+static void detached_task(void) {
+    start_thread(await_input_apart);
+#pragma omp parallel
+#pragma omp single
+    {
+        omp_event_handle_t event;
+#pragma omp task detach(event)
+        rest(1);
+        (void)event;
+    }
+}
+
+/* Deadlocked. */
+
+static void lock_order(void) {
+#pragma omp parallel num_threads(2)
+    {
+        omp_set_lock(&locks[omp_get_thread_num()]);
+#pragma omp barrier
+        omp_set_lock(&locks[1 - omp_get_thread_num()]);
+        omp_unset_lock(&locks[omp_get_thread_num()]);
+    }
+}
+
+static void lock_at_barrier(void) {
+#pragma omp parallel
+    omp_set_lock(&locks[0]);
+}
+
+static void skipped_barrier(void) {
+#pragma omp parallel
+    if (omp_get_thread_num() == 0) {
+#pragma omp barrier
+    }
+}
+
+static void mutex_order(void) {
+#pragma omp parallel num_threads(2)
+    {
+        pthread_mutex_lock(&mutexes[omp_get_thread_num()]);
+#pragma omp barrier
+        pthread_mutex_lock(&mutexes[1 - omp_get_thread_num()]);
+    }
+}
+
+static void lock_in_task(void) {
+#pragma omp parallel
+#pragma omp single
+    {
+        omp_set_lock(&locks[0]);
+#pragma omp task
+        omp_set_lock(&locks[0]);
+#pragma omp taskwait
+    }
+}
+
+/* With libgomp, the child waits for workers that only its parent has. */
+static void region_after_fork(void) {
+    balanced();
+    if (fork() != 0)
+        wait(NULL);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    printf("child %d\n", getpid());
+    fflush(stdout);
+    keep_balanced(NULL);
+}
+
+static void *event_loop(void *unused) {
+    struct epoll_event event;
+    epoll_wait(epoll_create1(0), &event, 1, -1);
+    return unused;
+}
+
+/* As under MPI, which has threads of its own. */
+static void lock_order_beside_thread(void) {
+    start_thread(event_loop);
+    lock_order();
+}
+
+/* Sick in other ways. */
+
+static void sleeping_straggler(void) {
+#pragma omp parallel
+#pragma omp master
+    rest(1000000);
+}
+
+/* Of two threads' time, 0.40 is at the barrier. */
+static void imbalanced(void) {
+#pragma omp parallel num_threads(2)
+    {
+        rest(omp_get_thread_num() ? 100 : 20);
+#pragma omp barrier
+    }
+}
+
+static void imbalanced_busy(void) {
+#pragma omp parallel for num_threads(2) schedule(static)
+    for (int i = 0; i < 2; i++)
+        burn(i ? 4 : 20);
+}
+
+static void contended(void) {
+#pragma omp parallel num_threads(2)
+    while (!cured) {
+#pragma omp critical
+        rest(40);
+        rest(1);
+    }
+}
+
+static void long_serial_phase(void) {
+    balanced();
+    burn(1e9);
+}
+
+/* Of known size. */
+
+/* Passes 1000 regions and 3000 barriers each time that a line of input comes. */
+static void counted(void) {
+    if (getchar() == EOF)
+        exit(0);
+    for (int i = 0; i < 1000; i++) {
+#pragma omp parallel num_threads(2 + i / 500)
+        for (int j = 0; j < 3; j++) {
+#pragma omp barrier
+        }
+    }
+    puts("counted");
+    fflush(stdout);
+}
+
+/* One thread waits for 50 tasks, and each thread is held up in one of them. */
+static void backlog(void) {
+#pragma omp parallel num_threads(2)
+    {
+#pragma omp master
+        for (int i = 0; i < 50; i++) {
+#pragma omp task
+            await_input();
+        }
+#pragma omp master
+        await_input();
+    }
+}
+
+static void taskwait(void) {
+    static atomic_int taken;
+#pragma omp parallel num_threads(2)
+#pragma omp master
+    {
+#pragma omp task
+        {
+            taken = 1;
+            await_input();
+        }
+        while (!taken)
+            rest(1);
+#pragma omp taskwait
+    }
+}
+
+#define SHAPE(name)                                                                                \
+    { #name, name }
+
+static const struct {
+    const char *name;
+    void (*run)(void);
+} shapes[] = {
+    SHAPE(balanced),
+    SHAPE(balanced_busy),
+    SHAPE(long_region),
+    SHAPE(long_sleep),
+    SHAPE(many_light_threads),
+    SHAPE(serial_phases),
+    SHAPE(serial_input),
+    SHAPE(input_in_region),
+    SHAPE(input_in_critical),
+    SHAPE(semaphore_in_region),
+    SHAPE(condition_in_region),
+    SHAPE(reader_holds_mutex),
+    SHAPE(brief_locks),
+    SHAPE(racing_barriers),
+    SHAPE(tasks),
+    SHAPE(nested),
+    SHAPE(changing_teams),
+    SHAPE(two_roots),
+    SHAPE(hidden_helpers),
+    SHAPE(detached_task),
+    SHAPE(lock_order),
+    SHAPE(lock_at_barrier),
+    SHAPE(skipped_barrier),
+    SHAPE(mutex_order),
+    SHAPE(lock_in_task),
+    SHAPE(region_after_fork),
+    SHAPE(lock_order_beside_thread),
+    SHAPE(sleeping_straggler),
+    SHAPE(imbalanced),
+    SHAPE(imbalanced_busy),
+    SHAPE(contended),
+    SHAPE(long_serial_phase),
+    SHAPE(counted),
+    SHAPE(backlog),
+    SHAPE(taskwait),
+};
+
+static void cure(int signal_number) {
+    cured = signal_number;
+}
+
+/* Not what a signal handler should do, but the lock's holder never will. */
+static void break_lock(int signal_number) {
+    cured = signal_number;
+    omp_unset_lock(&locks[0]); /* NOLINT(bugprone-signal-handler) */
+}
+
+int main(int count, char **words) {
+    signal(SIGUSR1, cure);
+    signal(SIGUSR2, break_lock);
+    omp_init_lock(&locks[0]);
+    omp_init_lock(&locks[1]);
+    if (count != 2 || pipe(silent) != 0)
+        return 2;
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
+        while (strcmp(shapes[i].name, words[1]) == 0)
+            (cured ? balanced : shapes[i].run)();
+    return 2;
+}

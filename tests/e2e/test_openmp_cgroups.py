@@ -1,0 +1,137 @@
+"""Real programs in real cgroups, laid out as Slurm lays them out."""
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+import harness
+import openmp_rig as rig
+from openmp_rig import OMPT, WINDOW, Job, build, expect
+
+ROOT = Path("/sys/fs/cgroup")
+VERSION_1 = (ROOT / "cpuset/cpuset.cpus").exists()
+
+
+def has_controllers():
+    if VERSION_1:
+        return os.access(ROOT / "cpuset", os.W_OK)
+    control = ROOT / "cgroup.subtree_control"
+    return os.access(control, os.W_OK) and {"cpu", "cpuset"} <= set(control.read_text().split())
+
+
+pytestmark = [pytest.mark.slow, pytest.mark.alone,
+              pytest.mark.skipif(not has_controllers(), reason="needs writable CPU cgroups")]
+
+
+class Allocation:
+    """A job with two CPUs. `prefix` starts a program in it."""
+
+    def __init__(self, job_id):
+        self.job_id, self.made = job_id, []
+        self.homes = {name: self.make(name) for name in ("cpu", "cpuacct", "cpuset", "freezer")}
+        joins = "".join(f"echo $$ > {home}/cgroup.procs && " for home in self.homes.values())
+        self.prefix = ("sh", "-c", joins + 'exec "$@"', "sh")
+
+    def make(self, controller):
+        top = f"test{os.getpid()}x{self.job_id}"
+        path = (ROOT / controller).resolve() if VERSION_1 else ROOT
+        for part in ([f"slurm_{top}", "uid_0"] if VERSION_1 else [f"{top}_slurmstepd.scope"]) + [
+                f"job_{self.job_id}"]:
+            if not VERSION_1 and path != ROOT:
+                (path / "cgroup.subtree_control").write_text("+cpu +cpuset")
+            path /= part
+            if not path.exists():
+                path.mkdir()
+                self.made.append(path)
+            if controller == "cpuset":
+                (path / "cpuset.cpus").write_text(rig.CPU_LIST)
+                (path / "cpuset.mems").write_text("0")
+        return path
+
+    def limit(self, microseconds):
+        name, none = ("cpu.cfs_quota_us", -1) if VERSION_1 else ("cpu.max", "max")
+        (self.homes["cpu"] / name).write_text(str(microseconds or none))
+
+    def freeze(self, frozen):
+        name, words = (("freezer.state", ("THAWED", "FROZEN")) if VERSION_1
+                       else ("cgroup.freeze", "01"))
+        (self.homes["freezer"] / name).write_text(words[frozen])
+
+    def stop(self):
+        for path in reversed(self.made):
+            path.rmdir()
+
+
+@pytest.fixture
+def daemon(exporter):
+    return exporter(*rig.FLAGS)
+
+
+@pytest.fixture
+def allocation(started):
+    return started(Allocation(os.getpid()))
+
+
+@pytest.fixture
+def rank(folder, started, allocation):
+    def start(compiler, shape, *prefix, **env):
+        job = started(Job(folder, build(compiler), shape, (*allocation.prefix, *prefix),
+                          {**OMPT, **env}))
+        job.labels = {"job_id": allocation.job_id, "command": "shapes"}
+        return job
+    return start
+
+
+def pin(job, cpus):
+    assert harness.run("taskset", "-acp", cpus, job.pid).returncode == 0
+
+
+def test_ranks_that_each_look_fine_are_judged_together(daemon, allocation, rank):
+    first, second = (rank(compiler, "long_region", "taskset", "-c", rig.CPUS[0], OMP_NUM_THREADS="1")
+                     for compiler in ("gcc", "clang"))
+    metrics = expect(daemon, {first: ["misbound"]})
+    assert metrics.value("omp_processes", **first.labels) == 2
+    assert metrics.value("omp_job_allocated_cpus", job_id=allocation.job_id) == 2
+    assert metrics.value("omp_job_cpu_seconds_total", job_id=allocation.job_id) == pytest.approx(
+        metrics.value("omp_cpu_seconds_total", **first.labels), abs=0.3)
+    pin(second, rig.CPUS[1])
+    expect(daemon, {first: []})
+    rank("gcc", "long_region")
+    expect(daemon, {first: ["oversubscribed"]})
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_long_serial_phase_is_underuse_until_other_work_fills_the_cpus(
+        compiler, daemon, allocation, rank, folder, started):
+    cores = {Path(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list").read_text()
+             for cpu in rig.CPUS}
+    if len(cores) < 2:
+        pytest.skip("needs two cores")
+    job = rank(compiler, "long_serial_phase")
+    expect(daemon, {job: ["underused"]})
+    started(harness.Process(folder, [*allocation.prefix, "sh", "-c", "while :; do :; done"]))
+    expect(daemon, {job: []})
+
+
+def test_a_quota_is_named_as_the_cause_and_counted_once(daemon, allocation, rank):
+    allocation.limit(20000)
+    job, _ = (rank(compiler, "long_region", OMP_NUM_THREADS="1") for compiler in ("gcc", "clang"))
+    metrics = expect(daemon, {job: ["throttled"]})
+    stat = dict(map(str.split, (allocation.homes["cpu"] / "cpu.stat").read_text().splitlines()))
+    truth = int(stat["throttled_time"]) / 1e9 if VERSION_1 else int(stat["throttled_usec"]) / 1e6
+    assert truth / 4 < metrics.value("omp_throttled_seconds_total", **job.labels) <= truth
+    allocation.limit(None)
+    expect(daemon, {job: []})
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_frozen_job_is_not_hung(compiler, daemon, allocation, rank):
+    job = rank(compiler, "racing_barriers")
+    daemon.wait_value("omp_info", 1, source="memory", **job.labels)
+    allocation.freeze(True)
+    try:
+        expect(daemon, {job: []}, lasting=WINDOW)
+    finally:
+        allocation.freeze(False)
+        os.kill(job.pid, signal.SIGKILL)

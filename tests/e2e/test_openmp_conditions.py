@@ -1,0 +1,134 @@
+"""Real programs from gcc and clang raise the condition that they have, and no other."""
+import os
+import signal
+import subprocess
+
+import pytest
+
+import harness
+import openmp_rig as rig
+from openmp_rig import OMPT, PASSIVE, URGENT, WINDOW, Job, build, expect
+
+LIGHT_AND_HEALTHY = (
+    "balanced", "long_sleep", "many_light_threads", "serial_input", "input_in_region",
+    "input_in_critical", "semaphore_in_region", "condition_in_region", "reader_holds_mutex",
+    "brief_locks", "tasks", "nested", "changing_teams", "two_roots", "detached_task", "backlog")
+BUSY_AND_HEALTHY = ("balanced_busy", "long_region", "serial_phases", "racing_barriers")
+DEADLOCKS = ("lock_order", "lock_at_barrier", "skipped_barrier", "mutex_order", "lock_in_task")
+TWO_CPUS = ("taskset", "-c", rig.CPU_LIST)
+
+
+@pytest.fixture
+def daemon(exporter, folder):
+    return exporter(*rig.FLAGS, rig.two_cpu_sysfs(folder))
+
+
+@pytest.fixture
+def job(folder, started):
+    return lambda compiler, shape, prefix=(), **options: started(
+        Job(folder, build(compiler), shape, prefix=(*TWO_CPUS, *prefix), **options))
+
+
+def test_jobs_that_sleep_or_wait_for_input_raise_nothing(daemon, job):
+    jobs = [job(compiler, shape, env={**OMPT, **PASSIVE})
+            for compiler in ("gcc", "clang") for shape in LIGHT_AND_HEALTHY]
+    jobs += [job("clang", "hidden_helpers", env={**OMPT, **PASSIVE}),
+             job("clang", "input_in_region"), job("gcc", "input_in_region")]
+    metrics = expect(daemon, dict.fromkeys(jobs, ()), lasting=WINDOW)
+    for each in jobs:
+        assert each.info(metrics)["source"] == "memory", each.name
+        assert each.conditions(metrics)["deadlocked"] == 0, each.name
+
+
+def test_busy_jobs_that_crowd_each_other_raise_nothing(daemon, job):
+    jobs = [job(compiler, shape, env=OMPT)
+            for compiler in ("gcc", "clang") for shape in BUSY_AND_HEALTHY]
+    jobs += [job("gcc", "many_light_threads", env=PASSIVE),
+             job("clang", "racing_barriers", env={**OMPT, "KMP_PLAIN_BARRIER_PATTERN": "dist,dist"})]
+    metrics = expect(daemon, dict.fromkeys(jobs, ()), lasting=WINDOW)
+    assert all(metrics.value("omp_runqueue_wait_seconds_total", **each.labels) > 1
+               for each in jobs[:2])
+
+
+def test_hangs_are_named_and_clear_when_they_end(daemon, job):
+    wanted = {job("gcc", shape): ["deadlocked"] for shape in DEADLOCKS}
+    wanted |= {job("clang", shape, env=OMPT if shape == "lock_in_task" else {}): ["deadlocked"]
+               for shape in DEADLOCKS}
+    # Only libomp shows that the other thread holds none of the locks.
+    wanted[job("clang", "lock_order_beside_thread")] = ["deadlocked"]
+    wanted[job("gcc", "lock_order_beside_thread")] = ["stalled"]
+    stragglers = [job(compiler, "sleeping_straggler") for compiler in ("gcc", "clang")]
+    wanted |= dict.fromkeys(stragglers, ["stalled"])
+    forked = job("gcc", "region_after_fork")
+    forked.labels = {"pid": harness.wait_for(lambda: forked.log.split()[1:])[0]}
+    wanted[forked] = ["deadlocked"]
+    metrics = expect(daemon, wanted)
+    assert metrics.value("omp_parallel_regions_total", **forked.labels) is None
+
+    cured = [each for each in wanted if each.name.startswith("lock_at_barrier")]
+    for each in cured:
+        os.kill(each.pid, signal.SIGUSR2)
+    for each in stragglers:
+        os.kill(each.pid, signal.SIGUSR1)
+    expect(daemon, dict.fromkeys(cured + stragglers, ()))
+
+
+def test_a_stopped_job_is_not_hung_even_if_it_was(daemon, job):
+    jobs = [job(compiler, shape, env=OMPT) for compiler in ("gcc", "clang")
+            for shape in ("racing_barriers", "lock_order")]
+    daemon.wait_until(lambda m: all(each.info(m).get("source") == "memory" for each in jobs))
+    for each in jobs:
+        os.kill(each.pid, signal.SIGSTOP)
+    expect(daemon, dict.fromkeys(jobs, ()), lasting=1)
+
+
+@pytest.mark.alone
+def test_waiting_at_barriers_and_on_locks_is_told_apart_and_measured(daemon, job):
+    wanted = {job(compiler, shape, URGENT, env={**OMPT, **PASSIVE}): [condition]
+              for compiler in ("gcc", "clang")
+              for shape, condition in (("imbalanced", "imbalanced"), ("contended", "lock_contended"))}
+    before = expect(daemon, wanted)
+    after = expect(daemon, wanted, lasting=WINDOW)
+    for each, (condition,) in wanted.items():
+        state, truth = ("barrier", 0.40) if condition == "imbalanced" else ("lock", 0.49)
+        assert rig.shares(each, before, after)[state] == pytest.approx(truth, abs=0.10), each.name
+        os.kill(each.pid, signal.SIGUSR1)
+    expect(daemon, dict.fromkeys(wanted, ()))
+
+
+def test_too_many_threads_are_oversubscribed_and_not_imbalanced(daemon, job):
+    jobs = [job("gcc", "balanced_busy", env={"OMP_NUM_THREADS": "5", "OMP_WAIT_POLICY": "active"}),
+            job("clang", "balanced_busy", env={**OMPT, "OMP_NUM_THREADS": "5"})]
+    pinned = [job(compiler, "long_region", ("taskset", "-c", rig.CPUS[0]), env=OMPT)
+              for compiler in ("gcc", "clang")]
+    metrics = expect(daemon, dict.fromkeys(jobs, ["oversubscribed"])
+                     | dict.fromkeys(pinned, ["misbound"]))
+    for each in jobs:
+        assert each.conditions(metrics)["imbalanced"] == 0
+        assert metrics.value("omp_team_size", **each.labels) == 5
+        assert metrics.value("omp_allowed_cpus", **each.labels) == 2
+        os.kill(each.pid, signal.SIGSTOP)
+    for each in pinned:
+        assert metrics.value("omp_allowed_cpus", **each.labels) == 1
+        subprocess.run(["taskset", "-acp", rig.CPU_LIST, str(each.pid)], check=True)
+    expect(daemon, dict.fromkeys(jobs + pinned, ()))
+
+
+def test_counts_tasks_and_blind_spots(daemon, job):
+    counted = {compiler: job(compiler, "counted", env=PASSIVE, stdin=subprocess.PIPE)
+               for compiler in ("gcc", "clang")}
+    backlogs = [job(compiler, "backlog") for compiler in counted]
+    waiters = [job(compiler, "taskwait", env=PASSIVE) for compiler in counted]
+    blind = job("clang", "imbalanced", env={"KMP_BLOCKTIME": "infinite"})
+    debugged = job("clang", "balanced", env={"OMP_DEBUG": "enabled"})
+    daemon.wait_value("omp_fallback_info", 1, reason="not_started", **counted["gcc"].labels)
+    for compiler, each in counted.items():
+        rig.check_counts(daemon, each, barriers=compiler == "clang")
+    for each in backlogs:
+        daemon.wait_value("omp_tasks_pending", 49, **each.labels)
+    metrics = expect(daemon, dict.fromkeys([blind, debugged], ()))
+    assert all(each.seconds(metrics)["taskwait"] > 1 for each in waiters)
+    assert "imbalanced" not in blind.conditions(metrics)
+    assert blind.seconds(metrics)["work"] == 0 < blind.seconds(metrics)["unknown"]
+    assert debugged.seconds(metrics)["work"] > 1
+    harness.check_with_promtool(metrics)

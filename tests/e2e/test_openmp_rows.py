@@ -1,0 +1,128 @@
+"""Rows, jobs and limits, on generated /proc and cgroup trees."""
+import shutil
+
+import pytest
+
+import harness
+from harness import write
+
+POD = "0f3c9a52-7d1e-4b6a-9c55-2e8d41f07b13"
+SCOPE = "/system.slice/slurmstepd.scope"
+
+
+class Node:
+    def __init__(self, folder):
+        self.proc, self.cgroup = folder / "proc", folder / "sys/fs/cgroup"
+        self.flags = ("--no-collector.hca", f"--path.procfs={self.proc}",
+                      f"--path.sysfs={folder}/sys")
+        self.proc.mkdir()
+        write(folder / "sys/devices/system/cpu/online", "0-63")
+
+    def add(self, pid, command="solver", cgroup="0::/", uid=0, cpus=("0-63",), ticks=150,
+            library="/usr/lib/libgomp.so.1.0.0"):
+        """One thread for each list in `cpus`; each has waited half a second."""
+        home = self.proc.parent / "staged"
+        fields = dict.fromkeys(range(4, 53), 0) | {14: ticks, 15: 50, 20: len(cpus), 22: 1, 28: 1}
+        write(home / "stat", f"{pid} ({command}) S " + " ".join(map(str, fields.values())))
+        write(home / "status", f"Name:\t{command}\nUid:\t{uid}\t{uid}\t{uid}\t{uid}")
+        write(home / "cgroup", cgroup)
+        write(home / "maps", f"7f0000000000-7f0000001000 r-xp 00000000 fe:00 12    {library}")
+        for tid, allowed in enumerate(cpus, pid):
+            write(home / f"task/{tid}/schedstat", "1000000000 500000000 10")
+            write(home / f"task/{tid}/status", f"Cpus_allowed_list:\t{allowed}")
+        home.rename(self.proc / str(pid))
+
+
+@pytest.fixture
+def node(folder):
+    return Node(folder)
+
+
+def test_a_row_is_a_jobs_processes_with_one_command(node):
+    for rank in range(2):
+        node.add(100 + 10 * rank, cgroup=f"0::{SCOPE}/job_7/step_0/user/task_{rank}",
+                 cpus=(f"{2 * rank}", f"{2 * rank + 1}"))
+    node.add(200, "post", cgroup=f"0::{SCOPE}/job_7/step_1/user/task_0", uid=43210)
+    node.add(300, library="/opt/intel/lib/libiomp5.so")
+    node.add(400, library="/usr/lib/libompitrace.so.40")
+    write(node.cgroup / SCOPE[1:] / "job_7/cpuset.cpus.effective", "0-5,32-33")
+    write(node.cgroup / SCOPE[1:] / "job_7/step_0/cpuset.cpus.effective", "0-3")
+    write(node.cgroup / SCOPE[1:] / "job_7/cpu.stat", "usage_usec 12500000\nuser_usec 1")
+    metrics = harness.once(*node.flags)
+
+    assert sorted(tuple(labels.get(key, "") for key in ("job_id", "pid", "command", "user", "runtime"))
+                  for labels, _ in metrics.select("omp_info", source="proc")) == [
+        ("", "300", "solver", "root", "libiomp5"), ("7", "", "post", "43210", "libgomp"),
+        ("7", "", "solver", "root", "libgomp")]
+    assert [metrics.value(f"omp_{name}", job_id=7, command="solver") for name in (
+        "processes", "threads", "allowed_cpus", "cpu_seconds_total", "runqueue_wait_seconds_total",
+        "team_size", "parallel_regions_total", "throttled_seconds_total")] == [
+        2, 4, 4, 4, 2, None, None, None]
+    assert metrics.select("omp_job_allocated_cpus") == [({"job_id": "7"}, 8)]
+    assert metrics.select("omp_job_cpu_seconds_total") == [({"job_id": "7"}, 12.5)]
+    assert metrics.value("omp_fallback_info", pid=300, reason="namespace") == 1
+    assert metrics.log.count("another PID namespace") == 1
+    harness.check_with_promtool(metrics)
+
+
+def test_each_scheduler_gives_its_job_id_and_allocation(node):
+    slurm = "/slurm_n01/uid_1000/job_41"
+    node.add(100, cgroup=f"5:cpu,cpuacct:{slurm}/step_0/task_0\n3:cpuset:{slurm}/step_0\n0::/")
+    write(node.cgroup / f"cpuset{slurm}/cpuset.effective_cpus", "8-11")
+    write(node.cgroup / f"cpuacct{slurm}/cpuacct.usage", 3_000_000_000)
+    node.add(200, cgroup="0::/pbs_jobs.service/jobs/1234[5].head")
+    pod = f"/kubepods.slice/kubepods-pod{POD.replace('-', '_')}.slice"
+    node.add(300, cgroup=f"0::{pod}/cri-containerd-9a.scope")
+    write(node.cgroup / pod[1:] / "cpuset.cpus.effective", "0-63")
+    write(node.cgroup / pod[1:] / "cri-containerd-9a.scope/cpuset.cpus.effective", "2-3")
+    metrics = harness.once(*node.flags)
+    assert {labels["job_id"]: cpus for labels, cpus in metrics.select("omp_job_allocated_cpus")} == {
+        "41": 4, "1234[5].head": 64, POD: 2}
+    assert metrics.select("omp_job_cpu_seconds_total") == [({"job_id": "41"}, 3)]
+
+
+def test_jobs_only_and_anonymous(node):
+    node.add(100, "secret", cgroup=f"0::{SCOPE}/job_7/step_0")
+    node.add(200, "hidden", cgroup=f"0::{SCOPE}/job_7/step_1")
+    node.add(300, "private")
+    metrics = harness.once(*node.flags, "--collector.openmp.jobs-only",
+                           "--collector.openmp.anonymous")
+    assert [(labels["job_id"], count) for labels, count in metrics.select("omp_processes")] == [
+        ("7", 2)]
+    assert metrics.value("omp_refused_processes") == 0
+    assert not any(word in metrics.text + metrics.log for word in ("secret", '"hidden"', '"root"'))
+
+
+def test_one_user_cannot_take_every_row(node):
+    for pid in range(1000, 1260):
+        node.add(pid, uid=1001)
+    node.add(2000, uid=1002)
+    metrics = harness.once(*node.flags)
+    assert len(metrics.select("omp_processes")) == 257
+    assert metrics.value("omp_processes", pid=2000) == 1
+    assert metrics.value("omp_refused_processes") == 4
+    assert metrics.log.count("leaving out 4 processes") == 1
+
+
+def test_totals_keep_what_departed_ranks_used(node, exporter):
+    job = f"0::{SCOPE}/job_7/step_0"
+    node.add(100, cgroup=job)
+    node.add(200, cgroup=job, ticks=950)
+    write(node.cgroup / SCOPE[1:] / "job_7/cpu.stat", "usage_usec 15000000")
+    daemon = exporter(*node.flags, "--collector.openmp.window=3s")
+    daemon.wait_value("omp_cpu_seconds_total", 12, job_id=7)
+    shutil.rmtree(node.proc / "200")
+    assert daemon.wait_value("omp_processes", 1, job_id=7).value("omp_cpu_seconds_total") == 12
+    node.add(300, cgroup=job, ticks=50)
+    daemon.wait_value("omp_cpu_seconds_total", 13, job_id=7)
+    for path in (node.proc / "100", node.proc / "300", node.cgroup):
+        shutil.rmtree(path)
+    metrics = daemon.wait_value("omp_processes", 0, job_id=7)
+    assert metrics.value("omp_cpu_seconds_total") == 13
+    assert metrics.value("omp_job_cpu_seconds_total") == 15
+
+
+def test_a_node_without_jobs_is_quiet(node):
+    metrics = harness.once(*node.flags)
+    assert not metrics.select("omp_info") and metrics.value("omp_refused_processes") == 0
+    assert "openmp" not in metrics.log
