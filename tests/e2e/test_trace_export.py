@@ -5,7 +5,9 @@ import csv
 import datetime
 import http.server
 import json
+import os
 import re
+import signal
 import threading
 import time
 import types
@@ -17,7 +19,7 @@ from pytest import approx
 import scripted
 import sysfs
 import traces
-from harness import free_port, run, wait_for
+from harness import SOURCE, free_port, run, wait_for
 from scripted import row
 from traces import TRACE
 
@@ -124,6 +126,28 @@ def test_a_burst_of_100_ms_between_two_scrapes_is_in_the_export(folder, exporter
     errors = series["port device=mlx5_0 port=1",
                     'hca_port_errors_total{error="symbol",class="physical"}']
     assert set(values(errors)) == {0, 3}
+
+
+def test_an_openmp_job_s_states_are_in_the_export(folder, exporter):
+    """The daemon and a job of two threads are alone in a PID namespace."""
+    built = run("gcc", "-O2", "-fopenmp", SOURCE / "examples/openmp-job.c", "-o", folder / "solver")
+    assert built.returncode == 0, built.stderr
+    alone = ("unshare", "--pid", "--kill-child", "--mount-proc", "sh", "-c",
+             'OMP_WAIT_POLICY=passive ./solver & exec "$@"', "sh")
+    daemon = exporter(traces.only_plugins(folder, "openmp"), "--collector.openmp.window=5s",
+                      "--collector.openmp.interval=100ms", prefix=alone)
+    try:
+        daemon.wait_until(lambda metrics: metrics.value("omp_thread_seconds_total", state="work"))
+        wait_for_frames(daemon, 5, lambda values: "work_seconds" in values, collector="openmp",
+                        table="job")
+        series = exported(daemon, folder / "out")
+    finally:
+        os.killpg(daemon.pid, signal.SIGTERM)  # unshare does not pass it on
+    [job] = {location for location, _ in series}
+    assert re.fullmatch(r"job pid=\d+ command=solver", job)
+    assert values(series[job, 'omp_thread_seconds_total{state="work"}'])[-1] > 0
+    assert max(values(series[job, 'omp_thread_seconds_per_second{state="work"}'])) > 0
+    assert (job, 'omp_thread_seconds_total{state="barrier"}') in series
 
 
 def test_what_is_unknown_is_left_out(folder, script, daemon):
