@@ -4,7 +4,7 @@
 
 #include "plugins/hca/catalogue.h"
 
-enum { BOARD_TEXT_SIZE = 72, BOARD_MAX_SENSORS = 16 };
+enum { BOARD_TEXT_SIZE = PLUGIN_MAX_TEXT + 1, BOARD_MAX_SENSORS = 16 };
 
 /* NaN if unknown. Speeds are in GT/s. */
 struct pcie_link {

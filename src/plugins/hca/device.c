@@ -146,6 +146,7 @@ void device_free(struct device *device) {
 }
 
 void device_inherit(struct device *device, const struct device *old) {
+    device->has_rows = old->has_rows && strcmp(device->name, old->name) == 0;
     device->pcie_hold = old->pcie_hold;
     for (size_t i = 0; i < device->port_count; i++)
         for (size_t j = 0; j < old->port_count; j++)

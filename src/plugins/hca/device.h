@@ -60,7 +60,7 @@ struct device {
     struct hold pcie_hold;
     struct plugin_value pcie_verdict;
     uint64_t next_slow, next_thorough, asked;
-    bool sampled, announced, overdue;
+    bool has_rows, overdue;
     struct device *next;
 };
 

@@ -19,7 +19,7 @@ static unsigned count_active(const struct inventory *inventory, size_t group) {
 /* Whether a device is merely slow with its first sample. */
 static bool warming(const struct inventory *inventory) {
     for (size_t i = 0; i < inventory->count; i++)
-        if (!inventory->devices[i]->sampled && !inventory->devices[i]->overdue)
+        if (!inventory->devices[i]->has_rows && !inventory->devices[i]->overdue)
             return true;
     return false;
 }

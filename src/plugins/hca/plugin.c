@@ -50,11 +50,11 @@ static bool deliver_full(struct collector *collector, struct device *device) {
     if (!pool_take(collector->inventory.pool, &device->full))
         return false;
     report_full(settings, device);
-    if (!device->sampled)
+    if (!device->has_rows)
         explain_missing_counters(collector, device);
     if (device->overdue)
         settings->host->log(PLUGIN_INFO, "%s answers again", device->name);
-    device->sampled = true;
+    device->has_rows = true;
     device->overdue = false;
     if (settings->traffic_interval && device->with_traffic) {
         device->with_traffic = false;
@@ -65,15 +65,14 @@ static bool deliver_full(struct collector *collector, struct device *device) {
 
 static void note_silence(const struct settings *settings, struct device *device, uint64_t now) {
     keep_rows(settings->host, device, TABLE_PORT, TABLE_NODE);
-    if (!device->sampled && !device->announced)
+    if (device->overdue || now - device->asked < OVERDUE)
+        return;
+    device->overdue = true;
+    settings->host->log(PLUGIN_WARN,
+                        "%s does not answer: a read hangs, so its values are withheld; see dmesg",
+                        device->name);
+    if (!device->has_rows)
         report_silent(settings, device);
-    device->announced = true;
-    if (!device->overdue && now - device->asked >= OVERDUE) {
-        device->overdue = true;
-        settings->host->log(
-            PLUGIN_WARN, "%s does not answer: a read hangs, so its values are withheld; see dmesg",
-            device->name);
-    }
 }
 
 /* A slow sample follows its device's full one, which finds out how to reach the device. */

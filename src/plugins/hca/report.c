@@ -212,8 +212,8 @@ void report_silent(const struct settings *settings, const struct device *device)
 
 void report_lost(const struct settings *settings, const struct lost_port *lost, uint64_t now) {
     char subject[PLUGIN_MAX_TEXT + 1];
-    snprintf(subject, sizeof subject, "%s port %s (its adapter at %s has vanished)", lost->device,
-             lost->port, lost->pci_address);
+    snprintf(subject, sizeof subject, "%s port %s (its adapter at %.32s has vanished)",
+             lost->device, lost->port, lost->pci_address);
     struct plugin_value row[PORT_COLUMNS] = {
         [PORT_SUBJECT] = plugin_text(subject),
         [PORT_DOWN] = plugin_verdict(now - lost->since >= settings->thresholds.hold)};
