@@ -1,0 +1,173 @@
+/* Decides which notification is sent next. */
+#include "snmp/notifier.h"
+
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "core/self.h"
+#include "core/view.h"
+
+#define MINUTE (60 * PLUGIN_SECOND)
+
+/* A condition that is raised, or of which the manager has more to hear. */
+struct tracked {
+    struct entry entry; /* held */
+    enum plugin_severity severity;
+    bool told_raised;
+    unsigned owed;  /* changes to tell, 2 at most: flapping is told as one round and its outcome */
+    uint64_t since; /* its place in the queue */
+    size_t index_size;
+    uint8_t index[];
+};
+
+struct notifier {
+    enum plugin_severity least;
+    uint64_t spacing;
+    uint64_t spent_until; /* a minute ahead when the allowance is used up */
+    struct order raised;
+    struct tracked **items; /* oldest first */
+    size_t count;
+    size_t waiting; /* items that are owed something */
+    struct tracked *taken;
+    uint64_t last_place;
+};
+
+struct notifier *notifier_new(enum plugin_severity least, double per_minute) {
+    struct notifier *notifier = memory_new(1, sizeof *notifier);
+    notifier->least = least;
+    notifier->spacing = (uint64_t)((double)MINUTE / per_minute);
+    return notifier;
+}
+
+static void forget(struct tracked *item) {
+    row_release_texts(item->entry.texts);
+    row_release(item->entry.row);
+    free(item);
+}
+
+void notifier_free(struct notifier *notifier) {
+    for (size_t i = 0; i < notifier->count; i++)
+        forget(notifier->items[i]);
+    free(notifier->items);
+    order_clear(&notifier->raised);
+    free(notifier);
+}
+
+static enum plugin_severity severity_of(const struct entry *entry) {
+    struct view view;
+    view_open(&view, entry, 0);
+    return (enum plugin_severity)view_cell(&view, SELF_RAISED_SEVERITY, ASPECT_VALUE).number;
+}
+
+static struct tracked *track(const struct ordered *row) {
+    struct tracked *item = memory_new(1, sizeof *item + row->size);
+    item->entry = *row->entry;
+    item->severity = severity_of(row->entry);
+    item->index_size = row->size;
+    memcpy(item->index, row->index, row->size);
+    row_hold(item->entry.row);
+    row_hold_texts(item->entry.texts);
+    return item;
+}
+
+static bool is_raised(const struct tracked *item) {
+    return item->told_raised != (item->owed == 1);
+}
+
+static void set_raised(struct notifier *notifier, struct tracked *item, bool raised) {
+    if (is_raised(item) == raised)
+        return;
+    if (!item->owed)
+        item->since = ++notifier->last_place;
+    item->owed = item->owed == 1 ? 2 : 1;
+}
+
+static void add_new_rows(struct notifier *notifier, const bool *known) {
+    const struct order *raised = &notifier->raised;
+    notifier->items = memory_check(reallocarray(
+        notifier->items, notifier->count + raised->count + 1, sizeof(struct tracked *)));
+    for (size_t i = 0; i < raised->count; i++) {
+        const struct ordered *row = &raised->rows[i];
+        if (known[row->entry - raised->directory->entries] ||
+            severity_of(row->entry) < notifier->least)
+            continue;
+        notifier->items[notifier->count] = track(row);
+        set_raised(notifier, notifier->items[notifier->count++], true);
+    }
+}
+
+static void drop_finished(struct notifier *notifier) {
+    size_t kept = 0;
+    size_t missed = 0;
+    notifier->waiting = 0;
+    for (size_t i = 0; i < notifier->count; i++) {
+        struct tracked *item = notifier->items[i];
+        if (!item->told_raised && !is_raised(item) && item != notifier->taken &&
+            (!item->owed || ++missed > NOTIFIER_MAX_MISSED)) {
+            forget(item);
+        } else {
+            notifier->items[kept++] = item;
+            notifier->waiting += item->owed > 0;
+        }
+    }
+    notifier->count = kept;
+}
+
+void notifier_update(struct notifier *notifier, struct directory *raised) {
+    if (notifier->raised.directory == raised)
+        return;
+    order_update(&notifier->raised, raised);
+    bool *known = memory_new(raised->count, sizeof *known);
+    for (size_t i = 0; i < notifier->count; i++) {
+        const struct row *row = notifier->items[i]->entry.row;
+        size_t at = directory_seek(raised, row->key, row->key_length);
+        bool found = at < raised->count && raised->entries[at].row->key_length == row->key_length &&
+                     memcmp(raised->entries[at].row->key, row->key, row->key_length) == 0;
+        if (found)
+            known[at] = true;
+        set_raised(notifier, notifier->items[i], found);
+    }
+    add_new_rows(notifier, known);
+    free(known);
+    drop_finished(notifier);
+}
+
+uint64_t notifier_due(const struct notifier *notifier) {
+    if (!notifier->waiting || notifier->taken)
+        return PLUGIN_FOREVER;
+    uint64_t spent = notifier->spent_until + notifier->spacing;
+    return spent > MINUTE ? spent - MINUTE : 0;
+}
+
+static bool goes_before(const struct tracked *item, const struct tracked *other) {
+    return item->severity != other->severity ? item->severity > other->severity
+                                             : item->since < other->since;
+}
+
+bool notifier_take(struct notifier *notifier, uint64_t now, struct notification *notification) {
+    if (now < notifier_due(notifier))
+        return false;
+    struct tracked *next = NULL;
+    for (size_t i = 0; i < notifier->count; i++)
+        if (notifier->items[i]->owed && (!next || goes_before(notifier->items[i], next)))
+            next = notifier->items[i];
+    if (!next)
+        return false;
+    notifier->taken = next;
+    notifier->spent_until =
+        (notifier->spent_until > now ? notifier->spent_until : now) + notifier->spacing;
+    *notification =
+        (struct notification){!next->told_raised, {&next->entry, next->index, next->index_size}};
+    return true;
+}
+
+void notifier_settle(struct notifier *notifier, bool delivered) {
+    struct tracked *item = notifier->taken;
+    notifier->taken = NULL;
+    if (!item || !delivered)
+        return;
+    item->told_raised = !item->told_raised;
+    item->owed--;
+    item->since = ++notifier->last_place; /* so that a flapping link cannot starve the rest */
+    drop_finished(notifier);
+}
