@@ -29,6 +29,8 @@ struct ingest {
     struct feed *feeds;
     size_t feed_count;
     struct pollfd *events;
+    void (*watcher)(void *context);
+    void *watcher_context;
 
     uint64_t started; /* by the wall clock */
     uint64_t refreshed;
@@ -84,6 +86,11 @@ void ingest_keep_state(struct ingest *ingest, int folder) {
         state_load(&ingest->feeds[i].state, folder, ingest->feeds[i].store, clock_now());
 }
 
+void ingest_watch(struct ingest *ingest, void (*watcher)(void *context), void *context) {
+    ingest->watcher = watcher;
+    ingest->watcher_context = context;
+}
+
 const struct stores *ingest_stores(const struct ingest *ingest) {
     return &ingest->stores;
 }
@@ -137,6 +144,8 @@ static bool accept_collector(struct ingest *ingest) {
 static void refresh(struct ingest *ingest, uint64_t now) {
     ingest->refreshed = now;
     introspect(&ingest->stores, ingest->feeds, ingest->started);
+    if (ingest->watcher)
+        ingest->watcher(ingest->watcher_context);
     if (!ingest->said_ready && store_all_ready(&ingest->stores)) {
         ingest->said_ready = true;
         tell(ingest, CONTROL_READY);

@@ -14,6 +14,9 @@ void ingest_free(struct ingest *ingest);
 /* Restores the totals that are in the folder, and keeps them there from now on. */
 void ingest_keep_state(struct ingest *ingest, int folder);
 
+/* Has ingest_run() call `watcher` whenever it has refreshed the exporter's own tables. */
+void ingest_watch(struct ingest *ingest, void (*watcher)(void *context), void *context);
+
 const struct stores *ingest_stores(const struct ingest *ingest);
 
 /* Runs until SIGTERM, SIGINT or the supervisor's end, and then returns false. For --once it returns

@@ -11,6 +11,7 @@
 #include "daemon/privileges.h"
 #include "daemon/state.h"
 #include "http/server.h"
+#include "snmp/loader.h"
 
 static const struct plugin_flag FLAGS[] = {
     {"rate.window", PLUGIN_FLAG_DURATION, "60s", "The time that rates and peaks cover.",
@@ -26,6 +27,7 @@ static const struct plugin_flag FLAGS[] = {
 
 void server_define_flags(struct flags *flags) {
     http_define_flags(flags);
+    snmp_define_flags(flags);
     flags_define(flags, FLAGS, PLUGIN_COUNT(FLAGS));
 }
 
@@ -52,16 +54,23 @@ static int serve(const struct config *config, struct ingest *ingest,
     if (!state_open_folder(flags_text(config->flags, "state.directory", 0),
                            flags_text(config->flags, "user", 0), &state_folder))
         return EXIT_USAGE;
-    if (!settle(config->flags))
+    struct snmp snmp;
+    if (!snmp_load(&snmp, config->flags, state_folder) || !settle(config->flags))
         return EXIT_USAGE;
     ingest_keep_state(ingest, state_folder);
     struct http *http = http_start(config->flags, listener, ingest_stores(ingest), retention);
     if (!http)
         return EXIT_USAGE;
+    if (!snmp_start(&snmp, ingest_stores(ingest))) {
+        http_stop(http);
+        return EXIT_USAGE;
+    }
+    ingest_watch(ingest, snmp_refreshed, &snmp);
     char *address = listener_name(listener);
     log_info("version %s is serving on %s", PACKAGE_VERSION, address);
     free(address);
     ingest_run(ingest);
+    snmp_stop(&snmp);
     http_stop(http);
     return EXIT_SUCCESS;
 }
