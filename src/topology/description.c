@@ -109,10 +109,11 @@ static bool parse(struct description *parts, const char *text, bool is_switch) {
         return parts->system[0];
     if (is_factory_text(text))
         return false;
+    if (parse_path(parts, text))
+        return true;
     if (!is_switch)
         return parse_host(parts, text);
-    if (!parse_path(parts, text))
-        copy(parts->system, text, strlen(text));
+    copy(parts->system, text, strlen(text));
     return true;
 }
 

@@ -8,7 +8,7 @@
 #include "topology/match.h"
 
 /* A vote that arrives at the planned port outweighs all that arrive at others. */
-enum { WEAK_VOTE = 1, STRONG_VOTE = 256, MAX_RECOUNTS = 8 };
+enum { WEAK_VOTE = 1, STRONG_VOTE = 256, MAX_RECOUNTS = 8, MAX_TRIES = 4 };
 
 struct choice {
     struct topology_node *planned, *actual;
@@ -122,29 +122,62 @@ static void walk(struct election *election, unsigned least_votes) {
         step(election, least_votes);
 }
 
-/* Gives a node its favourite if that, with the exchange that it forces, gains votes in all. */
+/* Either may be NULL, which leaves the other unmatched. */
+static void assign(struct match *match, struct topology_node *planned,
+                   struct topology_node *actual) {
+    if (planned)
+        match->actual_of[planned->index] = actual;
+    if (actual)
+        match->plan_of[actual->index] = planned;
+}
+
+/* Gives a node `wanted`, and that one's holder the node's own, if this gains votes in all. The
+ * exchange is made before counting, because the two may vote for each other. */
+static bool try_exchange(struct match *match, struct topology_node *planned,
+                         struct topology_node *wanted) {
+    struct topology_node *own = match->actual_of[planned->index];
+    struct topology_node *holder = wanted ? match->plan_of[wanted->index] : NULL;
+    if (!wanted || wanted == own || (!own && !holder) ||
+        (holder && match->anchored[holder->index]) || !match_is_plausible(planned, wanted))
+        return false;
+    unsigned before = votes_for(match, planned, own) + votes_for(match, holder, wanted);
+    assign(match, planned, wanted);
+    assign(match, holder, own);
+    unsigned holder_votes = votes_for(match, holder, own);
+    if (votes_for(match, planned, wanted) + holder_votes <= before) {
+        assign(match, planned, own);
+        assign(match, holder, wanted);
+        return false;
+    }
+    if (holder && !holder_votes)
+        match_part(match, holder);
+    return true;
+}
+
+/* Tries the favourite. In a small fabric that may be a tie, or two neighbours may have each
+ * other's places, so the first few links that are not as planned suggest more to try. */
 static bool reconsider(struct election *election, struct topology_node *planned) {
     struct match *match = election->match;
-    struct topology_node *current = match->actual_of[planned->index];
     struct choice best = elect(election, planned, true);
     if (!best.actual) {
+        bool was_matched = match->actual_of[planned->index];
         match_part(match, planned);
-        return current;
+        return was_matched;
     }
-    struct topology_node *holder = match->plan_of[best.actual->index];
-    if (best.actual == current || (!current && !holder))
-        return false;
-    unsigned exchange_votes = votes_for(match, holder, current);
-    if (best.votes + exchange_votes <=
-        votes_for(match, planned, current) + votes_for(match, holder, best.actual))
-        return false;
-    match_part(match, planned);
-    if (holder)
-        match_part(match, holder);
-    match_pair(match, planned, best.actual);
-    if (exchange_votes)
-        match_pair(match, holder, current);
-    return true;
+    if (try_exchange(match, planned, best.actual))
+        return true;
+    for (unsigned number = 1, tries = 0; number <= planned->port_count && tries < MAX_TRIES;
+         number++) {
+        const struct topology_port *port = &planned->ports[number];
+        const struct topology_port *found = ballot(match, port);
+        if (!port->peer || (found && found == match_actual_port(match, port)))
+            continue;
+        tries++;
+        if ((found && try_exchange(match, planned, found->node)) ||
+            try_exchange(match, planned, match->actual_of[port->peer->node->index]))
+            return true;
+    }
+    return false;
 }
 
 static void settle(struct election *election, unsigned least_votes) {

@@ -17,7 +17,6 @@ enum { MAX_CELLS = 64, MAX_ADAPTER_PORTS = 2 };
 
 static const char *const column_names[COLUMNS] = {"StartDevice", "StartPort", "EndDevice",
                                                   "EndPort"};
-static const char *const adapter_prefixes[] = {"HCA", "mlx", "ib", "hfi", "qib", "mthca"};
 
 struct layout {
     char separator;
@@ -138,9 +137,8 @@ static const char *adapter_in(const char *device, const char *text) {
     if (strncasecmp(text, device, length) == 0 && (text[length] == ' ' || !text[length]))
         return text + length + strspn(text + length, " ");
     const char *last = strrchr(text, ' ') ? strrchr(text, ' ') + 1 : text;
-    for (size_t i = 0; i < sizeof adapter_prefixes / sizeof *adapter_prefixes; i++)
-        if (strncasecmp(last, adapter_prefixes[i], strlen(adapter_prefixes[i])) == 0)
-            return last;
+    if (source_starts_with(last, ADAPTER_PREFIXES))
+        return last;
     struct description parts;
     description_parse(&parts, text, false, 0);
     return parts.named ? NULL : text;

@@ -198,11 +198,15 @@ static bool build_system(struct topo *topo, struct system *system) {
 
 /* U2, HCA-2 or mlx5_0, but not a board such as L3 or leaf3. */
 static bool is_chip_name(const char *name) {
-    static const char *const prefixes[] = {"HCA", "mlx", "ib", "hfi", "qib", "mthca"};
-    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
-        if (strncasecmp(name, prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    return toupper((unsigned char)name[0]) == 'U' && isdigit((unsigned char)name[1]);
+    return source_starts_with(name, ADAPTER_PREFIXES) ||
+           (toupper((unsigned char)name[0]) == 'U' && isdigit((unsigned char)name[1]));
+}
+
+static bool is_switch_port(const struct system *system, unsigned number) {
+    static const char *const switch_types[] = {"SW",  "SX", "MSX", "SB",  "MSB", "QM",
+                                               "MQM", "IS", "MIS", "MTS", NULL};
+    return source_starts_with(system->type, switch_types) ||
+           (number > MAX_ADAPTER_PORTS && !source_starts_with(system->type, ADAPTER_PREFIXES));
 }
 
 static struct topology_node *guess_chip(struct topo *topo, const struct system *system,
@@ -233,7 +237,7 @@ static struct topology_port *guess_port(struct topo *topo, const struct system *
         return NULL;
     }
     struct topology_node *node = guess_chip(topo, system, chip);
-    if (number > MAX_ADAPTER_PORTS && strncasecmp(system->type, "HCA", strlen("HCA")) != 0)
+    if (is_switch_port(system, number))
         node->type = TOPOLOGY_SWITCH;
     model_grow_ports(topo->topology, node, number);
     node->ports[number].connector =

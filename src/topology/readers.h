@@ -4,6 +4,9 @@
 
 #include "topology/source.h"
 
+/* How hosts' adapters are named, for source_starts_with(). */
+#define ADAPTER_PREFIXES ((const char *const[]){"HCA", "mlx", "ib", "hfi", "qib", "mthca", NULL})
+
 bool dump_recognise(char *line);
 bool dump_read(struct source *source, struct topology *topology,
                const struct topology_options *options);

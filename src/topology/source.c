@@ -194,6 +194,12 @@ bool source_take(char **cursor, const char *literal) {
     return true;
 }
 
+bool source_starts_with(const char *text, const char *const *prefixes) {
+    while (*prefixes && strncasecmp(text, *prefixes, strlen(*prefixes)) != 0)
+        prefixes++;
+    return *prefixes;
+}
+
 bool source_take_number(char **cursor, unsigned *number) {
     char *at = skip_blanks(*cursor);
     size_t digits = strspn(at, "0123456789");

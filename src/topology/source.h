@@ -46,7 +46,8 @@ char *source_trim(char *text);
 void source_cut_comment(char *line);
 /* Splits in place at any of `separators`. Returns the count, which may exceed `max`. */
 size_t source_split(char *text, const char *separators, char **words, size_t max);
-bool source_take(char **cursor, const char *literal); /* in any letter case */
+bool source_take(char **cursor, const char *literal);                   /* in any letter case */
+bool source_starts_with(const char *text, const char *const *prefixes); /* to a NULL; likewise */
 bool source_take_number(char **cursor, unsigned *number);
 bool source_take_hex(char **cursor, uint64_t *number); /* with or without 0x */
 

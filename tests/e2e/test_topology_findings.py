@@ -115,6 +115,19 @@ def test_the_cable_of_the_discovering_host_may_be_swapped_too(scene):
                             "cable from h6 mlx5_0/P1 is in core L1/P1 but belongs in core L3/P5"]
 
 
+def test_a_host_swapped_with_an_uplink_does_not_make_a_nameless_spine_a_leaf(folder):
+    fabric = Fabric(managed=False)
+    leaves, spines = ([fabric.switch(f"{level}{n}", 8) for n in (1, 2)] for level in "LS")
+    for number, leaf in enumerate(leaves, 1):
+        fabric.host(f"h{number}", on=leaf)
+        for port, spine in enumerate(spines, 4):
+            fabric.link(leaf, port, spine, number)
+    scene = Scene(folder, fabric)
+    fabric.swap(scene.chip("h2"), 1, leaves[0], 4)
+    assert scene.diff() == ["cable from L1 P4 is in L2 P1 but belongs in S1 P1",
+                            "cable from h2 mlx5_0/P1 is in S1 P1 but belongs in L2 P1"]
+
+
 def test_a_plug_in_the_next_port_is_one_wrong_cable(scene):
     edge = scene.chip("edge")
     scene.fabric.link(edge, 6, *scene.fabric.pull(edge, 7))

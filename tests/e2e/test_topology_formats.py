@@ -264,3 +264,11 @@ def test_plans_past_the_stated_sizes_are_refused(files):
         "plan:100001: more than the limit of 100000 chips")
     os.truncate(files.put("huge", SWITCH), 129 << 20)
     assert "larger than the limit of 128 MiB" in hcactl("count", files.folder / "huge").stderr
+
+
+def test_a_switch_with_two_cables_is_known_by_its_type(files):
+    first = "HCA_1 a\n P1 -> SX6036 near P1\n"
+    plan = first + "SX6036 far\n P1 -> SX6036 near P2\n P2 -> HCA_1 b P1\n"
+    assert files.diff(plan, first + "SX6036 near\n P3 -> HCA_1 a U2/P1\n") == [
+        "system far is missing from near P2",
+        "adapter U2 of system a is on near P3, but not in the plan"]

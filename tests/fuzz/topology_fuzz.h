@@ -14,7 +14,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static char folder[] = "/tmp/hca-fuzz-XXXXXX";
-static const char *const file_names[] = {"plan", "actual", "names", "own.ibnl"};
+static const char *const file_names[] = {"plan", "actual", "names", "own.ibnl", "spare.ibnl"};
 
 static void remove_folder(void) {
     for (size_t i = 0; i < sizeof file_names / sizeof *file_names; i++) {

@@ -27,6 +27,7 @@ static const struct {
     {"ISR9024 Voltaire", true, UNNAMED, "", ""},
     {"node7 HCA-1", false, "node7", "", "HCA-1"},
     {"node7.cluster   mlx5_0 ", false, "node7.cluster", "", "mlx5_0"},
+    {"node7/U2", false, "node7", "", "U2"},
     {"node7", false, "node7", "", ""},
     {"localhost HCA-1", false, UNNAMED, "", ""},
     {"MT4123 ConnectX6   Mellanox Technologies", false, UNNAMED, "", ""},
