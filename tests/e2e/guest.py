@@ -5,6 +5,7 @@
 
 The guest has no network card. Programs keep their paths, and its shell is on a serial line.
 """
+import fcntl
 import functools
 import lzma
 import os
@@ -63,13 +64,15 @@ def kernel():
     needs = checked("apt-cache", "depends", "linux-image-amd64")
     package = re.search(r"linux-image-\d\S+", needs)[0]
     folder = harness.CACHE / package
-    if not folder.exists():
-        harness.CACHE.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=harness.CACHE) as draft:
-            checked("apt-get", "download", package, cwd=draft)
-            checked("dpkg", "-x", next(Path(draft).glob("*.deb")), f"{draft}/all")
-            keep_needed(Path(draft, "all"), Path(draft, "needed"))
-            Path(draft, "needed").rename(folder)
+    harness.CACHE.mkdir(parents=True, exist_ok=True)
+    with open(harness.CACHE / "kernel.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not folder.exists():
+            with tempfile.TemporaryDirectory(dir=harness.CACHE) as draft:
+                checked("apt-get", "download", package, cwd=draft)
+                checked("dpkg", "-x", next(Path(draft).glob("*.deb")), f"{draft}/all")
+                keep_needed(Path(draft, "all"), Path(draft, "needed"))
+                Path(draft, "needed").rename(folder)
     return folder
 
 
@@ -192,7 +195,10 @@ class Exporter(harness.Exporter):
     def get(self, path):
         body = self.machine.run(f"wget -q -O - http://127.0.0.1:{self.port}{path} && echo 200",
                                 check=False)
-        return (200, {}, body[:-4].encode()) if body.endswith("200\n") else (None, {}, b"")
+        if body.endswith("200\n"):
+            return 200, {}, body[:-4].encode()
+        self.machine.run(f"kill -0 {self.pid} || ! cat /tmp/{self.port}.log")
+        return None, {}, b""
 
     def stop(self):
         self.machine.run(f"kill {self.pid}; wait {self.pid}")

@@ -155,6 +155,16 @@ def test_a_read_that_hangs_makes_only_its_own_device_stale(tree, exporter, flags
     assert metrics.value("hca_exporter_collector_restarts_total", collector="hca") == 0
 
 
+def test_a_late_answer_does_not_wait_for_the_next_tick(tree, exporter):
+    port = tree.add("mlx5_0").port
+    hang(port, "gids/0")
+    daemon = exporter("--no-collector.openmp", tree.flag, "--collector.hca.interval=1h")
+    harness.wait_for(lambda: "mlx5_0 does not answer" in daemon.log)
+    with open(port.path / "gids/0", "w"):
+        daemon.wait_until(lambda m: m.value("hca_port_state") == 4 and m.value("hca_device_info"))
+    assert "mlx5_0 answers again" in daemon.log
+
+
 def test_sigterm_ends_a_collector_whose_read_hangs(tree, exporter):
     hang(tree.add("mlx5_0").port, "state")
     daemon = exporter(*QUICK, tree.flag)

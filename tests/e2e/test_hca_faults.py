@@ -20,16 +20,16 @@ def once(tree, *flags):
     return harness.once(*QUICK, tree.flag, *flags)
 
 
-def names(metrics):
+def series_of(metrics):
     return {(family, frozenset(labels.items())) for family, series in metrics.families.items()
             for labels, _ in series if family.startswith(("hca_port", "hca_device"))}
 
 
 def lost_by(tree, change):
     """The series that a change to the tree takes away."""
-    before = names(once(tree))
+    before = series_of(once(tree))
     change()
-    return [(family, dict(labels)) for family, labels in before - names(once(tree))]
+    return [(family, dict(labels)) for family, labels in before - series_of(once(tree))]
 
 
 def refuse(port, name):
@@ -71,6 +71,22 @@ def test_a_group_that_fails_is_backed_off_counted_and_logged_once(tree, exporter
     assert metrics.value("hca_port_receive_bytes_total") == 20
     assert metrics.value("hca_port_condition", condition="link_errors") is None
     assert daemon.log.count("Invalid argument") == 1
+
+
+def test_an_adapter_that_fails_every_read_is_down_until_it_is_mended(tree, exporter):
+    port = tree.add("mlx5_0").port
+    names = ["state", "phys_state", "rate", *(f"counters/{name}" for name in sysfs.PORT_COUNTERS)]
+    texts = {name: port.get(name) for name in names}
+    daemon = exporter(*QUICK, tree.flag, "--collector.hca.hold=0")
+    daemon.wait_value("hca_port_state", 4)
+    for name in names:
+        refuse(port, name)
+    daemon.wait_value("hca_port_condition", 1, condition="down")
+    for name, text in texts.items():
+        port.remove(name)
+        port.set(name, text)
+    daemon.wait_until(lambda m: m.value("hca_port_condition", condition="down") == 0
+                      and len(m.select("hca_port_errors_total")) == 12)
 
 
 @pytest.mark.parametrize("text", [None, "0 GB/sec", "", "Unknown", "-5 Gb/sec"])

@@ -44,8 +44,10 @@ def add_sysfs_counters(folder, exporter, **values):
     """The shim's sysfs, which is in the collector's working folder, has no counters of its own."""
     port = sysfs.Port(folder / f"sys-{exporter.children()['hca']}"
                       / "sys/class/infiniband/ibsim0/ports/1")
-    port.update({f"draft/{name}": values.get(name, 0) for name in sysfs.PORT_COUNTERS})
+    port.update({f"draft/{name}": values.get(name, 0)
+                 for name in [*sysfs.PORT_COUNTERS, "port_rcv_discards"]})
     (port.path / "draft").rename(port.path / "counters")
+    exporter.wait_value("hca_port_driver_events_total", 0, name="port_rcv_discards")
     return port
 
 
@@ -122,6 +124,16 @@ def test_falling_back_to_sysfs_and_returning_shows_no_reset_or_jump(fabric, expo
     assert metrics.value("hca_port_errors_total", error="symbol") == 79
     assert metrics.value("hca_port_counters_cleared_total") == 0
     assert "cannot read counters by MAD" in daemon.log
+
+
+def test_the_errors_that_take_a_link_down_are_counted_though_mads_stop(fabric, exporter, folder):
+    fabric.set_counters("h0", 1, SymbolErrorCounter=77)
+    daemon = exporter(*QUICK, prefix=fabric.prefix)
+    port = add_sysfs_counters(folder, daemon, symbol_error=5000)
+    port.update({"counters/symbol_error": 5020, "counters/link_downed": 1})
+    fabric.unlink("h0", 1)
+    metrics = daemon.wait_value("hca_port_errors_total", 1, error="link_downed")
+    assert metrics.value("hca_port_errors_total", error="symbol") == 97
 
 
 def test_fast_traffic_samples_come_by_mad(fabric, exporter):

@@ -126,6 +126,17 @@ TEST(without_evidence_there_is_no_verdict) {
         assert_int_equal(port.row[column].kind, PLUGIN_VALUE_ABSENT);
 }
 
+TEST(an_active_port_of_which_nothing_can_be_read_is_down) {
+    sample(1);
+    port.link.state = NAN;
+    assert_int_equal(verdict_after(10, PORT_DOWN), ABSENT);
+    memset(port.counters, 0, sizeof port.counters);
+    assert_int_equal(verdict_after(3, PORT_DOWN), 0);
+    assert_int_equal(verdict_after(1, PORT_DOWN), 1);
+    port.link.state = LINK_ACTIVE;
+    assert_int_equal(verdict_after(1, PORT_DOWN), 0);
+}
+
 TEST(three_bounces_flap_until_a_quiet_spell) {
     sample(1);
     bounce();
@@ -284,6 +295,7 @@ int main(void) {
         ON_A_PORT(down_is_raised_after_three_seconds_and_cleared_at_once),
         ON_A_PORT(a_port_that_was_never_cabled_never_clears_down_and_raises_nothing_else),
         ON_A_PORT(without_evidence_there_is_no_verdict),
+        ON_A_PORT(an_active_port_of_which_nothing_can_be_read_is_down),
         ON_A_PORT(three_bounces_flap_until_a_quiet_spell),
         ON_A_PORT(bounces_far_apart_are_no_flap),
         ON_A_PORT(bounces_between_samples_are_seen_through_either_counter),

@@ -98,6 +98,13 @@ TEST(an_agent_that_is_mute_is_asked_ever_less_often_and_logged_once) {
     assert_int_equal(rig.log_lines, 2);
 }
 
+TEST(files_that_fail_are_no_complaint_while_mads_serve) {
+    rig_write("PORT/counters/port_rcv_errors/is_a_folder", "");
+    START(NULL);
+    rig_tick(200);
+    assert_int_equal(rig.log_lines + port_value(PORT_READ_FAILURES), 0);
+}
+
 TEST(a_umad_device_that_cannot_be_opened_is_explained_once) {
     rig.adapter->open_error = EACCES;
     rig_write("PORT/counters/symbol_error", "6");
@@ -277,6 +284,7 @@ int main(void) {
         ON_A_PORT(wide_errors_pass_the_narrow_ceiling),
         ON_A_PORT(the_errors_that_took_a_link_down_survive_the_change_to_sysfs),
         ON_A_PORT(an_agent_that_is_mute_is_asked_ever_less_often_and_logged_once),
+        ON_A_PORT(files_that_fail_are_no_complaint_while_mads_serve),
         ON_A_PORT(a_umad_device_that_cannot_be_opened_is_explained_once),
         ON_A_PORT(an_ethernet_port_gets_no_mads_and_no_complaint),
         ON_A_PORT(falling_back_from_netlink_to_a_sysfs_that_lags_is_no_reset),

@@ -25,7 +25,7 @@ void attempt_end(struct attempt *attempt, const struct plugin_host *host) {
     const struct file *culprit = &attempt->culprit;
     char reason[64];
     if (attempt->error) {
-        host->log(PLUGIN_WARN, "cannot read %s/%s%s: %s; left out, and tried again ever less often",
+        host->log(PLUGIN_WARN, "cannot read %s/%s%s: %s; left out until that ends",
                   culprit->folder->path, culprit->name, attempt->failures > 1 ? " and others" : "",
                   strerror_r(attempt->error, reason, sizeof reason));
         attempt->logged = true;
@@ -45,7 +45,7 @@ struct counter_file counter_file_find(const struct folder *folder, const char *n
 struct plugin_value counter_file_read(struct counter_file *counter, struct attempt *attempt) {
     if (!counter->file.folder)
         return (struct plugin_value){0};
-    if (!backoff_due(&counter->backoff, attempt->now)) {
+    if (!attempt->impatient && !backoff_due(&counter->backoff, attempt->now)) {
         attempt->ailing = true;
         return (struct plugin_value){0};
     }

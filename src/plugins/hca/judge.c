@@ -11,7 +11,7 @@ static const struct plugin_value unknown;
 /* What this sample brought. */
 struct news {
     uint64_t gains[PORT_ERROR_FILES];
-    bool has_errors, has_counters;
+    bool has_state, has_errors, has_counters;
     bool went_down, stayed_up;
 };
 
@@ -23,10 +23,12 @@ static struct news take_news(struct judge *judge, const struct evidence *evidenc
     }
     for (unsigned i = 0; i < MAD_COUNTER_COUNT; i++)
         news.has_counters |= judge->history.counters[i].started;
-    bool known = !isnan(evidence->link->state), active = evidence->link->state == LINK_ACTIVE;
-    news.went_down = known && judge->active && !active;
-    news.stayed_up = !known || (judge->active && active);
-    if (known)
+    bool active = evidence->link->state == LINK_ACTIVE, stated = !isnan(evidence->link->state);
+    /* A dead adapter may stay in sysfs, where every read of it then fails. */
+    news.has_state = stated || (judge->down.was_well && !news.has_errors);
+    news.went_down = stated && judge->active && !active;
+    news.stayed_up = !stated || (judge->active && active);
+    if (news.has_state)
         judge->active = active;
     return news;
 }
@@ -34,10 +36,10 @@ static struct news take_news(struct judge *judge, const struct evidence *evidenc
 /* A port that was never seen active is reported at once. The daemon withholds that unless it saw
  * the port active before this collector started. */
 static struct plugin_value judge_down(struct judge *judge, const struct thresholds *limits,
-                                      const struct evidence *evidence) {
-    if (isnan(evidence->link->state))
+                                      uint64_t now, const struct news *news) {
+    if (!news->has_state)
         return unknown;
-    return plugin_verdict(hold_update(&judge->down, limits->hold, evidence->now, !judge->active));
+    return plugin_verdict(hold_update(&judge->down, limits->hold, now, !judge->active));
 }
 
 /* A loss of the link may show in the state, in the counter, or in both and a sample apart. Counting
@@ -117,7 +119,7 @@ static struct plugin_value count_errored_second(struct judge *judge,
 void judge_port(struct judge *judge, const struct thresholds *limits,
                 const struct evidence *evidence, struct plugin_value *row) {
     struct news news = take_news(judge, evidence);
-    row[PORT_DOWN] = judge_down(judge, limits, evidence);
+    row[PORT_DOWN] = judge_down(judge, limits, evidence->now, &news);
     row[PORT_FLAPPING] = judge_flapping(judge, limits, evidence, &news);
     row[PORT_RATE_DEGRADED] = judge_rate(judge, limits, evidence);
     row[PORT_LINK_ERRORS] = judge_errors(judge, limits, evidence->now, &news);

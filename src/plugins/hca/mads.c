@@ -186,8 +186,10 @@ bool mads_read_counters(struct mads *mads, unsigned groups, struct plugin_value 
                         struct attempt *attempt) {
     pthread_mutex_lock(&mads->lock);
     bool pointless = groups == MAD_READ_FEC && !mads->counters.abilities.fec;
-    bool worked = mads->port && mads->counters.lid && !pointless &&
-                  backoff_due(&mads->asking_counters, attempt->now) &&
+    /* Only a read of everything shows that a failure is over. */
+    bool due = groups & MAD_READ_ERRORS ? backoff_due(&mads->asking_counters, attempt->now)
+                                        : !backoff_failing(&mads->asking_counters);
+    bool worked = mads->port && mads->counters.lid && !pointless && due &&
                   ask_counters(mads, groups, attempt);
     if (worked)
         memcpy(values, mads->counters.values, sizeof mads->counters.values);

@@ -14,7 +14,7 @@ struct listing {
 
 static struct owner *enrol(struct owners *owners, const struct owner *wanted) {
     for (struct owner *owner = owners->items; owner < owners->items + owners->count; owner++)
-        if (strcmp(owner->job_id, wanted->job_id) == 0 &&
+        if (strcmp(owner->job.id, wanted->job.id) == 0 &&
             strcmp(owner->command, wanted->command) == 0)
             return owner;
     if (owners->count == OWNERS_MAX)
@@ -31,9 +31,7 @@ static struct owner *identify(const struct listing *listing, uint32_t pid, const
     } else if (pid) {
         sysfs_read(owner.command, sizeof owner.command, "%s/%u/comm", listing->procfs, pid);
         sysfs_read(cgroups, sizeof cgroups, "%s/%u/cgroup", listing->procfs, pid);
-        const char *job = strstr(cgroups, "/job_");
-        if (job)
-            sscanf(job, "/job_%31[0-9]", owner.job_id);
+        owner.job = job_of_process(cgroups);
     }
     bool named = *owner.command && strcmp(owner.command, OWNERS_OTHER) != 0;
     return named ? enrol(listing->owners, &owner) : NULL;

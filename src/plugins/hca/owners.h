@@ -2,13 +2,15 @@
 #ifndef HCA_OWNERS_H
 #define HCA_OWNERS_H
 
+#include "job/job.h"
 #include "plugins/hca/port.h"
 
 #define OWNERS_MAX 32
 #define OWNERS_OTHER "(other)"
 
 struct owner {
-    char job_id[32], command[32];
+    struct job job;
+    char command[32];
     uint64_t queue_pairs;
 };
 

@@ -156,23 +156,47 @@ static void tick(struct collector *collector, uint64_t now) {
     sweep_tables(host, TABLE_PORT, TABLE_DEVICE);
 }
 
+/* Between ticks: what the fast samples have queued, and reads that ended after their tick. */
+static void catch_up(struct collector *collector, uint64_t now) {
+    const struct inventory *inventory = &collector->inventory;
+    deliver_slow(collector, false);
+    deliver_fast(collector);
+    for (size_t i = 0; i < inventory->count; i++) {
+        struct device *device = inventory->devices[i];
+        start_slow(collector, device, now);
+        if (pool_state(inventory->pool, &device->full) != TASK_IDLE &&
+            !deliver_full(collector, device))
+            note_silence(&collector->settings, device, now);
+    }
+    pool_wait(inventory->pool, 0);
+}
+
+static uint64_t next_call(const struct collector *collector) {
+    const struct settings *settings = &collector->settings;
+    uint64_t fast = settings->traffic_interval;
+    uint64_t pause = pool_is_empty(collector->inventory.pool) ? PLUGIN_FOREVER : PLUGIN_SECOND;
+    if (fast && fast < pause && collector->inventory.count)
+        pause = fast > BATCH_INTERVAL ? fast : BATCH_INTERVAL;
+    if (pause >= settings->host->interval)
+        return collector->next_tick;
+    uint64_t next = settings->host->next_tick(pause);
+    return next + PLUGIN_SECOND / 1000 < collector->next_tick ? next : collector->next_tick;
+}
+
 static uint64_t collect(void *state) {
     struct collector *collector = state;
     const struct plugin_host *host = collector->settings.host;
-    uint64_t fast = collector->settings.traffic_interval, now = host->now();
+    uint64_t now = host->now();
     if (!collector->next_tick)
         sysfs_budget_setup();
-    if (!fast || now >= collector->next_tick) {
+    if (now >= collector->next_tick) {
         tick(collector, now);
         collector->next_tick = host->next_tick(host->interval);
     } else {
-        deliver_fast(collector);
+        catch_up(collector, now);
     }
-    if (!fast || !collector->inventory.count)
-        return collector->next_tick;
     pool_wait(collector->inventory.fast_pool, 0);
-    uint64_t batch = host->next_tick(fast > BATCH_INTERVAL ? fast : BATCH_INTERVAL);
-    return batch + PLUGIN_SECOND / 1000 < collector->next_tick ? batch : collector->next_tick;
+    return next_call(collector);
 }
 
 static void close_plugin(void *state) {

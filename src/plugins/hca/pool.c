@@ -201,6 +201,13 @@ void pool_wait(struct pool *pool, uint64_t longest) {
     pthread_mutex_unlock(&pool->lock);
 }
 
+bool pool_is_empty(struct pool *pool) {
+    pthread_mutex_lock(&pool->lock);
+    bool empty = TAILQ_EMPTY(&pool->rota);
+    pthread_mutex_unlock(&pool->lock);
+    return empty;
+}
+
 enum task_state pool_state(struct pool *pool, const struct task *task) {
     pthread_mutex_lock(&pool->lock);
     enum task_state state = task->state;

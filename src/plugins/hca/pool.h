@@ -35,6 +35,7 @@ bool pool_add(struct pool *pool, struct task *task);
 /* Starts what was added, and waits until that is done or the time is up. Tasks that an earlier
  * wait gave up on are not waited for. A periodic pool needs this call to get past a stuck read. */
 void pool_wait(struct pool *pool, uint64_t longest);
+bool pool_is_empty(struct pool *pool);
 enum task_state pool_state(struct pool *pool, const struct task *task);
 /* Takes back a task if it is done. */
 bool pool_take(struct pool *pool, struct task *task);

@@ -117,6 +117,7 @@ static void read_identity(struct port *port, const struct access *access) {
     struct port_identity *identity = &port->identity;
     const char *path = port->folder->path;
     char text[PATH_MAX];
+    port->next_identity = port->attempt.now + SETTINGS_RARE_INTERVAL;
     sysfs_read(identity->link_layer, sizeof identity->link_layer, "%s/link_layer", path);
     sysfs_read(text, sizeof text, "%s/gids/0", path);
     identity->guid = parse_guid(text);
@@ -179,10 +180,6 @@ static void read_link(struct port *port, const struct access *access) {
     link->lid = (uint32_t)strtoul(lid, NULL, 16);
 }
 
-static void read_error_files(struct port *port, struct plugin_value *values) {
-    counter_file_read_group(port->errors, PORT_ERROR_FILES, &port->attempt, values);
-}
-
 static void read_port_counters(struct port *port, const struct access *access) {
     const struct plugin_host *host = access->settings->host;
     struct port_reading *reading = &port->reading;
@@ -202,10 +199,11 @@ static void read_port_counters(struct port *port, const struct access *access) {
     reading->has_shadow = reading->by_mad && !host->once && attempt->now >= port->next_shadow;
     if (reading->has_shadow) {
         port->next_shadow = attempt->now + SETTINGS_RARE_INTERVAL;
-        read_error_files(port, reading->shadow);
+        counter_file_read_group(port->errors, PORT_ERROR_FILES,
+                                &(struct attempt){.now = attempt->now}, reading->shadow);
     } else if (!reading->by_mad) {
         port->next_shadow = 0;
-        read_error_files(port, counters);
+        counter_file_read_group(port->errors, PORT_ERROR_FILES, attempt, counters);
         counter_file_read_group(port->casts, PORT_CAST_FILES, attempt,
                                 &counters[MAD_UNICAST_TRANSMIT_PACKETS]);
     }
@@ -233,12 +231,16 @@ void port_read(struct port *port, const struct access *access, bool with_traffic
     struct port_reading *reading = &port->reading;
     uint64_t now = reading->began = host->now();
     attempt_begin(&port->attempt, now);
-    if (now >= port->next_identity) {
-        port->next_identity = now + SETTINGS_RARE_INTERVAL;
+    if (now >= port->next_identity)
+        read_identity(port, access);
+
+    bool was_inactive = reading->ended && reading->link.state != LINK_ACTIVE;
+    read_link(port, access);
+    if (was_inactive && reading->link.state == LINK_ACTIVE) { /* it may have been mended or reset */
+        port->attempt.impatient = true;
+        port->asking_counters.until = 0;
         read_identity(port, access);
     }
-
-    read_link(port, access);
     if (takes_mads(port, access))
         mads_set_link(port->mads, &reading->link);
     reading->has_traffic = with_traffic;

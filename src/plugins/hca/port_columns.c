@@ -107,7 +107,7 @@ const struct plugin_column catalogue_port_columns[PORT_COLUMNS] = {
 
     [PORT_DOWN] = CONDITION("down", CRITICAL, 60, "Down", "the port was active and no longer is",
                             "In state 1, check the cable and the switch port. In state 2 or 3, "
-                            "check the subnet manager. If the adapter vanished, read dmesg.",
+                            "check the subnet manager. If it has no state, read dmesg.",
                             .options = PLUGIN_RAISED_ONCE_CLEARED),
     [PORT_FLAPPING] =
         CONDITION("flapping", CRITICAL, 61, "Flapping", "the link keeps going down and coming back",

@@ -55,7 +55,7 @@ static void judge_pcie(const struct settings *settings, struct device *device) {
 static void report_owners(const struct settings *settings, const struct device *device) {
     const struct owners *owners = &device->slow_sample.owners;
     for (size_t i = 0; i < owners->count; i++)
-        submit_gauge(settings, device, TABLE_QUEUE_PAIRS, owners->items[i].job_id,
+        submit_gauge(settings, device, TABLE_QUEUE_PAIRS, owners->items[i].job.id,
                      owners->items[i].command, (double)owners->items[i].queue_pairs);
     if (owners->others)
         submit_gauge(settings, device, TABLE_QUEUE_PAIRS, "", OWNERS_OTHER, (double)owners->others);
