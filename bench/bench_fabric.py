@@ -11,6 +11,7 @@ import report
 harness = report.rig("harness")
 ibsim = report.rig("ibsim")
 
+CPU = "hca_exporter_collector_cpu_seconds_total"
 ROUNDS = 5  # of which the fastest counts, for us and for the peer
 
 
@@ -22,6 +23,7 @@ class Cost:
     sweep_seconds: float
     discovery_seconds: float
     cycle_seconds: float
+    cpu_seconds: float  # the collector's, for one cycle
     server_megabytes: float
     collector_megabytes: float
 
@@ -41,7 +43,7 @@ def cycles(daemon: Any) -> Iterator[Any]:
     last = None
     while True:
         metrics = daemon.scrape()
-        if (stamp := metrics.value("ibfabric_discovery_timestamp_seconds")) != last:
+        if (stamp := metrics.value(CPU, collector="fabric")) != last:
             last = stamp
             yield metrics
         time.sleep(0.1)
@@ -66,11 +68,13 @@ def measure(folder: Path, fabric: Any) -> Cost:
     def least(family: str, **labels: str) -> float:
         return float(min(metrics.value(family, **labels) for metrics in rounds))
 
+    cpu = [metrics.value(CPU, collector="fabric") for metrics in rounds]
     text = fabric.run(harness.BUILD / "hca-exporter", "--once", *flags, timeout=300).stdout
     return Cost(int(least("ibfabric_sweep_ports")), text.count("\nibfabric_"), len(text) / 1e6,
                 least("ibfabric_sweep_duration_seconds"),
                 least("ibfabric_discovery_duration_seconds"),
-                least("hca_exporter_collector_duration_seconds", collector="fabric"), *memory)
+                least("hca_exporter_collector_duration_seconds", collector="fabric"),
+                min(after - before for before, after in zip(cpu, cpu[1:])), *memory)
 
 
 def ibqueryerrors_seconds(fabric: Any) -> float:
@@ -97,9 +101,10 @@ def ten_times(folder: Path) -> None:
     with simulate(folder, leaves=250, width=20) as fabric:
         large = measure(folder, fabric)
     report.heading(f"Fabric: {large.ports:,} ports / {small.ports:,} ports")
-    for what, field, unit in (("counter sweep", "sweep_seconds", "s"),
-                              ("discovery", "discovery_seconds", "s"),
-                              ("whole cycle", "cycle_seconds", "s"),
+    for what, field, unit in (("counter sweep, with the simulator's time", "sweep_seconds", "s"),
+                              ("discovery, likewise", "discovery_seconds", "s"),
+                              ("whole cycle, likewise", "cycle_seconds", "s"),
+                              ("collector's CPU time for a cycle", "cpu_seconds", "s"),
                               ("server's memory", "server_megabytes", "MB"),
                               ("collector's memory", "collector_megabytes", "MB")):
         report.ratio(what, getattr(large, field), getattr(small, field), unit, at_most=12)
