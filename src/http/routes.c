@@ -3,6 +3,7 @@
 
 #include "http/api.h"
 #include "http/metrics.h"
+#include "http/page.h"
 
 static enum MHD_Result answer_metrics(const struct request *request) {
     return MHD_queue_response(request->connection, MHD_HTTP_OK,
@@ -27,6 +28,7 @@ static const struct {
     {"/metrics", answer_metrics}, {"/-/healthy", answer_healthy},
     {"/-/ready", answer_ready},   {"/api/v1/status", api_status},
     {"/api/v1/rows", api_rows},   {"/api/v1/history", api_history},
+    {"/", page_answer},
 };
 
 enum MHD_Result routes_answer(const struct request *request, const char *path) {

@@ -1,0 +1,306 @@
+/* What each column of the ports' and the jobs' tables says. A dash is unknown, never zero. */
+#include "hcactl/top_tables.h"
+
+#include <stdarg.h>
+
+#include "hcactl/member.h"
+
+struct listing {
+    const struct item *items;
+    const json_t *columns;
+    bool zoomed;
+};
+
+enum { PORT_DOWN = 1, PORT_ACTIVE = 4 };
+
+static const char *const PORT_STATES[] = {NULL, "down", "init", "armed", "active", "deferred"};
+static const char *const PHYSICAL_STATES[] = {NULL,       "asleep", "polling",    "disabled",
+                                              "training", NULL,     "recovering", "testing"};
+static const char *const THREAD_STATES[] = {"work", "serial", "barrier", "taskwait",
+                                            "lock", "idle",   "unknown"};
+
+enum ink tables_ink(enum level level) {
+    static const enum ink INKS[] = {
+        [LEVEL_IGNORED] = INK_PLAIN,     [LEVEL_PAST] = INK_FAINT,
+        [LEVEL_NOTICE] = INK_NOTICE,     [LEVEL_OK] = INK_GOOD,
+        [LEVEL_WARNING] = INK_WARNING,   [LEVEL_UNKNOWN] = INK_UNKNOWN,
+        [LEVEL_CRITICAL] = INK_CRITICAL,
+    };
+    return INKS[level];
+}
+
+__attribute__((format(printf, 2, 3))) static void say(struct cell *cell, const char *format, ...) {
+    size_t length = strlen(cell->text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cell->text + length, sizeof cell->text - length, format, arguments);
+    va_end(arguments);
+}
+
+static void say_unknown(struct cell *cell) {
+    say(cell, "-");
+    cell->ink = INK_FAINT;
+}
+
+static void say_number(struct cell *cell, double number, int decimals) {
+    if (isnan(number))
+        say_unknown(cell);
+    else
+        say(cell, "%.*f", decimals, number);
+}
+
+/* Three figures and an SI prefix. */
+static void say_scaled(struct cell *cell, double number) {
+    static const char *const PREFIXES[] = {"", "k", "M", "G", "T", "P", "E"};
+    size_t power = 0;
+    for (; number >= 999.5 && power + 1 < PLUGIN_COUNT(PREFIXES); power++)
+        number /= 1000;
+    say_number(cell, number, power && number < 99.95 ? 1 : 0);
+    say(cell, "%s", PREFIXES[power]);
+}
+
+static const struct item *item_at(size_t row, const void *context) {
+    return &((const struct listing *)context)->items[row];
+}
+
+static const json_t *part(const char *name, size_t row, const void *context) {
+    return json_object_get(item_at(row, context)->row, name);
+}
+
+static const char *look_up(const char *const *names, size_t count, double number) {
+    return number >= 0 && number < (double)count ? names[(size_t)number] : NULL;
+}
+
+/* Defines a column's function. */
+#define FILL(name) static void name(struct cell *cell, size_t row, const void *context)
+#define VALUES part("values", row, context)
+#define RATES part("rates", row, context)
+
+FILL(fill_name) {
+    say(cell, "%s", item_at(row, context)->name);
+    cell->ink = tables_ink(item_at(row, context)->level);
+}
+
+/* Returns whether there was something worse to say than the plain state. */
+static bool say_trouble(struct cell *cell, const struct item *item) {
+    cell->ink = tables_ink(item->level);
+    say(cell, "%s", item->conditions);
+    if (!*cell->text && json_is_true(json_object_get(item->row, "stale"))) {
+        say(cell, "unknown");
+        cell->ink = INK_UNKNOWN;
+    }
+    return *cell->text;
+}
+
+FILL(fill_port_state) {
+    double state = member_number(VALUES, "state");
+    const char *name = look_up(PORT_STATES, PLUGIN_COUNT(PORT_STATES), state);
+    const char *physical = look_up(PHYSICAL_STATES, PLUGIN_COUNT(PHYSICAL_STATES),
+                                   member_number(VALUES, "physical_state"));
+    if (say_trouble(cell, item_at(row, context)))
+        return;
+    cell->ink = state == PORT_ACTIVE ? INK_GOOD : INK_FAINT;
+    say(cell, "%s", state == PORT_DOWN && physical ? physical : name ? name : "-");
+}
+
+/* A link that is down still reports some rate. */
+FILL(fill_link) {
+    double rate = member_number(VALUES, "link_rate_bytes_per_second");
+    if (isnan(rate) || member_number(VALUES, "state") == PORT_DOWN)
+        say_unknown(cell);
+    else
+        say(cell, "%gG", rate * 8e-9);
+}
+
+static const double *trail_of(enum direction direction, size_t row, const void *context) {
+    return item_at(row, context)->trail.rates[direction];
+}
+
+FILL(fill_transmit) {
+    say_scaled(cell, 8 * trail_of(TRANSMIT, row, context)[TRAIL_LENGTH - 1]);
+}
+
+FILL(fill_receive) {
+    say_scaled(cell, 8 * trail_of(RECEIVE, row, context)[TRAIL_LENGTH - 1]);
+}
+
+FILL(fill_peak) {
+    const json_t *peaks = json_object_get(item_at(row, context)->traffic, "peaks");
+    say_scaled(cell, 8 * fmax(member_number(peaks, "transmit_bytes"),
+                              member_number(peaks, "receive_bytes")));
+}
+
+static void spark(struct cell *cell, enum direction direction, size_t row, const void *context) {
+    cell->ceiling = ((const struct listing *)context)->zoomed
+                        ? NAN
+                        : member_number(VALUES, "link_rate_bytes_per_second");
+    for (size_t i = 0; i < TRAIL_LENGTH; i++)
+        cell->ceiling = fmax(cell->ceiling, fmax(trail_of(TRANSMIT, row, context)[i],
+                                                 trail_of(RECEIVE, row, context)[i]));
+    cell->sparks = trail_of(direction, row, context);
+    cell->spark_count = TRAIL_LENGTH;
+    cell->ink = direction == TRANSMIT ? INK_TRANSMIT : INK_RECEIVE;
+}
+
+FILL(fill_transmit_trail) {
+    spark(cell, TRANSMIT, row, context);
+}
+
+FILL(fill_receive_trail) {
+    spark(cell, RECEIVE, row, context);
+}
+
+struct errors {
+    double total, rate; /* NaN if no kind is known */
+    const char *worst;  /* the column of the kind that rises fastest, or else has most */
+    bool stuck;
+};
+
+static double add_known(double sum, double number) {
+    return isnan(sum) ? number : isnan(number) ? sum : sum + number;
+}
+
+static struct errors sum_errors(size_t row, const void *context) {
+    const json_t *columns = ((const struct listing *)context)->columns;
+    struct errors errors = {NAN, NAN, NULL, false};
+    double worst_rate = 0;
+    double worst_total = 0;
+    for (size_t i = 0; i < json_array_size(columns); i++) {
+        if (!member_is(json_array_get(columns, i), "metric", "hca_port_errors_total"))
+            continue;
+        const char *name = member_text(json_array_get(columns, i), "name");
+        double total = member_number(VALUES, name);
+        double rate = member_number(RATES, name);
+        errors.total = add_known(errors.total, total);
+        errors.rate = add_known(errors.rate, rate);
+        errors.stuck |= json_object_get(part("overflowed", row, context), name) != NULL;
+        if (rate > worst_rate || (worst_rate == 0 && total > worst_total)) {
+            errors.worst = name;
+            worst_rate = fmax(rate, 0);
+            worst_total = total;
+        }
+    }
+    return errors;
+}
+
+FILL(fill_errors) {
+    struct errors errors = sum_errors(row, context);
+    cell->ink = errors.rate > 0 ? INK_WARNING : errors.total > 0 ? INK_PLAIN : INK_FAINT;
+    say(cell, "%s", errors.stuck ? ">" : "");
+    say_scaled(cell, errors.total);
+}
+
+FILL(fill_worst_error) {
+    struct errors errors = sum_errors(row, context);
+    if (!errors.worst)
+        return;
+    const char *suffix = strstr(errors.worst, "_errors");
+    double rate = member_number(RATES, errors.worst);
+    cell->ink = rate > 0 ? INK_WARNING : INK_FAINT;
+    if (rate > 0) {
+        say(cell, "+");
+        say_scaled(cell, fmax(rate * 60, 1));
+        say(cell, "/min ");
+    }
+    say(cell, "%.*s", suffix ? (int)(suffix - errors.worst) : 64, errors.worst);
+}
+
+FILL(fill_peer) {
+    if (member_is(VALUES, "peer_port", ""))
+        return;
+    const char *board = member_text(VALUES, "peer_board");
+    say(cell, "%s%s%s port %s", member_text(VALUES, "peer_system"), *board ? "/" : "", board,
+        member_text(VALUES, "peer_port"));
+}
+
+static const struct column PORT_COLUMNS[] = {
+    {"PORT", 0, 14, 32, false, fill_name},
+    {"STATE", 1, 13, 40, false, fill_port_state},
+    {"LINK", 5, 6, 6, true, fill_link},
+    {"TX b/s", 3, 6, 6, true, fill_transmit},
+    {"", 4, 6, TRAIL_LENGTH, false, fill_transmit_trail},
+    {"RX b/s", 3, 6, 6, true, fill_receive},
+    {"", 4, 6, TRAIL_LENGTH, false, fill_receive_trail},
+    {"PEAK", 8, 5, 5, true, fill_peak},
+    {"ERRORS", 2, 6, 6, true, fill_errors},
+    {"MOSTLY", 6, 12, 36, false, fill_worst_error},
+    {"OTHER END", 7, 20, 48, false, fill_peer},
+};
+
+void tables_ports(struct canvas *canvas, const struct sample *sample, bool zoomed) {
+    struct listing listing = {sample->ports.items, sample_port_columns(sample), zoomed};
+    canvas_table(canvas, PORT_COLUMNS, PLUGIN_COUNT(PORT_COLUMNS), sample->ports.count, &listing);
+}
+
+FILL(fill_command) {
+    say(cell, "%s", member_text(part("keys", row, context), "command"));
+}
+
+FILL(fill_user) {
+    say(cell, "%s", member_text(VALUES, "user"));
+}
+
+FILL(fill_job_state) {
+    if (say_trouble(cell, item_at(row, context)))
+        return;
+    bool ended = member_number(VALUES, "processes") == 0;
+    say(cell, "%s", ended ? "ended" : "running");
+    cell->ink = ended ? INK_FAINT : INK_GOOD;
+}
+
+FILL(fill_processes) {
+    say_number(cell, member_number(VALUES, "processes"), 0);
+}
+
+FILL(fill_threads) {
+    say_number(cell, member_number(VALUES, "threads"), 0);
+}
+
+FILL(fill_cpus) {
+    double allowed = member_number(VALUES, "allowed_cpus");
+    say_number(cell, member_number(RATES, "cpu_seconds"), 1);
+    if (allowed > 0)
+        say(cell, "/%.0f", allowed);
+}
+
+FILL(fill_runtime) {
+    say(cell, "%s", member_text(VALUES, "runtime"));
+    cell->ink = INK_FAINT;
+}
+
+/* The states that take a twentieth or more, largest first. */
+FILL(fill_thread_time) {
+    double threads[PLUGIN_COUNT(THREAD_STATES)];
+    double total = 0;
+    for (size_t i = 0; i < PLUGIN_COUNT(threads); i++) {
+        char column[32];
+        snprintf(column, sizeof column, "%s_seconds", THREAD_STATES[i]);
+        total += threads[i] = fmax(member_number(RATES, column), 0);
+    }
+    for (size_t most = 0; total > 0; threads[most] = 0) {
+        for (size_t i = 0; i < PLUGIN_COUNT(threads); i++)
+            most = threads[i] > threads[most] ? i : most;
+        if (threads[most] < total / 20)
+            return;
+        say(cell, "%s%.0f%% %s", *cell->text ? ", " : "", 100 * threads[most] / total,
+            THREAD_STATES[most]);
+    }
+    say_unknown(cell);
+}
+
+static const struct column JOB_COLUMNS[] = {
+    {"JOB", 0, 12, 24, false, fill_name},
+    {"STATE", 1, 14, 48, false, fill_job_state},
+    {"COMMAND", 2, 10, 24, false, fill_command},
+    {"USER", 5, 8, 16, false, fill_user},
+    {"PROCS", 7, 5, 5, true, fill_processes},
+    {"THREADS", 6, 7, 7, true, fill_threads},
+    {"CPUS", 3, 11, 11, true, fill_cpus},
+    {"RUNTIME", 8, 8, 8, false, fill_runtime},
+    {"THREAD TIME", 4, 22, 64, false, fill_thread_time},
+};
+
+void tables_jobs(struct canvas *canvas, const struct sample *sample) {
+    struct listing listing = {.items = sample->jobs.items};
+    canvas_table(canvas, JOB_COLUMNS, PLUGIN_COUNT(JOB_COLUMNS), sample->jobs.count, &listing);
+}

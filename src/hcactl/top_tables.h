@@ -1,0 +1,14 @@
+/* The tables of `hcactl top`. */
+#ifndef HCACTL_TOP_TABLES_H
+#define HCACTL_TOP_TABLES_H
+
+#include "hcactl/top_canvas.h"
+#include "hcactl/top_sample.h"
+
+/* `zoomed` scales each port's sparklines to its own highest rate, not to its link's. */
+void tables_ports(struct canvas *canvas, const struct sample *sample, bool zoomed);
+void tables_jobs(struct canvas *canvas, const struct sample *sample);
+
+enum ink tables_ink(enum level level);
+
+#endif
