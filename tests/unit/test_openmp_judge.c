@@ -1,0 +1,237 @@
+/* Conditions, on a simulated clock and a node larger than the test machine. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "plugins/openmp/judge.h"
+#include "unit/unit.h"
+
+enum { TEAM = 8, WINDOW = 100 /* samples */, NONE = 0 };
+
+#define ONLY(name) (1U << CONDITION_##name)
+
+/* A job that was given CPUs 0 to 7, whose eight threads are all at work. */
+struct scene {
+    struct node node;
+    struct threads threads;
+    struct thread list[TEAM + 1];
+    struct runtime_facts facts;
+    struct judge judge;
+    struct crowd crowd;
+    bool advancing;
+    double job_cpus;
+    unsigned samples, ever;
+};
+
+static struct scene *scene;
+
+static int set_up(void **state) {
+    (void)state;
+    scene = memory_new(1, sizeof *scene);
+    scene->node.window = 60 * PLUGIN_SECOND;
+    for (size_t cpu = 0; cpu < MAX_CPUS; cpu++)
+        scene->node.core_of[cpu] = (uint16_t)cpu;
+    scene->threads = (struct threads){.node = &scene->node,
+                                      .list = scene->list,
+                                      .count = TEAM,
+                                      .timed = true,
+                                      .quota.known = true,
+                                      .now = PLUGIN_SECOND};
+    cpus_parse(&scene->threads.given, "0-7");
+    for (size_t i = 0; i < TEAM; i++)
+        scene->list[i] = (struct thread){
+            .member = true, .state = STATE_WORK, .running = 1, .affinity = scene->threads.given};
+    scene->facts.progress = 1;
+    scene->advancing = true;
+    return 0;
+}
+
+static int tear_down(void **state) {
+    (void)state;
+    crowd_free(&scene->crowd);
+    free(scene);
+    return 0;
+}
+
+/* Threads `first` and up. */
+static void put(size_t first, enum thread_state state, enum sleep sleep, double running,
+                double waiting) {
+    for (struct thread *at = scene->list + first; at < scene->list + TEAM; at++) {
+        at->state = state;
+        at->sleep = sleep;
+        at->quiet = sleep != SLEEP_NONE;
+        at->running = running;
+        at->waiting = waiting;
+    }
+}
+
+/* Returns the conditions that stand at the end. */
+static unsigned run(unsigned samples) {
+    unsigned raised = 0;
+    for (; samples > 0; samples--) {
+        scene->threads.now += scene->node.window / WINDOW;
+        scene->facts.progress += scene->advancing;
+        for (size_t i = 0; i < scene->threads.count; i++)
+            if (!scene->list[i].quiet)
+                scene->list[i].ran_at = scene->threads.now;
+        judge_sample(&scene->judge, &scene->threads, &scene->facts);
+        if (++scene->samples % (WINDOW / WINDOW_SLICES) == 0) {
+            crowd_add(&scene->crowd, &scene->threads);
+            struct crowding crowding = crowd_weigh(&scene->crowd, scene->job_cpus);
+            judge_slice(&scene->judge, &scene->threads, &crowding);
+        }
+        raised = 0;
+        for (unsigned i = 0; i < CONDITION_COUNT; i++)
+            raised |= (unsigned)(scene->judge.verdicts[i] == VERDICT_RAISED) << i;
+        scene->ever |= raised;
+    }
+    return raised;
+}
+
+static void check_only_ever(unsigned conditions) {
+    assert_int_equal(run(3 * WINDOW), conditions);
+    assert_int_equal(scene->ever, conditions);
+}
+
+TEST(nothing_is_judged_before_a_window_has_passed) {
+    run(WINDOW - 1);
+    for (size_t i = 0; i < CONDITION_COUNT; i++)
+        assert_int_equal(scene->judge.verdicts[i], VERDICT_UNKNOWN);
+    run(2);
+    for (size_t i = 0; i < CONDITION_COUNT; i++)
+        assert_int_equal(scene->judge.verdicts[i], VERDICT_CLEAR);
+}
+
+TEST(a_deadlock_needs_every_sample_of_a_window_and_clears_at_once) {
+    scene->advancing = false;
+    put(0, STATE_LOCK, SLEEP_NONE, 1, 0);
+    assert_int_equal(run(WINDOW - 2), NONE);
+    scene->list[3].state = STATE_WORK;
+    run(1);
+    scene->list[3].state = STATE_BARRIER;
+    assert_int_equal(run(WINDOW - 2), NONE);
+    assert_int_equal(run(3), ONLY(DEADLOCKED));
+    scene->advancing = true;
+    assert_int_equal(run(1), NONE);
+}
+
+TEST(a_team_that_gets_no_cpu_is_not_deadlocked) {
+    scene->advancing = false;
+    put(0, STATE_BARRIER, SLEEP_NONE, 0, 0);
+    run(1);
+    scene->list[0].quiet = true;
+    check_only_ever(NONE);
+}
+
+TEST(a_team_with_a_thread_unaccounted_for_is_not_deadlocked) {
+    scene->advancing = false;
+    scene->facts.partial = true;
+    put(0, STATE_LOCK, SLEEP_NONE, 1, 0);
+    check_only_ever(NONE);
+}
+
+TEST(a_thread_that_hangs_on_a_file_system_is_a_stall) {
+    scene->advancing = false;
+    put(0, STATE_SERIAL, SLEEP_DISK, 0, 0);
+    put(1, STATE_IDLE, SLEEP_FUTEX, 0, 0);
+    check_only_ever(ONLY(STALLED));
+}
+
+TEST(a_team_that_waits_for_a_busy_thread_outside_it_is_healthy) {
+    scene->advancing = false;
+    scene->job_cpus = NAN;
+    put(0, STATE_WORK, SLEEP_FUTEX, 0, 0);
+    scene->list[scene->threads.count++] = (struct thread){.running = 1};
+    check_only_ever(NONE);
+}
+
+TEST(imbalance_explains_unused_cpus_and_clears_within_a_window) {
+    put(2, STATE_BARRIER, SLEEP_FUTEX, 0, 0);
+    check_only_ever(ONLY(IMBALANCED));
+    put(0, STATE_WORK, SLEEP_NONE, 1, 0);
+    assert_int_equal(run(WINDOW), NONE);
+}
+
+TEST(barrier_waits_that_other_tenants_can_have_caused_are_not_imbalance) {
+    put(0, STATE_WORK, SLEEP_NONE, 0.95, 0.05);
+    put(4, STATE_BARRIER, SLEEP_NONE, 0.95, 0.05);
+    check_only_ever(NONE);
+}
+
+TEST(contention_explains_barrier_waits) {
+    put(1, STATE_LOCK, SLEEP_NONE, 1, 0);
+    put(4, STATE_BARRIER, SLEEP_NONE, 1, 0);
+    check_only_ever(ONLY(LOCK_CONTENDED));
+}
+
+TEST(one_thread_too_many_is_oversubscription_and_explains_the_rest) {
+    cpus_parse(&scene->threads.given, "0-6");
+    put(0, STATE_WORK, SLEEP_NONE, 0.87, 0.04);
+    put(2, STATE_BARRIER, SLEEP_NONE, 0.87, 0.04);
+    check_only_ever(ONLY(OVERSUBSCRIBED));
+}
+
+TEST(light_threads_that_others_delay_are_not_oversubscribed) {
+    cpus_parse(&scene->threads.given, "0-1");
+    put(0, STATE_WORK, SLEEP_NONE, 0.05, 0.5);
+    check_only_ever(NONE);
+}
+
+TEST(two_threads_pinned_together_are_misbound) {
+    for (size_t i = 0; i < TEAM; i++) {
+        scene->list[i].affinity = (struct cpus){0};
+        cpus_add(&scene->list[i].affinity, i);
+    }
+    put(6, STATE_WORK, SLEEP_NONE, 0.5, 0.5);
+    check_only_ever(NONE);
+    scene->list[7].affinity = scene->list[6].affinity;
+    check_only_ever(ONLY(MISBOUND));
+}
+
+TEST(a_serial_phase_is_underuse_only_if_it_lasts) {
+    put(0, STATE_SERIAL, SLEEP_NONE, 1, 0);
+    put(1, STATE_IDLE, SLEEP_FUTEX, 0, 0);
+    assert_int_equal(run(WINDOW - 10), NONE);
+    assert_int_equal(run(10), ONLY(UNDERUSED));
+}
+
+TEST(one_thread_on_each_core_uses_them_all) {
+    cpus_parse(&scene->threads.given, "0-15");
+    for (uint16_t cpu = 0; cpu < 16; cpu++)
+        scene->node.core_of[cpu] = cpu % 8;
+    check_only_ever(NONE);
+}
+
+TEST(a_pod_is_underused_only_against_its_limit) {
+    scene->threads.identity.job.pod = true;
+    cpus_parse(&scene->threads.given, "0-127");
+    run(2 * WINDOW);
+    assert_int_equal(scene->judge.verdicts[CONDITION_UNDERUSED], VERDICT_UNKNOWN);
+    scene->threads.quota.cpus = 8;
+    check_only_ever(NONE);
+    scene->threads.quota.cpus = 32;
+    check_only_ever(ONLY(UNDERUSED));
+}
+
+#define SCENE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        SCENE(nothing_is_judged_before_a_window_has_passed),
+        SCENE(a_deadlock_needs_every_sample_of_a_window_and_clears_at_once),
+        SCENE(a_team_that_gets_no_cpu_is_not_deadlocked),
+        SCENE(a_team_with_a_thread_unaccounted_for_is_not_deadlocked),
+        SCENE(a_thread_that_hangs_on_a_file_system_is_a_stall),
+        SCENE(a_team_that_waits_for_a_busy_thread_outside_it_is_healthy),
+        SCENE(imbalance_explains_unused_cpus_and_clears_within_a_window),
+        SCENE(barrier_waits_that_other_tenants_can_have_caused_are_not_imbalance),
+        SCENE(contention_explains_barrier_waits),
+        SCENE(one_thread_too_many_is_oversubscription_and_explains_the_rest),
+        SCENE(light_threads_that_others_delay_are_not_oversubscribed),
+        SCENE(two_threads_pinned_together_are_misbound),
+        SCENE(a_serial_phase_is_underuse_only_if_it_lasts),
+        SCENE(one_thread_on_each_core_uses_them_all),
+        SCENE(a_pod_is_underused_only_against_its_limit),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

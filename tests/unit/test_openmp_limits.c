@@ -1,0 +1,89 @@
+/* What bounds the plugin: the guard over reads that hang, and the number and life of rows. */
+#include <sched.h>
+#include <semaphore.h>
+
+#include "plugins/openmp/rows.h"
+#include "unit/unit.h"
+
+enum { HANGERS = GUARD_STUCK_PER_OWNER + 2 };
+
+struct trial {
+    struct errand errand;
+    sem_t *gate; /* NULL for one that does not hang */
+    int runs;
+};
+
+static void run_trial(struct errand *errand) {
+    struct trial *trial = (struct trial *)errand;
+    if (trial->gate)
+        sem_wait(trial->gate);
+    trial->runs++;
+}
+
+TEST(reads_that_hang_are_left_behind_and_cost_only_their_owner) {
+    sem_t gate;
+    sem_init(&gate, 0, 0);
+    struct guard *guard = guard_new(PLUGIN_SECOND / 4);
+    struct trial hangers[HANGERS], bystander = {.errand = {.run = run_trial, .owner = 2}};
+    guard_add(guard, &bystander.errand);
+    for (size_t i = 0; i < HANGERS; i++) {
+        hangers[i] = (struct trial){.errand = {.run = run_trial, .owner = 1}, .gate = &gate};
+        guard_add(guard, &hangers[i].errand);
+    }
+    guard_run(guard);
+    assert_true(bystander.errand.done);
+    size_t stuck = 0;
+    for (size_t i = 0; i < HANGERS; i++) {
+        assert_false(hangers[i].errand.done);
+        stuck += guard_holds(guard, &hangers[i].errand);
+    }
+    assert_int_equal(stuck, GUARD_STUCK_PER_OWNER);
+
+    for (size_t i = 0; i < stuck; i++)
+        sem_post(&gate);
+    int runs = 0;
+    for (size_t i = 0; i < HANGERS; i++) {
+        while (guard_holds(guard, &hangers[i].errand))
+            sched_yield();
+        runs += hangers[i].runs;
+        if (hangers[i].runs) /* it rests now: were it run, it would hang again */
+            guard_add(guard, &hangers[i].errand);
+    }
+    guard_run(guard);
+    assert_int_equal(runs, GUARD_STUCK_PER_OWNER);
+    assert_true(guard_free(guard));
+}
+
+static bool adopt(struct rows *rows, pid_t pid) {
+    struct identity identity = {.pid = pid, .uid = (uid_t)pid % 4};
+    return rows_adopt(rows, &identity);
+}
+
+TEST(a_finished_row_stays_for_two_minutes_unless_a_live_one_needs_its_place) {
+    static struct node node = {.procfs = -1, .sysfs = -1}; /* so every process has ended */
+    node.host = &(struct plugin_host){.procfs = "/nonexistent"};
+    struct rows rows = {.node = &node, .guard = guard_new(60 * PLUGIN_SECOND)};
+    rows.search = search_new(&node, rows.guard);
+    for (pid_t pid = 1; pid <= MAX_ROWS; pid++)
+        assert_true(adopt(&rows, pid));
+    assert_false(adopt(&rows, MAX_ROWS + 1));
+
+    rows_sample(&rows, PLUGIN_SECOND, false);
+    assert_int_equal(rows.process_count, 0);
+    assert_true(adopt(&rows, MAX_ROWS + 1));
+    rows_expire(&rows, 120 * PLUGIN_SECOND);
+    assert_int_equal(rows.count, MAX_ROWS);
+    rows_expire(&rows, 121 * PLUGIN_SECOND);
+    assert_int_equal(rows.count, 1);
+    rows_free(&rows);
+    search_free(rows.search);
+    guard_free(rows.guard);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(reads_that_hang_are_left_behind_and_cost_only_their_owner),
+        cmocka_unit_test(a_finished_row_stays_for_two_minutes_unless_a_live_one_needs_its_place),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
