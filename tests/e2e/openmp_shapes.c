@@ -331,6 +331,20 @@ static void counted(void) {
     fflush(stdout);
 }
 
+/* Prints how long a fixed amount of finely divided work takes, each time that a line comes. */
+static void timed(void) {
+    if (getchar() == EOF)
+        exit(0);
+    double began = omp_get_wtime();
+    for (int i = 0; i < 20000; i++) {
+#pragma omp parallel
+        for (volatile double sum = 1; sum < 1e4;)
+            sum += 1;
+    }
+    printf("%f\n", omp_get_wtime() - began);
+    fflush(stdout);
+}
+
 /* One thread waits for 50 tasks, and each thread is held up in one of them. */
 static void backlog(void) {
 #pragma omp parallel num_threads(2)
@@ -401,6 +415,7 @@ static const struct {
     SHAPE(contended),
     SHAPE(long_serial_phase),
     SHAPE(counted),
+    SHAPE(timed),
     SHAPE(backlog),
     SHAPE(taskwait),
 };

@@ -18,7 +18,7 @@ struct scene {
     struct runtime_facts facts;
     struct judge judge;
     struct crowd crowd;
-    bool advancing;
+    bool advancing, blind;
     double job_cpus;
     unsigned samples, ever;
 };
@@ -74,7 +74,7 @@ static unsigned run(unsigned samples) {
         for (size_t i = 0; i < scene->threads.count; i++)
             if (!scene->list[i].quiet)
                 scene->list[i].ran_at = scene->threads.now;
-        judge_sample(&scene->judge, &scene->threads, &scene->facts);
+        judge_sample(&scene->judge, &scene->threads, scene->blind ? NULL : &scene->facts);
         if (++scene->samples % (WINDOW / WINDOW_SLICES) == 0) {
             crowd_add(&scene->crowd, &scene->threads);
             struct crowding crowding = crowd_weigh(&scene->crowd, scene->job_cpus);
@@ -143,6 +143,17 @@ TEST(a_team_that_waits_for_a_busy_thread_outside_it_is_healthy) {
     put(0, STATE_WORK, SLEEP_FUTEX, 0, 0);
     scene->list[scene->threads.count++] = (struct thread){.running = 1};
     check_only_ever(NONE);
+}
+
+TEST(without_the_runtime_only_a_job_that_was_parallel_can_stall) {
+    put(0, STATE_WORK, SLEEP_FUTEX, 0, 0);
+    scene->blind = true;
+    check_only_ever(NONE);
+    put(0, STATE_WORK, SLEEP_NONE, 1, 0);
+    run(WINDOW);
+    put(0, STATE_WORK, SLEEP_FUTEX, 0, 0);
+    check_only_ever(ONLY(STALLED));
+    assert_int_equal(scene->judge.verdicts[CONDITION_DEADLOCKED], VERDICT_UNKNOWN);
 }
 
 TEST(imbalance_explains_unused_cpus_and_clears_within_a_window) {
@@ -223,6 +234,7 @@ int main(void) {
         SCENE(a_team_with_a_thread_unaccounted_for_is_not_deadlocked),
         SCENE(a_thread_that_hangs_on_a_file_system_is_a_stall),
         SCENE(a_team_that_waits_for_a_busy_thread_outside_it_is_healthy),
+        SCENE(without_the_runtime_only_a_job_that_was_parallel_can_stall),
         SCENE(imbalance_explains_unused_cpus_and_clears_within_a_window),
         SCENE(barrier_waits_that_other_tenants_can_have_caused_are_not_imbalance),
         SCENE(contention_explains_barrier_waits),

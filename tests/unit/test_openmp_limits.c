@@ -1,6 +1,7 @@
 /* What bounds the plugin: the guard over reads that hang, and the number and life of rows. */
 #include <sched.h>
 #include <semaphore.h>
+#include <unistd.h>
 
 #include "plugins/openmp/rows.h"
 #include "unit/unit.h"
@@ -46,11 +47,26 @@ TEST(reads_that_hang_are_left_behind_and_cost_only_their_owner) {
         while (guard_holds(guard, &hangers[i].errand))
             sched_yield();
         runs += hangers[i].runs;
-        if (hangers[i].runs) /* it rests now: were it run, it would hang again */
-            guard_add(guard, &hangers[i].errand);
     }
-    guard_run(guard);
     assert_int_equal(runs, GUARD_STUCK_PER_OWNER);
+    assert_true(guard_free(guard));
+}
+
+static void dawdle(struct errand *errand) {
+    usleep(60000);
+    ((struct trial *)errand)->runs++;
+}
+
+TEST(a_read_that_is_slow_again_and_again_rests) {
+    struct guard *guard = guard_new(PLUGIN_SECOND / 4);
+    struct trial slow = {.errand.run = dawdle};
+    for (int round = 0; round <= GUARD_SLOW_RUNS; round++) {
+        guard_add(guard, &slow.errand);
+        guard_run(guard);
+        while (guard_holds(guard, &slow.errand))
+            sched_yield();
+    }
+    assert_int_equal(slow.runs, GUARD_SLOW_RUNS);
     assert_true(guard_free(guard));
 }
 
@@ -60,7 +76,8 @@ static bool adopt(struct rows *rows, pid_t pid) {
 }
 
 TEST(a_finished_row_stays_for_two_minutes_unless_a_live_one_needs_its_place) {
-    static struct node node = {.procfs = -1, .sysfs = -1}; /* so every process has ended */
+    static struct node node = {.procfs = -1 /* so every process has ended */,
+                               .max_processes = MAX_PROCESSES};
     node.host = &(struct plugin_host){.procfs = "/nonexistent"};
     struct rows rows = {.node = &node, .guard = guard_new(60 * PLUGIN_SECOND)};
     rows.search = search_new(&node, rows.guard);
@@ -83,6 +100,7 @@ TEST(a_finished_row_stays_for_two_minutes_unless_a_live_one_needs_its_place) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_that_hang_are_left_behind_and_cost_only_their_owner),
+        cmocka_unit_test(a_read_that_is_slow_again_and_again_rests),
         cmocka_unit_test(a_finished_row_stays_for_two_minutes_unless_a_live_one_needs_its_place),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -14,9 +14,11 @@
 #include "common/memory.h"
 #include "plugin.h"
 
-/* An errand that used a fifth of the patience rests for ten times as long as it took, so that a
- * job that answers slowly cannot take up the others' rounds. */
-enum { SLOW_FRACTION = 5, REST_FACTOR = 10, MAX_REST_PATIENCES = 20, STACK_SIZE = 512 * 1024 };
+/* An errand that keeps using a fifth of the patience rests for ten times as long as it took, so
+ * that a job that answers slowly cannot take up the others' rounds. One slow run may be the node's
+ * doing. */
+enum { SLOW_FRACTION = 5, REST_FACTOR = 10, MAX_REST_PATIENCES = 20 };
+enum { STACK_SIZE = 512 * 1024 };
 
 struct guard {
     pthread_mutex_t mutex;
@@ -67,7 +69,9 @@ static bool run_errand(struct guard *guard, struct errand *errand) {
     pthread_mutex_lock(&guard->mutex);
 
     uint64_t longest = guard->patience * MAX_REST_PATIENCES;
-    if (ended - began > guard->patience / SLOW_FRACTION)
+    bool slow = ended - began > guard->patience / SLOW_FRACTION;
+    errand->slow_runs = (uint8_t)(errand->slow_runs << 1 | slow);
+    if (slow && __builtin_popcount(errand->slow_runs) >= GUARD_SLOW_RUNS)
         errand->rests_until = ended + (rest < longest ? rest : longest);
     if (errand->stuck) {
         give_back(guard, errand);

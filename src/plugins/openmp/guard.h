@@ -10,6 +10,9 @@
 /* One user's stuck errands of one kind; beyond that, the user's others of that kind are skipped. */
 enum { GUARD_STUCK_PER_OWNER = 4 };
 
+/* An errand rests once this many of its last eight runs were slow. */
+enum { GUARD_SLOW_RUNS = 3 };
+
 /* The first member of whatever `run` works on. */
 struct errand {
     void (*run)(struct errand *errand);
@@ -18,6 +21,7 @@ struct errand {
 
     /* The guard's own. */
     bool stuck;
+    uint8_t slow_runs; /* a bit for each of the latest */
     uint64_t rests_until;
     struct errand *next_queued, *next_stuck;
 };

@@ -30,7 +30,8 @@ enum {
     QUEUE_TO_LENGTH = 20,   /* td_deque, in the last line of its struct, to td_deque_ntasks */
 };
 
-enum { WORD = 8, MAX_DATA = 2 << 20, MAX_ARRAY = 1 << 20, THREAD_BLOCK = 1024, QUEUES_BLOCK = 320 };
+enum { WORD = 8, MAX_DATA = 2 << 20, MAX_ARRAY = 1 << 20, MAX_CANDIDATES = 16 };
+enum { THREAD_BLOCK = 1024, QUEUES_BLOCK = 320 };
 
 /* The gap holds OMPT's record, which has grown, and the fields that mark a waiting thread. */
 static const struct {
@@ -77,10 +78,11 @@ static uint64_t first_root(struct layout *layout, struct remote *remote, uint64_
 /* The two arrays are one allocation, the roots after the threads. */
 static bool find_arrays(struct layout *layout, struct remote *remote, uint64_t address,
                         const uint64_t *words, size_t count, struct landmarks *marks) {
-    for (size_t i = 0; i < count && remote->budget > 0; i++) {
+    for (size_t i = 0, tried = 0; i < count && tried < MAX_CANDIDATES; i++) {
         uint64_t root =
             remote_points(words[i], CACHE_LINE) ? first_root(layout, remote, words[i], marks) : 0;
-        for (size_t j = 0; root && j < count && remote->budget > 0; j++) {
+        tried += root != 0;
+        for (size_t j = 0; root && j < count; j++) {
             if (words[j] <= words[i] || words[j] - words[i] > MAX_ARRAY ||
                 remote_word(remote, words[j]) != root)
                 continue;
@@ -88,7 +90,6 @@ static bool find_arrays(struct layout *layout, struct remote *remote, uint64_t a
             layout->roots = address + j * WORD;
             return true;
         }
-        remote->budget -= root && remote->budget > count / WORD ? count / WORD : 0;
     }
     return false;
 }

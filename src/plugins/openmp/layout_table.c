@@ -108,9 +108,9 @@ static size_t field(struct table *table, size_t base, enum entry entry, uint32_t
     return offset;
 }
 
-/* The same, but 0 where the table says (-1, -1): the runtime was built without it. */
-static size_t optional(struct table *table, size_t base, enum entry entry, uint32_t size) {
-    return number(table, entry) == UINT32_MAX ? 0 : field(table, base, entry, size);
+/* A count of arrivals, of which the low half is enough; 0 where the table says (-1, -1). */
+static size_t arrivals(struct table *table, size_t base, enum entry entry) {
+    return number(table, entry) == UINT32_MAX ? 0 : field(table, base, entry, 0);
 }
 
 /* The size of one element of an array with one for each kind of barrier. */
@@ -132,7 +132,7 @@ static void fill_thread(struct layout *layout, struct table *table) {
     layout->thread.task_team = field(table, 0, TH_TASK_TEAM, 8);
     layout->thread.task = field(table, 0, TH_CURRENT_TASK, 8);
     layout->thread.barrier_stride = barrier_stride(table, TH_BAR, layout->barrier_kinds);
-    layout->thread.arrivals = optional(table, field(table, 0, TH_BAR, 0), TH_B_WORKER_ARRIVED, 4);
+    layout->thread.arrivals = arrivals(table, field(table, 0, TH_BAR, 0), TH_B_WORKER_ARRIVED);
     table->sound &= !layout->thread.arrivals ||
                     (size_t)number(table, TH_B_WORKER_ARRIVED) + 4 <= layout->thread.barrier_stride;
 }
@@ -143,8 +143,8 @@ static void fill_team(struct layout *layout, struct table *table) {
     layout->team.threads = field(table, 0, T_THREADS, 8);
     layout->team.barriers = field(table, 0, T_BAR, 0);
     layout->team.barrier_stride = barrier_stride(table, T_BAR, layout->barrier_kinds);
-    layout->team.master_arrivals = optional(table, 0, T_B_MASTER_ARRIVED, 4);
-    layout->team.arrivals = optional(table, 0, T_B_TEAM_ARRIVED, 4);
+    layout->team.master_arrivals = arrivals(table, 0, T_B_MASTER_ARRIVED);
+    layout->team.arrivals = arrivals(table, 0, T_B_TEAM_ARRIVED);
     table->sound &= layout->team.master_arrivals + 4 <= layout->team.barrier_stride &&
                     layout->team.arrivals + 4 <= layout->team.barrier_stride;
     if (!layout->team.master_arrivals || !layout->team.arrivals)

@@ -243,6 +243,7 @@ static void settle_outsiders(struct look *look, const struct gomp_pool *pool) {
     }
     struct snapshot *snapshot = look->snapshot;
     snapshot->facts.progress += regions + 1;
+    snapshot_keep(snapshot, pool->address);
     if (present < 2) /* a forked child has its parent's pool and count, and none of the workers */
         return;
     snapshot_tally(snapshot, pool->address, regions, 0, GENERATION_BITS);

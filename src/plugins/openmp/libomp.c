@@ -206,9 +206,10 @@ static bool read_root(struct look *look, uint64_t address) {
         return false;
     /* The hidden helpers, which wait in a region of their own for target tasks. */
     look->root.helpers = master->gtid == 1 && hot->size == HELPER_THREADS;
+    struct snapshot *snapshot = look->snapshot;
+    snapshot_keep(snapshot, hot->address);
     if (look->root.helpers)
         return true;
-    struct snapshot *snapshot = look->snapshot;
     snapshot_tally(snapshot, hot->address, hot->passed[BARRIER_JOIN],
                    hot->passed[BARRIER_PLAIN] + hot->passed[BARRIER_REDUCTION], 64);
     /* The "dist" barrier leaves the words at 0. */

@@ -48,6 +48,9 @@ void node_open(struct node *node, const struct plugin_host *host) {
         .jobs_only = host->number("collector.openmp.jobs-only") != 0,
         .anonymous = host->number("collector.openmp.anonymous") != 0,
     };
+    /* Each process needs two, and half of all may go to threads' files. */
+    size_t affordable = (size_t)getdtablesize() / 5;
+    node->max_processes = affordable < MAX_PROCESSES ? affordable : MAX_PROCESSES;
     node->own_pids = shows_own_pids(node->procfs);
     read_cores(node);
 }

@@ -5,6 +5,8 @@
 #include "plugin.h"
 #include "plugins/openmp/cpus.h"
 
+enum { MAX_PROCESSES = 4096 };
+
 struct node {
     const struct plugin_host *host;
     int procfs, sysfs; /* open folders, or -1 */
@@ -12,6 +14,7 @@ struct node {
     bool may_trace;    /* it has CAP_SYS_PTRACE */
     uint64_t opened;   /* nanoseconds after boot */
     uint64_t window;
+    size_t max_processes; /* fewer than MAX_PROCESSES if descriptors are few */
     bool jobs_only, anonymous;
     uint16_t core_of[MAX_CPUS]; /* the lowest CPU that shares each one's core */
 };

@@ -74,10 +74,11 @@ static void tell_limits(struct watch *watch) {
               "--path.procfs shows another PID namespace, so jobs' thread states and deadlocks are "
               "missed (run the exporter in the host's)");
     if (watch->left_out.refused > 0 && !watch->refusing)
-        host->log(PLUGIN_WARN,
-                  "leaving out %zu processes: the limits are %d rows and %d processes, and half of "
-                  "each for one user",
-                  watch->left_out.refused, MAX_ROWS, MAX_PROCESSES);
+        host->log(
+            PLUGIN_WARN,
+            "leaving out %zu processes: the limits are %d rows and %zu processes, and half of "
+            "each for one user",
+            watch->left_out.refused, MAX_ROWS, watch->node.max_processes);
     else if (watch->left_out.refused == 0 && watch->refusing)
         host->log(PLUGIN_INFO, "no longer leaving out any process");
     watch->refusing = watch->left_out.refused > 0;

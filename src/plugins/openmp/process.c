@@ -110,7 +110,7 @@ static void account_runtime(struct process *process, struct total *totals) {
     judge_sample(&process->judge, threads, &snapshot->facts);
 }
 
-/* A probe that merely rests, after one slow answer, leaves things as they were for a while. */
+/* A probe that merely rests, after slow answers, leaves things as they were for a while. */
 static enum access find_access(const struct process *process, struct guard *guard) {
     const struct probe *probe = process->probe;
     if (guard_holds(guard, &probe->errand))
@@ -131,6 +131,8 @@ void process_account(struct process *process, struct guard *guard,
         account_runtime(process, totals);
     } else if (!access_reads_memory(process->summary.access)) {
         process->summary.facts = (struct runtime_facts){0};
+        /* Its busy threads were not OpenMP's, so their sleep means nothing. */
+        process->judge.was_parallel &= process->summary.access != ACCESS_NOT_STARTED;
         judge_sample(&process->judge, process->threads, NULL);
     }
 }

@@ -70,7 +70,8 @@ bool rows_adopt(void *context, const struct identity *identity) {
             users_processes += at->process_count;
         }
     }
-    if (rows->process_count >= MAX_PROCESSES || users_processes >= MAX_PROCESSES_PER_USER ||
+    size_t most = rows->node->max_processes;
+    if (rows->process_count >= most || users_processes >= most / 2 ||
         (!row && (users_rows >= MAX_ROWS_PER_USER || !make_room(rows))))
         return false;
     if (!row)

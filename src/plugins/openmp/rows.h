@@ -4,8 +4,6 @@
 
 #include "plugins/openmp/process.h"
 
-enum { MAX_PROCESSES = 4096, MAX_PROCESSES_PER_USER = 2048 };
-
 #define LINGER                                                                                     \
     (120 * PLUGIN_SECOND) /* for a finished row, so that a scrape gets its last totals             \
                            */

@@ -89,7 +89,10 @@ static void inspect(struct errand *errand) {
     candidate->hidden = error == EACCES || error == EPERM;
     candidate->mappings = maps.lines;
     struct identity identity = {.pid = candidate->pid, .runtime = maps.libraries[0].runtime};
-    if (maps.count > 0 && identify(candidate->node, process, &identity)) {
+    /* Looking again afterwards shows that the runtime is not that of a program it has since left.
+     */
+    if (maps.count > 0 && identify(candidate->node, process, &identity) &&
+        maps_read(&maps, process) == 0 && maps.count > 0) {
         candidate->identity = memory_new(1, sizeof identity);
         *candidate->identity = identity;
     }

@@ -37,6 +37,11 @@ void snapshot_tally(struct snapshot *snapshot, uint64_t key, uint64_t regions, u
     snapshot->barriers += gain(&tally->barriers, barriers, bits);
 }
 
+void snapshot_keep(struct snapshot *snapshot, uint64_t key) {
+    for (size_t i = 0; i < snapshot->tally_count; i++)
+        snapshot->tallies[i].seen |= snapshot->tallies[i].key == key;
+}
+
 void snapshot_end(struct snapshot *snapshot) {
     size_t kept = 0;
     for (size_t i = 0; i < snapshot->tally_count; i++)

@@ -56,6 +56,9 @@ void snapshot_begin(struct snapshot *snapshot);
 void snapshot_tally(struct snapshot *snapshot, uint64_t key, uint64_t regions, uint64_t barriers,
                     uint8_t bits);
 
+/* Remembers a team that is not counted this time, so that its past is not counted again. */
+void snapshot_keep(struct snapshot *snapshot, uint64_t key);
+
 /* After a look that succeeded: forgets the teams that it did not see. */
 void snapshot_end(struct snapshot *snapshot);
 

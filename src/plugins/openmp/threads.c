@@ -1,7 +1,7 @@
 /* One process as the kernel sees it: its threads' use of CPUs, their sleep, and its cgroups.
  *
  * A sample reads one file for the process and one for each thread. What a thread sleeps on is read
- * once, when it has slept from one sample to the next. */
+ * when it has slept from one sample to the next, and then once a slice. */
 #include "plugins/openmp/threads.h"
 
 #include <dirent.h>
@@ -105,7 +105,7 @@ static bool sample_thread(struct threads *threads, struct thread *thread) {
     if (!thread->quiet) {
         thread->ran_at = threads->now;
         thread->sleep = SLEEP_NONE;
-    } else if (!was_asleep) {
+    } else if (!was_asleep || threads->slice_ends) { /* it may have been woken, and get no CPU */
         thread->sleep = read_sleep(threads, thread);
     }
     threads->timed |= thread->turns > 0;
