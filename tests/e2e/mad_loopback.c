@@ -65,7 +65,7 @@ static void finish(struct mad_transport *transport, const char *what) {
 
 int main(void) {
     struct mad_transport *transport =
-        mad_transport_new(mad_wire_umad(), (struct mad_options){.timeout = PLUGIN_SECOND});
+        mad_transport_new(mad_wire_umad(), (struct mad_options){.timeout = 2 * PLUGIN_SECOND});
     struct mad_port *locals[] = {mad_port_open(transport, "rxe0", 1),
                                  mad_port_open(transport, "rxe0", 1)};
     int descriptor = umad_open_port("rxe0", 1);

@@ -6,6 +6,7 @@ import pytest
 
 import harness
 import ibsim
+import snmp
 import topology_fabrics
 
 FAST = (*ibsim.FABRIC_ONLY, "--collector.fabric.interval=200ms")
@@ -96,6 +97,23 @@ def test_a_pulled_board_is_one_finding_that_clears_when_it_is_back(fabric, watch
 
     fabric.console('ReLink "S02/U1"', 'ReLink "S02/U2"')
     daemon.wait_until(lambda m: not m.select("ibfabric_finding") and not raised(m))
+
+
+def test_a_manager_is_told_the_sentence_and_can_walk_the_tables(fabric, watch, folder, started):
+    snmp.write_mib(folder)
+    traps = started(snmp.Snmptrapd(folder))
+    agent = started(snmp.Snmpd(folder, traps.sink))
+    fabric.set_counters("h1", 1, SymbolErrorCounter=77)
+    watch(*agent.flags)
+    agent.manager.wait("ibfStatusChips.0", "10")
+    assert list(agent.manager.walk("ibfErrorTable").values()).count("77") == 1
+
+    pull_second_spine(fabric)
+    sentence = "board S02 of system core is missing"
+    harness.wait_for(lambda: ("Raised", "switch_missing", sentence) in traps.events())
+    harness.wait_for(lambda: list(agent.manager.walk("ibfFindingMessage").values()) == [sentence])
+    fabric.console('ReLink "S02/U1"', 'ReLink "S02/U2"')
+    harness.wait_for(lambda: ("Cleared", "switch_missing", sentence) in traps.events())
 
 
 def test_a_finding_is_served_at_once_but_raises_nothing_until_it_persists(fabric, watch):
