@@ -175,7 +175,8 @@ class Guest(harness.Process):
         return super().stop()
 
 
-DAEMON = [harness.BUILD / name for name in ["hca-exporter", "hca-exporter-collector", "plugins/hca.so"]]
+DAEMON = [harness.BUILD / name
+          for name in ["hca-exporter", "hca-exporter-collector", "plugins/hca.so"]]
 
 
 class Exporter(harness.Exporter):

@@ -76,9 +76,9 @@ def test_values_equal_the_files(name):
             check_port_counter(metrics, path, keys)
         check_driver_counters(metrics, "port", port.glob("hw_counters/*"), keys)
     for device in capture(name).glob("class/infiniband/*"):
-        check_driver_counters(metrics, "device", device.glob("*_counters/*"), {"device": device.name})
-        assert metrics.value("hca_device_info", device=device.name,
-                             firmware=(device / "fw_ver").read_text().strip())
+        keys, firmware = {"device": device.name}, (device / "fw_ver").read_text().strip()
+        check_driver_counters(metrics, "device", device.glob("*_counters/*"), keys)
+        assert metrics.value("hca_device_info", firmware=firmware, **keys)
     assert {labels["condition"] for labels, raised in metrics.select("hca_port_condition")
             if raised} <= {"counter_overflow"}
     assert metrics.log == ""

@@ -126,7 +126,8 @@ def test_256_devices_are_read_within_a_low_limit_on_descriptors(tree, exporter, 
         first.path.with_name(f"mlx5_{index}").symlink_to(first.name)
     daemon = exporter("--no-collector.openmp", tree.flag, prefix=["prlimit", f"--nofile={limit}"])
     metrics = daemon.wait_until(lambda m: len(m.select("hca_port_state")) == 256, timeout=60)
-    assert [value for _, value in metrics.select("hca_port_errors_total", error="symbol")] == [3] * 256
+    symbol_errors = metrics.select("hca_port_errors_total", error="symbol")
+    assert [value for _, value in symbol_errors] == [3] * 256
     assert len(metrics.select("hca_port_driver_events_total")) == 256 * 18
     assert {value for _, value in metrics.select("hca_port_read_failures_total")} == {0}
 

@@ -1,5 +1,6 @@
 """Odd files and drivers: each gives its right result, and hides nothing else."""
 import os
+import re
 
 import pytest
 
@@ -295,3 +296,12 @@ def test_a_file_that_is_replaced_is_opened_again(tree, exporter):
     os.replace(port.path / "draft", port.path / "counters/symbol_error")
     daemon.wait_value("hca_port_errors_total", 8, error="symbol")
     daemon.wait_value("hca_port_driver_events_total", 2, name="brand_new")
+
+
+def test_the_manual_has_advice_on_every_error():
+    errors = re.findall(r'"(?:requester|responder|adapter)", "(\w+)"',
+                        (harness.SOURCE / "src/plugins/hca/transport.h").read_text())
+    manual = (harness.SOURCE / "docs/errors.md").read_text()
+    advised = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\|([^|]*)", manual, re.MULTILINE)))
+    assert len(errors) == 40
+    assert {*errors, *sysfs.ERRORS.values()} <= set(advised)

@@ -24,12 +24,9 @@ static void run(void *data) {
         sem_wait(&release);
 }
 
-static void no_farewell(void) {
-}
-
 /* The first `hanging` of them hang. */
 static struct pool *start(uint64_t period, struct reader *readers, size_t count, size_t hanging) {
-    struct pool *pool = pool_new(period, no_farewell);
+    struct pool *pool = pool_new(period);
     sem_init(&release, 0, 0);
     for (size_t i = 0; i < count; i++) {
         readers[i] = (struct reader){{.run = run, .data = &readers[i]}, i < hanging, 0};

@@ -5,13 +5,12 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
-#include "plugins/hca/netlink.h"
 
 void inventory_init(struct inventory *inventory, const struct settings *settings) {
     *inventory =
         (struct inventory){.settings = settings,
-                           .pool = pool_new(0, netlink_close_sockets),
-                           .fast_pool = pool_new(settings->traffic_interval, netlink_close_sockets),
+                           .pool = pool_new(0),
+                           .fast_pool = pool_new(settings->traffic_interval),
                            .path = memory_format("%s/class/infiniband", settings->host->sysfs)};
 }
 

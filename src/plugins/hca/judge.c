@@ -19,7 +19,7 @@ static struct news take_news(struct judge *judge, const struct evidence *evidenc
     struct news news = {0};
     for (unsigned i = 0; i < PORT_ERROR_FILES; i++) {
         news.gains[i] = history_take(&judge->history, i, evidence->counters[i]);
-        news.has_errors |= evidence->counters[i].kind && i < MAD_ERROR_COUNT;
+        news.has_errors |= i < MAD_ERROR_COUNT && evidence->counters[i].kind;
     }
     for (unsigned i = 0; i < MAD_COUNTER_COUNT; i++)
         news.has_counters |= judge->history.counters[i].started;

@@ -2,30 +2,32 @@
 #include "plugins/hca/netlink.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/socket.h>
 
 /* The kernel fills a dump's datagrams up to the size that it has seen a reader offer. */
 enum { REPLY_SIZE = 16384 };
 
-static _Thread_local struct mnl_socket *sockets[NETLINK_BUS_COUNT];
+static pthread_key_t sockets[NETLINK_BUS_COUNT];
+
+static void release(void *socket) {
+    mnl_socket_close(socket);
+}
+
+static void create_keys(void) {
+    for (size_t bus = 0; bus < NETLINK_BUS_COUNT; bus++)
+        pthread_key_create(&sockets[bus], release);
+}
 
 static struct mnl_socket *socket_for(enum netlink_bus bus) {
     static const int protocols[NETLINK_BUS_COUNT] = {NETLINK_RDMA, NETLINK_GENERIC};
-    if (!sockets[bus])
-        sockets[bus] = mnl_socket_open2(protocols[bus], SOCK_CLOEXEC);
-    return sockets[bus];
-}
-
-static void close_socket(enum netlink_bus bus) {
-    if (sockets[bus])
-        mnl_socket_close(sockets[bus]);
-    sockets[bus] = NULL;
-}
-
-void netlink_close_sockets(void) {
-    close_socket(NETLINK_BUS_RDMA);
-    close_socket(NETLINK_BUS_GENERIC);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_keys);
+    struct mnl_socket *socket = pthread_getspecific(sockets[bus]);
+    if (!socket && (socket = mnl_socket_open2(protocols[bus], SOCK_CLOEXEC)))
+        pthread_setspecific(sockets[bus], socket);
+    return socket;
 }
 
 int netlink_socket(void) {
@@ -53,8 +55,10 @@ int netlink_ask(enum netlink_bus bus, struct nlmsghdr *request, mnl_cb_t take, v
         result = length < 0 ? MNL_CB_ERROR : mnl_cb_run(reply, (size_t)length, 0, 0, take, data);
     } while (dump && result == MNL_CB_OK);
     int error = result == MNL_CB_ERROR ? errno : 0;
-    if (dump || error) /* the only way to be rid of what may be left */
-        close_socket(bus);
+    if (dump || error) { /* the only way to be rid of what may be left */
+        release(socket);
+        pthread_setspecific(sockets[bus], NULL);
+    }
     return error;
 }
 

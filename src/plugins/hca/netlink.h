@@ -18,7 +18,6 @@ struct nlmsghdr *netlink_begin(union netlink_request *request, uint16_t type, bo
 int netlink_ask(enum netlink_bus bus, struct nlmsghdr *request, mnl_cb_t take, void *data);
 /* A socket for an ioctl on a network interface, or -1. */
 int netlink_socket(void);
-void netlink_close_sockets(void);
 
 /* The attributes in a message or in a nest. Whatever is absent or malformed is NULL or false. */
 struct attributes {

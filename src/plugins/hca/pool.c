@@ -26,9 +26,9 @@ struct pool {
     uint64_t next_tick;
     uint64_t last_call; /* when a worker was last sent to the queue */
     uint64_t effort;    /* the time that the current round's tasks took */
-    unsigned workers, sleeping, calls, awaited;
+    unsigned workers, ended, sleeping, calls, awaited;
     bool has_timekeeper, fresh, closing;
-    void (*farewell)(void);
+    pthread_t threads[POOL_MAX_WORKERS];
 };
 
 static void wait_until(struct pool *pool, pthread_cond_t *condition, uint64_t deadline) {
@@ -49,13 +49,11 @@ static void call_worker(struct pool *pool) {
         return;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    pthread_t thread;
-    if (pthread_create(&thread, &attributes, work, pool) == 0)
+    if (pthread_create(&pool->threads[pool->workers], &attributes, work, pool) == 0)
         pool->workers++;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
@@ -122,22 +120,20 @@ static void *work(void *data) {
         else
             sleep_until_called(pool);
     }
-    pool->farewell();
-    pool->workers--;
+    pool->ended++;
     pthread_cond_signal(&pool->done);
     pthread_mutex_unlock(&pool->lock);
     return NULL;
 }
 
-struct pool *pool_new(uint64_t period, void (*farewell)(void)) {
+struct pool *pool_new(uint64_t period) {
     struct pool *pool = memory_new(1, sizeof *pool);
     *pool = (struct pool){.lock = PTHREAD_MUTEX_INITIALIZER,
                           .work = PTHREAD_COND_INITIALIZER,
                           .tick = PTHREAD_COND_INITIALIZER,
                           .done = PTHREAD_COND_INITIALIZER,
                           .period = period,
-                          .patience = period && period / 2 < PATIENCE ? period / 2 : PATIENCE,
-                          .farewell = farewell};
+                          .patience = period && period / 2 < PATIENCE ? period / 2 : PATIENCE};
     TAILQ_INIT(&pool->queue);
     TAILQ_INIT(&pool->rota);
     return pool;
@@ -148,14 +144,17 @@ bool pool_stop(struct pool *pool) {
     pool->closing = true;
     pthread_cond_broadcast(&pool->work);
     pthread_cond_broadcast(&pool->tick);
-    for (uint64_t end = clock_now() + 4 * PATIENCE; pool->workers && clock_now() < end;)
+    for (uint64_t end = clock_now() + 4 * PATIENCE;
+         pool->ended < pool->workers && clock_now() < end;)
         wait_until(pool, &pool->done, end);
-    bool ended = pool->workers == 0;
+    bool ended = pool->ended == pool->workers;
     pthread_mutex_unlock(&pool->lock);
     return ended;
 }
 
 void pool_free(struct pool *pool) {
+    for (unsigned i = 0; i < pool->workers; i++)
+        pthread_join(pool->threads[i], NULL);
     free(pool);
 }
 

@@ -23,9 +23,8 @@ struct task {
 
 struct pool;
 
-/* With a period, the pool runs each of its tasks at every tick of that period, by itself.
- * `farewell` is called on each thread as it ends. */
-struct pool *pool_new(uint64_t period, void (*farewell)(void));
+/* With a period, the pool runs each of its tasks at every tick of that period, by itself. */
+struct pool *pool_new(uint64_t period);
 /* Ends the threads. If a read is stuck it soon returns false, and the pool may never be freed. */
 bool pool_stop(struct pool *pool);
 void pool_free(struct pool *pool);
