@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 import harness
+import snmp
 import traces
 from harness import BUILD, run, wait_for
 from traces import MS, call
@@ -69,6 +70,22 @@ def test_a_run_is_served(runs):
         assert [metrics.value(f"otf2_region_{name}", kind=kind, region=region)
                 for name in ("seconds", "exclusive_seconds", "calls")] == approx(
                     [seconds, exclusive, calls])
+
+
+def test_a_run_is_served_by_snmp(folder, started, watcher, runs):
+    dated(traces.arcane(runs), 1_700_000_000)
+    snmp.write_mib(folder)
+    master = started(snmp.Snmpd(folder))
+    watcher(*master.flags)
+    master.manager.wait('otf2RunRanks."Demo"', "4")
+    assert {name: value for (name, _), value in master.manager.walk("otf2RunTable").items()
+            }.items() >= {"otf2RunDuration": "255", "otf2RunMpiRatio": "607843",
+                          "otf2RunImbalance": "1200000", "otf2RunTimestamp": "1700000000"}.items()
+    walked = master.manager.walk("otf2RegionTable")
+    [index] = [index for (name, index), value in walked.items()
+               if (name, value) == ("otf2RegionName", "Hydro.Forces.ComputeLoop")]
+    assert [walked[f"otf2Region{name}", index] for name in ("Inclusive", "Exclusive", "Calls")] == [
+        "940", "360", "20"]
 
 
 def test_the_latest_run_wins_whatever_the_order_of_arrival(watcher, runs):
