@@ -30,6 +30,7 @@ def test_v2c_reads_and_cannot_write(folder, exporter, script):
                           "com2sec writer 127.0.0.1 writing", "group writers v2c writer",
                           'access writers "" any noauth exact all all none')
     exporter(*script.flags, *agent.flags)
+    agent.manager.wait('scriptedRowEventPeak."a".1')
     walked = agent.manager.walk(".1")
     assert walked["scriptedRowEvents", '"a".1'] == "5"
     assert walked["sysObjectID", "0"] == "hcaExporterMIB"

@@ -1,0 +1,128 @@
+"""What is shipped for other programs, tried in them: snmpd, snmp_exporter and Zabbix."""
+import grp
+import os
+import re
+import urllib.request
+
+import pytest
+
+import snmp
+import sysfs
+from harness import SOURCE, Metrics, Process, free_port, run, wait_for
+from snmp_zabbix import Zabbix
+
+TEMPLATE = SOURCE / "packaging/zabbix/hca-exporter.yaml"
+
+
+@pytest.fixture
+def node(folder, started, exporter):
+    """Two adapters behind snmpd: gives snmpd and the second one's port."""
+    port = sysfs.mlx5(folder / "sys", 2).devices["mlx5_1"].port
+    port.set("counters/symbol_error", 7)
+    snmp.write_mib(folder)
+    master = started(snmp.Snmpd(folder))
+    exporter(f"--path.sysfs={folder}/sys", *snmp.hca_alone(folder), *master.flags)
+    master.manager.wait('hcaPortDown."mlx5_1".1', "0")
+    return master, port
+
+
+def test_the_drop_in_opens_the_socket_and_the_view(folder, started, exporter):
+    group = grp.getgrnam("nogroup") if os.geteuid() == 0 else grp.getgrgid(os.getegid())
+    drop_in = (SOURCE / "packaging/snmp/snmpd-hca-exporter.conf").read_text()
+    socket = re.search(r"--snmp.agentx-socket=(\S+)\.\n", drop_in)[1]
+    drop_in = re.sub(r"(?<=[ ,])/(var|run)/", rf"{folder}/\1/", drop_in).replace(
+        "root hca-exporter", f"{os.geteuid()} {group.gr_name}")
+    (folder / "var/agentx").mkdir(parents=True, mode=0o700)
+    snmp.write_mib(folder)
+    master = started(snmp.Snmpd(folder, drop_in, access=(
+        f"view systemonly included .1.3.6.1.2.1.1\n{snmp.Snmpd.ACCESS} -V systemonly")))
+    exporter(*snmp.hca_alone(folder), f"--snmp.agentx-socket={folder}{socket}")
+    master.manager.wait("hcaExporterVersion.0")
+    assert (folder / "var/agentx/master").stat().st_mode & 0o777 == 0o660
+
+
+def test_the_templates_numbers_are_the_objects_that_it_names(folder):
+    snmp.write_mib(folder)
+    text = TEMPLATE.read_text()
+    assert f"value: {snmp.ROOT}\n" in text
+    numbers, names = [], []
+    for identifiers, objects in re.findall(r"snmp_oid: '(.*)'\n(?:.*\n)+? +description: (.*)", text):
+        numbers += [f".{snmp.ROOT}{arcs}" for arcs in re.findall(r"ROOT\}((?:\.[1-9]\d*)+)", identifiers)]
+        names += objects.split()
+    assert len(names) == text.count("{$HCA.ROOT}.") > 20
+    result = run("snmptranslate", "-IR", "-On", *names, env=snmp.environment(folder))
+    assert result.stdout.split() == numbers
+
+
+@pytest.mark.slow
+def test_snmp_exporter_reads_a_node_through_the_generator_file(folder, started, node):
+    master, port = node
+    (folder / "generator.yml").write_text((SOURCE / "packaging/snmp/generator.yml").read_text().replace(
+        "    walk:", f"    auth: {{community: {snmp.V2C[2]}}}\n    walk:"))
+    generated = run("prometheus-snmp-generator", "generate", "--fail-on-parse-errors", cwd=folder,
+                    env=snmp.environment(folder))
+    assert generated.returncode == 0 and "level=warn" not in generated.stderr, generated.stderr
+    address = f"127.0.0.1:{free_port()}"
+    proxy = started(Process(folder, ["prometheus-snmp-exporter", "--config.file=snmp.yml",
+                                     f"--web.listen-address={address}"]))
+    wait_for(lambda: "Listening on" in proxy.log)
+
+    def scrape(module):
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with opener.open(f"http://{address}/snmp?module={module}&target={master.address}") as answer:
+            return Metrics(answer.read().decode())
+
+    metrics = scrape("hca_node")
+    assert metrics.value("hcaPortSymbolErrors", hcaPortDeviceIndex="mlx5_1", hcaPortPortIndex=1) == 7
+    assert metrics.value("hcaPortLinkLayer", hcaPortDeviceIndex="mlx5_0",
+                         hcaPortLinkLayer="InfiniBand") == 1
+    assert "# TYPE hcaTrafficTxBytes counter" in metrics.text
+    port.down()
+    master.manager.wait("hcaSummaryWorstSeverity.0", "3")
+    assert scrape("hca_node").value("hcaRaisedSeverity", hcaRaisedConditionIndex="down",
+                                    hcaRaisedSubject="mlx5_1 port 1") == 3
+    for module in ["hca_openmp", "hca_fabric"]:
+        assert scrape(module).select("snmp_scrape_pdus_returned")
+
+
+@pytest.mark.slow
+def test_zabbix_imports_the_template_polls_and_raises_a_problem(folder, started, node):
+    master, port = node
+    zabbix = Zabbix(folder, started)
+    parts = ["groups", "templates", "items", "triggers", "discoveryRules", "graphs", "valueMaps"]
+    zabbix.call("configuration.import", format="yaml", source=TEMPLATE.read_text(),
+                rules={part: {"createMissing": True} for part in parts})
+    [template] = zabbix.call("template.get", filter={"host": "hca-exporter by SNMP"})
+    [host] = zabbix.call(
+        "host.create", host="node", templates=[{"templateid": template["templateid"]}],
+        groups=[{"groupid": zabbix.call("hostgroup.create", name="Nodes")["groupids"][0]}],
+        macros=[{"macro": name, "value": "2s"} for name in ["{$HCA.INTERVAL}", "{$HCA.PORT_DISCOVERY}"]],
+        interfaces=[{"type": 2, "main": 1, "useip": 1, "ip": "127.0.0.1", "dns": "",
+                     "port": master.address.split(":")[1],
+                     "details": {"version": 2, "community": snmp.V2C[2]}}])["hostids"]
+    zabbix.start_server()
+
+    def values():
+        items = zabbix.call("item.get", hostids=host)
+        assert [item["error"] for item in items if item["error"]] == []
+        complete = len(items) > 40 and all(item["lastclock"] != "0" for item in items)
+        return complete and {item["name"]: item["lastvalue"] for item in items}
+
+    polled = wait_for(values, timeout=90)
+    assert polled["mlx5_1 port 1: state"] == "4"
+    assert int(polled["mlx5_1 port 1: link rate"]) == 10**9 * int(port.get("rate").split()[0])
+    assert len(zabbix.call("graph.get", hostids=host)) == 4
+
+    port.add("counters/symbol_error", 5)
+    [item] = zabbix.call("item.get", filter={"key_": "hca.port.errors.symbol[mlx5_1,1]"})
+    wait_for(lambda: "5" in [point["value"] for point in
+                             zabbix.call("history.get", itemids=item["itemid"])], timeout=60)
+
+    def down_problems():
+        return [(problem["name"], problem["severity"]) for problem in
+                zabbix.call("problem.get", hostids=host) if problem["name"].endswith(": down")]
+
+    port.down()
+    assert wait_for(down_problems, timeout=60) == [("mlx5_1 port 1: down", "4")]
+    port.up()
+    wait_for(lambda: not down_problems(), timeout=60)
