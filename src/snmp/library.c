@@ -39,8 +39,9 @@ bool library_prepare(bool subagent) {
     };
     for (size_t i = 0; i < PLUGIN_COUNT(SWITCHES); i++)
         netsnmp_ds_set_boolean(NETSNMP_DS_LIBRARY_ID, SWITCHES[i], 1);
-    /* Despite those, it would index MIBs and certificates. The environment overrides all else. */
+    /* Despite those, it would index MIBs and certificates, and change every thread's locale. */
     static const char *const ENVIRONMENT[][2] = {
+        {"LC_ALL", "C"},
         {"MIBS", ""},
         {"MIBDIRS", ""},
         {"MIBFILES", ""},

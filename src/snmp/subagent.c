@@ -46,6 +46,8 @@ static int session_changed(int major, int minor, void *session, void *context) {
     master.is_new = minor == SNMPD_CALLBACK_INDEX_START;
     master.session = master.is_new ? session : NULL;
     if (master.is_new) {
+        /* A master that died while we were opening a session left a second timer of attempts. */
+        snmp_alarm_unregister_all();
         library_complaint();
         binding_note_uptime();
     }

@@ -1,6 +1,7 @@
 """Notifications, as a real snmptrapd gets them."""
 import re
 import signal
+import socket
 
 import pytest
 
@@ -100,12 +101,21 @@ def test_notices_are_sent_only_if_asked_for(folder, exporter, receiver, flags, c
     assert [name for _, name, _ in traps.events() if name != "ports_missing"] == conditions
 
 
-def test_informs_go_out_over_v3(folder, started, exporter):
+def test_v3_informs_go_out_though_other_sinks_are_bad_or_down(folder, started, exporter):
     script = Script(folder, row("a", alarm=1))
     snmp.write_mib(folder, script.flags[0])
-    traps = started(snmp.Snmptrapd(folder, "createUser sender SHA-256 first-secret AES second-secret",
-                                   "authUser log sender priv"))
-    agent = snmp.OwnAgent(folder, snmp.Snmpd.ACCESS, "trapsess -Ci -v3 -u sender -l authPriv "
-                          f"-a SHA-256 -A first-secret -x AES -X second-secret {traps.address}")
-    exporter(*script.flags, *agent.flags)
-    assert traps.wait(1)[0] == event("Raised", "a")
+    traps = started(snmp.Snmptrapd(folder, "engineID nms", "authUser log sender priv",
+                                   'createUser sender SHA-256 "first secret" AES second-secret'))
+    inform = (f"trapsess -Ci -e 0x80001f8804{b'nms'.hex()} -v3 -u sender -l authPriv -a SHA-256 "
+              '-A "first secret" -x AES -X second-secret')
+    with socket.socket(type=socket.SOCK_DGRAM) as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        agent = snmp.OwnAgent(folder, snmp.Snmpd.ACCESS, f"trap2sink unix:{folder}/none x",
+                              f"informsink 127.0.0.1:{deaf.getsockname()[1]} x",
+                              f"{inform} {traps.address}")
+        daemon = exporter(*script.flags, *agent.flags)
+        assert traps.wait(1)[0] == event("Raised", "a")
+        agent.manager.wait("hcaSummaryWorstSeverity.0", "3")
+        deaf.settimeout(20)
+        assert [b"name a port 1" in deaf.recv(4096) for _ in range(4)].count(True) >= 1
+    assert re.findall(r"conf:(\d): this sink gets no", daemon.log) == ["2"]

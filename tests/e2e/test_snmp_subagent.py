@@ -218,8 +218,14 @@ def snmp_thread(daemon):
     return next((task for task in tasks if (task / "comm").read_text() == "snmp\n"), None)
 
 
-def test_the_thread_sleeps_while_nothing_happens(serve):
-    _, _, daemon = serve(row("a", count=1))
+def test_the_thread_sleeps_while_nothing_happens_even_after_a_master_hung(folder, started, exporter):
+    hung = started(snmp.Snmpd(folder))
+    hung.popen.send_signal(signal.SIGSTOP)
+    daemon = exporter(*Script(folder, row("a", count=1)).flags, *hung.flags)
+    hung.popen.kill()
+    hung.stop()
+    started(snmp.Snmpd(folder))
+    wait_for(lambda: "serving through" in daemon.log)
     status = snmp_thread(daemon) / "status"
 
     def slept_through_two_refreshes():
