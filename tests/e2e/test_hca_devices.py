@@ -96,6 +96,18 @@ def test_an_active_adapter_that_leaves_the_bus_is_down_until_it_is_back(tree, ex
     assert not raised(daemon.wait_value("hca_port_errors_total", 6, error="symbol"))
 
 
+def test_an_adapter_that_is_taken_apart_slowly_is_down_too(tree, exporter):
+    device = tree.add("mlx5_0")
+    daemon = exporter(*QUICK, tree.flag)
+    daemon.wait_value("hca_port_state", 4)
+    device.remove("device")
+    daemon.wait_value("hca_device_info", 1, pci_address="")
+    device.remove("ports")
+    daemon.wait_until(lambda m: raised(m) == {("mlx5_0", "down")})
+    tree.remove("mlx5_0")
+    assert raised(daemon.wait_value("hca_device_info", None)) == {("mlx5_0", "down")}
+
+
 def test_a_vanished_adapter_is_forgotten_in_the_end(tree, exporter):
     tree.add("mlx5_0")
     daemon = exporter(*QUICK, tree.flag, "--collector.hca.vanished-for=300ms")

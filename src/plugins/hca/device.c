@@ -145,11 +145,21 @@ void device_free(struct device *device) {
     free(device);
 }
 
+const struct device_port *device_find_port(const struct device *device, const char *key) {
+    for (size_t i = 0; i < device->port_count; i++)
+        if (strcmp(device->ports[i].port.key, key) == 0)
+            return &device->ports[i];
+    return NULL;
+}
+
 void device_inherit(struct device *device, const struct device *old) {
     device->has_rows = old->has_rows && strcmp(device->name, old->name) == 0;
     device->pcie_hold = old->pcie_hold;
-    for (size_t i = 0; i < device->port_count; i++)
-        for (size_t j = 0; j < old->port_count; j++)
-            if (device->ports[i].port.number == old->ports[j].port.number)
-                device->ports[i].record = old->ports[j].record;
+    if (!*device->pci_address) /* it is on its way out */
+        memcpy(device->pci_address, old->pci_address, sizeof device->pci_address);
+    for (size_t i = 0; i < device->port_count; i++) {
+        const struct device_port *before = device_find_port(old, device->ports[i].port.key);
+        if (before)
+            device->ports[i].record = before->record;
+    }
 }

@@ -71,6 +71,7 @@ struct device *device_new(const struct settings *settings, const char *folder, c
 /* None of its tasks may be in a pool. */
 void device_free(struct device *device);
 
+const struct device_port *device_find_port(const struct device *device, const char *key);
 void device_inherit(struct device *device, const struct device *old);
 /* Call between the full task and the slow one. */
 void device_prepare_slow(struct device *device);

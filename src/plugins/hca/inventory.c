@@ -35,6 +35,22 @@ static void free_retired(struct inventory *inventory) {
     }
 }
 
+/* Those that the device's heir, if it has one, lacks: an adapter that leaves loses its ports first.
+ */
+static void remember_lost_ports(struct inventory *inventory, const struct device *device,
+                                const struct device *heir) {
+    for (size_t i = 0; *device->pci_address && i < device->port_count; i++) {
+        const struct device_port *slot = &device->ports[i];
+        if (!slot->record.judge.down.was_well || (heir && device_find_port(heir, slot->port.key)))
+            continue;
+        struct lost_port *lost = memory_new(1, sizeof *lost);
+        *lost = (struct lost_port){.device = memory_text(device->name), .next = inventory->lost};
+        memcpy(lost->port, slot->port.key, sizeof lost->port);
+        memcpy(lost->pci_address, device->pci_address, sizeof lost->pci_address);
+        inventory->lost = lost;
+    }
+}
+
 static bool wanted(const struct inventory *inventory, const char *name) {
     const struct settings *settings = inventory->settings;
     return settings_want_device(settings, name) &&
@@ -47,8 +63,10 @@ static bool lay_out(struct inventory *inventory, struct entry *entry) {
     if (wanted(inventory, entry->name) &&
         !(device = device_new(inventory->settings, inventory->path, entry->name)))
         return false;
-    if (old && device)
+    if (old && device) {
         device_inherit(device, old);
+        remember_lost_ports(inventory, old, device);
+    }
     if (old)
         retire(inventory, old);
     entry->device = device;
@@ -115,20 +133,6 @@ static bool outdated(struct device *device, uint64_t now) {
     return folders_changed(device->folders, thorough);
 }
 
-static void remember_lost_ports(struct inventory *inventory, const struct device *device,
-                                uint64_t now) {
-    for (size_t i = 0; *device->pci_address && i < device->port_count; i++) {
-        if (!device->ports[i].record.judge.down.was_well)
-            continue;
-        struct lost_port *lost = memory_new(1, sizeof *lost);
-        *lost = (struct lost_port){
-            .device = memory_text(device->name), .since = now, .next = inventory->lost};
-        memcpy(lost->port, device->ports[i].port.key, sizeof lost->port);
-        memcpy(lost->pci_address, device->pci_address, sizeof lost->pci_address);
-        inventory->lost = lost;
-    }
-}
-
 /* A renamed device keeps its inode. */
 static bool pass_on(struct inventory *inventory, const struct entry *old) {
     for (size_t i = 0; i < inventory->entry_count; i++) {
@@ -142,13 +146,13 @@ static bool pass_on(struct inventory *inventory, const struct entry *old) {
     return false;
 }
 
-static void drop_unseen(struct inventory *inventory, uint64_t now) {
+static void drop_unseen(struct inventory *inventory) {
     for (size_t i = inventory->entry_count; i-- > 0;) {
         struct entry *entry = &inventory->entries[i];
         if (entry->seen || inventory->unreadable)
             continue;
         if (entry->device && !pass_on(inventory, entry))
-            remember_lost_ports(inventory, entry->device, now);
+            remember_lost_ports(inventory, entry->device, NULL);
         if (entry->device)
             retire(inventory, entry->device);
         free(entry->name);
@@ -166,10 +170,13 @@ static void gather_devices(struct inventory *inventory) {
 }
 
 static bool is_back(const struct inventory *inventory, const struct lost_port *lost) {
-    for (size_t i = 0; i < inventory->count; i++)
-        if (strcmp(inventory->devices[i]->name, lost->device) == 0 ||
-            strcmp(inventory->devices[i]->pci_address, lost->pci_address) == 0)
+    for (size_t i = 0; i < inventory->count; i++) {
+        const struct device *device = inventory->devices[i];
+        bool same = strcmp(device->name, lost->device) == 0 ||
+                    strcmp(device->pci_address, lost->pci_address) == 0;
+        if (same && device_find_port(device, lost->port))
             return true;
+    }
     return false;
 }
 
@@ -177,13 +184,16 @@ static void review_lost_ports(struct inventory *inventory, uint64_t now) {
     const struct settings *settings = inventory->settings;
     for (struct lost_port **link = &inventory->lost; *link;) {
         struct lost_port *lost = *link;
+        bool fresh = !lost->since;
+        if (fresh)
+            lost->since = now;
         if (now - lost->since >= settings->thresholds.vanished_for || is_back(inventory, lost)) {
             *link = lost->next;
             free(lost->device);
             free(lost);
             continue;
         }
-        if (lost->since == now)
+        if (fresh)
             settings->host->log(PLUGIN_WARN,
                                 "%s port %s: its adapter at %s has vanished; see dmesg",
                                 lost->device, lost->port, lost->pci_address);
@@ -196,7 +206,7 @@ bool inventory_update(struct inventory *inventory, uint64_t now) {
     for (size_t i = 0; i < inventory->entry_count; i++)
         inventory->entries[i].seen = false;
     list_entries(inventory);
-    drop_unseen(inventory, now);
+    drop_unseen(inventory);
     for (size_t i = 0; i < inventory->entry_count; i++) {
         struct entry *entry = &inventory->entries[i];
         if (entry->device && outdated(entry->device, now))
