@@ -8,8 +8,8 @@ import report
 
 guest, harness, ibsim, sysfs = map(report.rig, ["guest", "harness", "ibsim", "sysfs"])
 
-SAMPLES, INTERVAL = 25, 0.2
-FLAGS = [f"--collector.hca.interval={INTERVAL}s", "--collector.hca.slow-interval=1h"]
+SECONDS = 10
+FLAGS = ["--collector.hca.interval=200ms", "--collector.hca.slow-interval=1h"]
 # In strace's output: a read of a sysfs file, a netlink request, and a MAD on its way to ibsim.
 REQUESTS = {"files": r"pread64\(", "netlink": r"sendto\(\d+<NETLINK",
             "MADs": r"write\(\d+<UNIX.*, 288"}
@@ -55,18 +55,32 @@ def on_this_kernel(folder: Path) -> None:
         fabric.stop()
 
 
-def in_the_guest(machine: Any, source: str, *flags: str) -> float:
-    """Returns the collector's CPU time for a sample, in microseconds."""
+def guest_collector(machine: Any, *flags: str) -> str:
     daemon = guest.Exporter(machine, *FLAGS, *flags).wait_ready()
-    collector = machine.run("grep -la 'hca[.]so' /proc/[0-9]*/cmdline").split("/")[2]
-    times = f"cat /proc/{collector}/task/*/schedstat"
-    lines = machine.run(f"sleep 1; {times}; sleep {SAMPLES * INTERVAL}; {times}").splitlines()
-    nanoseconds = [int(line.split()[0]) for line in lines]
-    half = len(nanoseconds) // 2
-    machine.run(f"timeout 4 /usr/bin/strace -f -yy -s 0 -o /tmp/trace -p {collector}", check=False)
-    show_calls(f"{source}, a Soft-RoCE port", machine.run("cat /tmp/trace"), 2)
-    daemon.stop()
-    return (sum(nanoseconds[half:]) - sum(nanoseconds[:half])) / SAMPLES / 1000
+    for status in machine.run(f"grep -l 'PPid:.{daemon.pid}$' /proc/[0-9]*/status",
+                              check=False).split():
+        if "hca.so" in machine.run(f"cat {Path(status).parent}/cmdline", check=False):
+            return Path(status).parent.name
+    raise AssertionError(daemon.log)
+
+
+def guest_cpu(machine: Any, collector: str) -> float:
+    lines = machine.run(f"cat /proc/{collector}/task/*/schedstat").splitlines()
+    return sum(int(line.split()[0]) for line in lines) / 1e6
+
+
+def in_the_guest(machine: Any) -> None:
+    """Both run at once, so that the host's load slows them alike."""
+    collectors = {"netlink": guest_collector(machine),
+                  "sysfs": guest_collector(machine, "--no-collector.hca.netlink")}
+    before = {source: guest_cpu(machine, pid) for source, pid in collectors.items()}
+    machine.run(f"sleep {SECONDS}")
+    used = {source: guest_cpu(machine, pid) - before[source] for source, pid in collectors.items()}
+    for source, pid in collectors.items():
+        machine.run(f"timeout 4 /usr/bin/strace -f -yy -s 0 -o /tmp/trace -p {pid}", check=False)
+        show_calls(f"{source}, a Soft-RoCE port", machine.run("cat /tmp/trace"), 2)
+    report.ratio("the emulated collector's CPU, netlink against sysfs", used["netlink"],
+                 used["sysfs"], "ms")
 
 
 def main() -> None:
@@ -75,12 +89,9 @@ def main() -> None:
         on_this_kernel(folder)
         machine = guest.Guest(folder, [*guest.DAEMON, "/usr/bin/strace"])
         try:
-            by_netlink = in_the_guest(machine, "netlink")
-            by_sysfs = in_the_guest(machine, "sysfs", "--no-collector.hca.netlink")
+            in_the_guest(machine)
         finally:
             machine.stop()
-    report.ratio("the emulated collector's CPU, netlink against sysfs", by_netlink, by_sysfs,
-                 "µs a sample")
 
 
 if __name__ == "__main__":

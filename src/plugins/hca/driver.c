@@ -46,6 +46,12 @@ static struct driver_counter *add(struct driver_counters *counters, const struct
     return counter;
 }
 
+static void swap(struct driver_counter *one, struct driver_counter *other) {
+    struct driver_counter first = *one;
+    *one = *other;
+    *other = first;
+}
+
 struct addition {
     struct driver_counters *counters;
     const struct folder *folder;
@@ -60,11 +66,8 @@ static void add_file(const char *name, uint64_t inode, void *data) {
     if ((addition->skip && addition->skip(name)) || driver_find(counters, name))
         return;
     struct driver_counter *counter = add(counters, addition->folder, name, addition->by_netlink);
-    if (counter && strcmp(name, CACHE_REFRESHER) == 0) {
-        struct driver_counter first = counters->items[0];
-        counters->items[0] = *counter;
-        *counter = first;
-    }
+    if (counter && strcmp(name, CACHE_REFRESHER) == 0)
+        swap(counter, counters->items);
 }
 
 void driver_add_folder(struct driver_counters *counters, const struct folder *folder,
@@ -82,15 +85,27 @@ void driver_free(struct driver_counters *counters) {
 }
 
 void driver_forget(struct driver_counters *counters) {
+    counters->taken = 0;
     for (size_t i = 0; i < counters->count; i++)
         counters->items[i].value = (struct plugin_value){0};
 }
 
-void driver_take(void *data, const char *name, uint64_t raw) {
-    struct driver_counters *counters = data;
-    struct driver_counter *counter = driver_find(counters, name);
-    if (!counter) /* an optional counter that someone turned on has no file */
-        counter = add(counters, NULL, name, true);
+/* Returns a counter after moving it to its place in netlink's order, where it is next time. */
+static struct driver_counter *next_by_netlink(struct driver_counters *counters, const char *name) {
+    size_t place = counters->taken;
+    if (place == counters->count || strcmp(name_of(&counters->items[place]), name) != 0) {
+        struct driver_counter *counter = driver_find(counters, name);
+        if (!counter) /* an optional counter that someone turned on has no file */
+            counter = add(counters, NULL, name, true);
+        if (!counter || counter < &counters->items[place])
+            return NULL;
+        swap(counter, &counters->items[place]);
+    }
+    return &counters->items[counters->taken++];
+}
+
+void driver_take(void *counters, const char *name, uint64_t raw) {
+    struct driver_counter *counter = next_by_netlink(counters, name);
     if (!counter || !counter->by_netlink)
         return;
     /* sysfs can lag behind netlink, which would look like a reset: they are different sources. */

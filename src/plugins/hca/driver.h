@@ -17,6 +17,7 @@ struct driver_counter {
 struct driver_counters {
     struct driver_counter *items;
     size_t count, capacity;
+    size_t taken; /* from netlink, in this sample */
 };
 
 /* Adds a folder's files, but for names that are there already or that `skip` accepts. */
