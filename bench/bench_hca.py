@@ -1,6 +1,5 @@
 """What one port's sample costs by each source, in requests to the driver and in system calls."""
 import re
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -13,22 +12,22 @@ FLAGS = ["--collector.hca.interval=200ms", "--collector.hca.slow-interval=1h"]
 # In strace's output: a read of a sysfs file, a netlink request, and a MAD on its way to ibsim.
 REQUESTS = {"files": r"pread64\(", "netlink": r"sendto\(\d+<NETLINK",
             "MADs": r"write\(\d+<UNIX.*, 288"}
-SAMPLE_START = r'openat\(.*/class/infiniband", '
+TICK = r'openat\(.*/class/infiniband", '
+RATE_READ = r"pread64\(\d+<[^>]*/rate>"
 
 
-def show_calls(source: str, trace: str, ports: int, at_most: float | None = None) -> None:
-    """Of the median sample."""
-    samples = re.split(SAMPLE_START, trace)[2:-1]
-    assert len(samples) > 5, trace[-2000:]
-    counts = sorted((len(re.findall(r"^\d+ +\w+\(", sample, re.MULTILINE)), sample)
-                    for sample in samples)
-    calls, typical = counts[len(counts) // 2]
-    requests = Counter({kind: len(re.findall(pattern, typical)) / ports
-                        for kind, pattern in REQUESTS.items()})
+def show_calls(source: str, trace: str, mark: str, at_most: float | None = None) -> None:
+    """`mark` occurs once in each port's sample. The calls include the collector's own."""
+    marks = list(re.finditer(mark, trace))
+    samples = len(marks) - 1
+    assert samples > 0, trace[-2000:]
+    whole = trace[marks[0].start():marks[-1].start()]
+    requests = {kind: round(len(re.findall(pattern, whole)) / samples)
+                for kind, pattern in REQUESTS.items()}
+    calls = len(re.findall(r"^\d+ +\w+\(", whole, re.MULTILINE))
     report.figure(f"{source}: requests to the driver", sum(requests.values()), at_most=at_most,
-                  detail=", ".join(f"{count:g} {kind}" for kind, count in (+requests).items()))
-    report.figure(f"{source}: system calls", calls / ports,
-                  detail=f"with the collector's own, shared by {ports}")
+                  detail=", ".join(f"{kind} {count}" for kind, count in requests.items() if count))
+    report.figure(f"{source}: system calls", calls / samples)
 
 
 def trace_collector(folder: Path, *flags: str, prefix: Any = ()) -> str:
@@ -38,7 +37,7 @@ def trace_collector(folder: Path, *flags: str, prefix: Any = ()) -> str:
         tracer = harness.Process(folder, ["strace", "-f", "-yy", "-o", "trace", "-p", collector])
         trace = folder / "trace"
         harness.wait_for(lambda: trace.exists()
-                         and len(re.findall(SAMPLE_START, trace.read_text())) > 12)
+                         and len(re.findall(TICK, trace.read_text())) > 12)
         tracer.stop()
         return trace.rename(folder / "finished").read_text()
     finally:
@@ -46,11 +45,12 @@ def trace_collector(folder: Path, *flags: str, prefix: Any = ()) -> str:
 
 
 def on_this_kernel(folder: Path) -> None:
-    show_calls("sysfs, a generated mlx5 port",
-               trace_collector(folder, sysfs.mlx5(folder / "sys", 8).flag), 8)
+    show_calls("sysfs, 8 generated mlx5 ports",
+               trace_collector(folder, sysfs.mlx5(folder / "sys", 8).flag), RATE_READ)
     fabric = ibsim.Simulator(folder, ibsim.fat_tree(), host="h0")
     try:
-        show_calls("MADs, under ibsim", trace_collector(folder, prefix=fabric.prefix), 1, at_most=5)
+        show_calls("MADs, one port under ibsim", trace_collector(folder, prefix=fabric.prefix),
+                   TICK, at_most=5)
     finally:
         fabric.stop()
 
@@ -77,8 +77,8 @@ def in_the_guest(machine: Any) -> None:
     machine.run(f"sleep {SECONDS}")
     used = {source: guest_cpu(machine, pid) - before[source] for source, pid in collectors.items()}
     for source, pid in collectors.items():
-        machine.run(f"timeout 4 /usr/bin/strace -f -yy -s 0 -o /tmp/trace -p {pid}", check=False)
-        show_calls(f"{source}, a Soft-RoCE port", machine.run("cat /tmp/trace"), 2)
+        machine.run(f"timeout 6 /usr/bin/strace -f -yy -s 0 -o /tmp/trace -p {pid}", check=False)
+        show_calls(f"{source}, 2 Soft-RoCE ports", machine.run("cat /tmp/trace"), RATE_READ)
     report.ratio("the emulated collector's CPU, netlink against sysfs", used["netlink"],
                  used["sysfs"], "ms")
 
