@@ -16,6 +16,7 @@
 #include "common/memory.h"
 #include "daemon/child.h"
 #include "daemon/control.h"
+#include "daemon/privileges.h"
 #include "daemon/server.h"
 #include "daemon/service.h"
 
@@ -204,6 +205,8 @@ static int watch_signals(void) {
 }
 
 int supervisor_run(const struct config *config, int listener) {
+    if (!privileges_limit(config))
+        return EXIT_FAILURE;
     struct supervisor supervisor = {config, listener, watch_signals(), .control = -1,
                                     .status = RUNNING};
     if (supervisor.signals < 0) {
