@@ -7,6 +7,7 @@
 
 #include "common/log.h"
 #include "daemon/ingest.h"
+#include "daemon/keyholder.h"
 #include "daemon/listener.h"
 #include "daemon/privileges.h"
 #include "daemon/state.h"
@@ -49,7 +50,7 @@ static int print_once(const struct config *config, struct ingest *ingest) {
 }
 
 static int serve(const struct config *config, struct ingest *ingest,
-                 const struct retention *retention, int listener) {
+                 const struct retention *retention, int listener, struct policy_source *policies) {
     int state_folder = -1;
     if (!state_open_folder(flags_text(config->flags, "state.directory", 0),
                            flags_text(config->flags, "user", 0), &state_folder))
@@ -58,7 +59,8 @@ static int serve(const struct config *config, struct ingest *ingest,
     if (!snmp_load(&snmp, config->flags, state_folder) || !settle(config->flags))
         return EXIT_USAGE;
     ingest_keep_state(ingest, state_folder);
-    struct http *http = http_start(config->flags, listener, ingest_stores(ingest), retention);
+    struct http *http =
+        http_start(config->flags, listener, policies, ingest_stores(ingest), retention);
     if (!http)
         return EXIT_USAGE;
     if (!snmp_start(&snmp, ingest_stores(ingest))) {
@@ -75,6 +77,16 @@ static int serve(const struct config *config, struct ingest *ingest,
     return EXIT_SUCCESS;
 }
 
+static int serve_by_policy(const struct config *config, struct ingest *ingest,
+                           const struct retention *retention, int listener) {
+    struct policy_source *policies = http_load_policy(config->flags, keyholder_open);
+    int status = policies && keyholder_start()
+                     ? serve(config, ingest, retention, listener, policies)
+                     : EXIT_USAGE;
+    policy_source_free(policies);
+    return status;
+}
+
 int server_run(const struct config *config, int listener, int control) {
     struct retention retention = {
         .window = flags_nanoseconds(config->flags, "rate.window"),
@@ -82,8 +94,8 @@ int server_run(const struct config *config, int listener, int control) {
         .budget = (size_t)(flags_number(config->flags, "history.max-megabytes") * (1 << 20)),
     };
     struct ingest *ingest = ingest_new(config, &retention, control);
-    int status =
-        config->once ? print_once(config, ingest) : serve(config, ingest, &retention, listener);
+    int status = config->once ? print_once(config, ingest)
+                              : serve_by_policy(config, ingest, &retention, listener);
     ingest_free(ingest);
     return status;
 }

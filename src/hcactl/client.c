@@ -4,8 +4,10 @@
 #include <curl/curl.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "common/buffer.h"
+#include "common/log.h"
 #include "common/memory.h"
 #include "common/text.h"
 
@@ -15,6 +17,13 @@ static const struct plugin_flag FLAGS[] = {
     {"url", .fallback = "http://127.0.0.1:19315", .help = "The daemon's address.",
      .placeholder = "URL"},
     {"timeout", PLUGIN_FLAG_DURATION, "5s", "How long to wait for each answer.", .minimum = 0.001},
+    {"tls.ca-file", .help = "The CA of the daemon's certificate, if the system does not trust it.",
+     .placeholder = "FILE"},
+    {"tls.cert-file", .help = "A client certificate to show.", .placeholder = "FILE"},
+    {"tls.key-file", .help = "Its key, if that is not in the same file.", .placeholder = "FILE"},
+    {"auth.user", .help = "A user from the daemon's basic_auth_users.", .placeholder = "NAME"},
+    {"auth.password-file", .help = "A file whose first line is that user's password.",
+     .placeholder = "FILE"},
 };
 
 struct client {
@@ -35,6 +44,74 @@ static size_t receive(char *bytes, size_t size, size_t count, void *context) {
     return answer->length <= MAX_ANSWER ? size * count : 0;
 }
 
+static bool set_tls_files(CURL *curl, const struct flags *flags) {
+    static const struct {
+        const char *flag;
+        CURLoption option;
+    } FILES[] = {{"tls.ca-file", CURLOPT_CAINFO},
+                 {"tls.cert-file", CURLOPT_SSLCERT},
+                 {"tls.key-file", CURLOPT_SSLKEY}};
+    for (size_t i = 0; i < PLUGIN_COUNT(FILES); i++) {
+        const char *path = flags_text(flags, FILES[i].flag, 0);
+        if (!path)
+            continue;
+        if (access(path, R_OK) != 0) {
+            log_error("--%s=%s: %m", FILES[i].flag, path);
+            return false;
+        }
+        if (strncasecmp(flags_text(flags, "url", 0), "https:", strlen("https:")) != 0) {
+            log_error("--%s needs a --url that begins with https://", FILES[i].flag);
+            return false;
+        }
+        curl_easy_setopt(curl, FILES[i].option, path);
+    }
+    if (flags_given(flags, "tls.ca-file"))
+        curl_easy_setopt(curl, CURLOPT_CAPATH, NULL); /* that CA, and not the system's too */
+    return true;
+}
+
+static bool read_password(CURL *curl, const char *path) {
+    static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
+    FILE *file = fopen(path, "re");
+    if (!file) {
+        log_error("--auth.password-file=%s: %m", path);
+        return false;
+    }
+    char line[512];
+    char *password = fgets(line, sizeof line, file);
+    fclose(file);
+    if (password && strncmp(password, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+        password += strlen(BYTE_ORDER_MARK);
+    if (!password || strcspn(password, "\r\n") == 0) {
+        log_error("--auth.password-file=%s: its first line must be the password", path);
+        return false;
+    }
+    password[strcspn(password, "\r\n")] = '\0';
+    curl_easy_setopt(curl, CURLOPT_PASSWORD, password);
+    return true;
+}
+
+static bool has_credentials(const char *url) {
+    const char *host = strstr(url, "://") ? strstr(url, "://") + strlen("://") : url;
+    return host[strcspn(host, "@/")] == '@';
+}
+
+static bool set_login(CURL *curl, const struct flags *flags) {
+    const char *user = flags_text(flags, "auth.user", 0);
+    const char *path = flags_text(flags, "auth.password-file", 0);
+    if (has_credentials(flags_text(flags, "url", 0))) {
+        log_error("--url: every user can read a command line; use --auth.user and "
+                  "--auth.password-file");
+        return false;
+    }
+    if (!user != !path) {
+        log_error("--auth.user and --auth.password-file go together");
+        return false;
+    }
+    curl_easy_setopt(curl, CURLOPT_USERNAME, user);
+    return !path || read_password(curl, path);
+}
+
 struct client *client_new(const struct flags *flags) {
     struct client *client = memory_new(1, sizeof *client);
     client->url = flags_text(flags, "url", 0);
@@ -45,7 +122,10 @@ struct client *client_new(const struct flags *flags) {
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)(flags_number(flags, "timeout") * 1000));
     /* Clusters often set http_proxy for everyone, and a health check must not depend on it. */
     curl_easy_setopt(curl, CURLOPT_PROXY, "");
-    return client;
+    if (set_login(curl, flags) && set_tls_files(curl, flags))
+        return client;
+    client_free(client);
+    return NULL;
 }
 
 void client_free(struct client *client) {

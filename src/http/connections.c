@@ -1,0 +1,176 @@
+/* Bounds what clients can hold. Refusing new connections at a limit would let idle ones shut out
+ * the scraper, so old ones are closed instead. A stranger has had no request admitted yet; a
+ * regular has. Neither kind can push the other out of its half of the room.
+ *
+ * To close is to shut the socket down, which libmicrohttpd sees as the client leaving. */
+#include "http/connections.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/queue.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+
+#include "common/clock.h"
+#include "common/memory.h"
+
+#define NEXT_REQUEST (150 * PLUGIN_SECOND)
+enum { MAX_PINNED_BYTES = 64 << 20, MAX_OWN_BODIES = 32 };
+
+/* In the order of their deadlines. */
+struct queue {
+    TAILQ_HEAD(, connection) members;
+    size_t count;
+    uint64_t patience;
+};
+
+struct connection {
+    TAILQ_ENTRY(connection) link;
+    struct queue *queue; /* NULL once it is shut down */
+    int socket;
+    uint64_t deadline;
+    enum connection_load load;
+};
+
+struct connections {
+    pthread_mutex_t mutex;
+    struct queue strangers, regulars;
+};
+
+struct connections *connections_new(void) {
+    struct connections *connections = memory_new(1, sizeof *connections);
+    pthread_mutex_init(&connections->mutex, NULL);
+    TAILQ_INIT(&connections->strangers.members);
+    TAILQ_INIT(&connections->regulars.members);
+    connections->strangers.patience = CONNECTIONS_FIRST_REQUEST;
+    connections->regulars.patience = NEXT_REQUEST;
+    return connections;
+}
+
+void connections_free(struct connections *connections) {
+    pthread_mutex_destroy(&connections->mutex);
+    free(connections);
+}
+
+static void leave(struct connection *connection) {
+    if (!connection->queue)
+        return;
+    TAILQ_REMOVE(&connection->queue->members, connection, link);
+    connection->queue->count--;
+    connection->queue = NULL;
+}
+
+static void join(struct queue *queue, struct connection *connection) {
+    leave(connection);
+    TAILQ_INSERT_TAIL(&queue->members, connection, link);
+    queue->count++;
+    connection->queue = queue;
+    connection->deadline = clock_now() + queue->patience;
+}
+
+/* Without lingering, the kernel drops what the client has not read. */
+static void shut(struct connection *connection) {
+    setsockopt(connection->socket, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1},
+               sizeof(struct linger));
+    shutdown(connection->socket, SHUT_RDWR);
+    leave(connection);
+}
+
+static bool shed(struct connections *connections) {
+    struct queue *larger = connections->strangers.count >= connections->regulars.count
+                               ? &connections->strangers
+                               : &connections->regulars;
+    if (larger->count == 0)
+        return false;
+    shut(TAILQ_FIRST(&larger->members));
+    return true;
+}
+
+bool connections_shed(struct connections *connections) {
+    pthread_mutex_lock(&connections->mutex);
+    bool found = shed(connections);
+    pthread_mutex_unlock(&connections->mutex);
+    return found;
+}
+
+/* The rest of the descriptors are for collectors, SNMP and the state file. */
+static size_t room(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur / 2 < CONNECTIONS_MAX)
+        return limit.rlim_cur / 2;
+    return CONNECTIONS_MAX;
+}
+
+struct connection *connections_add(struct connections *connections, int socket) {
+    struct connection *connection = memory_new(1, sizeof *connection);
+    connection->socket = socket;
+    size_t most = room();
+    pthread_mutex_lock(&connections->mutex);
+    while (connections->strangers.count + connections->regulars.count >= most && shed(connections))
+        continue;
+    join(&connections->strangers, connection);
+    pthread_mutex_unlock(&connections->mutex);
+    return connection;
+}
+
+void connections_remove(struct connections *connections, struct connection *connection) {
+    pthread_mutex_lock(&connections->mutex);
+    leave(connection);
+    pthread_mutex_unlock(&connections->mutex);
+    free(connection);
+}
+
+static size_t count_readers(const struct queue *queue, enum connection_load load) {
+    size_t count = 0;
+    for (struct connection *each = TAILQ_FIRST(&queue->members); each;
+         each = TAILQ_NEXT(each, link))
+        count += each->load == load;
+    return count;
+}
+
+static void shut_oldest_readers(struct queue *queue, enum connection_load load, size_t count) {
+    for (struct connection *each = TAILQ_FIRST(&queue->members), *next; each && count;
+         each = next) {
+        next = TAILQ_NEXT(each, link);
+        if (each->load == load) {
+            shut(each);
+            count--;
+        }
+    }
+}
+
+void connections_answering(struct connections *connections, struct connection *connection,
+                           enum connection_load load, size_t pinned_bytes) {
+    struct queue *regulars = &connections->regulars;
+    pthread_mutex_lock(&connections->mutex);
+    /* Half, because many may share the oldest body, and a request pins at most one more. */
+    if (pinned_bytes > MAX_PINNED_BYTES)
+        shut_oldest_readers(regulars, CONNECTION_SHARED_BODY,
+                            (count_readers(regulars, CONNECTION_SHARED_BODY) + 1) / 2);
+    if (load == CONNECTION_OWN_BODY && count_readers(regulars, load) >= MAX_OWN_BODIES)
+        shut_oldest_readers(regulars, load, 1);
+    connection->load = load;
+    if (connection->queue)
+        join(regulars, connection);
+    pthread_mutex_unlock(&connections->mutex);
+}
+
+void connections_answered(struct connections *connections, struct connection *connection) {
+    pthread_mutex_lock(&connections->mutex);
+    connection->load = CONNECTION_IDLE;
+    pthread_mutex_unlock(&connections->mutex);
+}
+
+static uint64_t expire(struct queue *queue, uint64_t now) {
+    while (queue->count && TAILQ_FIRST(&queue->members)->deadline <= now)
+        shut(TAILQ_FIRST(&queue->members));
+    return queue->count ? TAILQ_FIRST(&queue->members)->deadline : PLUGIN_FOREVER;
+}
+
+uint64_t connections_expire(struct connections *connections, uint64_t now) {
+    pthread_mutex_lock(&connections->mutex);
+    uint64_t stranger = expire(&connections->strangers, now);
+    uint64_t regular = expire(&connections->regulars, now);
+    pthread_mutex_unlock(&connections->mutex);
+    return stranger < regular ? stranger : regular;
+}
