@@ -11,7 +11,6 @@ HERE = Path(__file__).parent
 WINDOW = 3
 FLAGS = ("--no-collector.hca", f"--collector.openmp.window={WINDOW}s",
          "--collector.openmp.interval=250ms")
-OMPT = {"OMP_TOOL_LIBRARIES": str(harness.BUILD / "libhca-ompt.so")}
 PASSIVE = {"OMP_WAIT_POLICY": "passive"}
 # For a program whose timing must be its own on a busy machine. Each job is a session of its own,
 # and the scheduler may weigh sessions before processes.
@@ -21,19 +20,26 @@ CPU_LIST = ",".join(map(str, CPUS))
 
 
 @functools.cache
-def build(compiler, source="openmp_shapes.c"):
+def build(compiler, source="openmp_shapes.c", *options):
     """A stripped program, without debugging information."""
     digest = hashlib.sha256((HERE / source).read_bytes()).hexdigest()[:16]
-    program = harness.CACHE / "openmp" / f"{compiler}-{digest}" / Path(source).stem[len("openmp_"):]
+    name = Path(source).stem.removeprefix("openmp_")
+    program = harness.CACHE / "openmp" / f"{compiler}-{digest}" / name
     if not program.exists():
         program.parent.mkdir(parents=True, exist_ok=True)
         partial = program.with_suffix(f".{os.getpid()}")
         # A RUNPATH, unlike an RPATH, lets LD_LIBRARY_PATH choose another libomp.
         result = harness.run(compiler, "-O1", "-s", "-fopenmp", "-D_GNU_SOURCE", HERE / source,
-                             "-Wl,--enable-new-dtags", "-o", partial)
+                             "-Wl,--enable-new-dtags", *options, "-o", partial)
         assert result.returncode == 0, result.stderr
         partial.rename(program)
     return program
+
+
+# A library that was built for a sanitizer cannot be loaded into a plain program.
+OMPT = {"OMP_TOOL_LIBRARIES": str(
+    build("gcc", harness.SOURCE / "src/plugins/openmp/ompt.c", "-shared", "-fPIC")
+    if harness.SANITIZER else harness.BUILD / "libhca-ompt.so")}
 
 
 class Job(harness.Process):

@@ -88,7 +88,8 @@ def pin(job, cpus):
 
 
 def test_ranks_that_each_look_fine_are_judged_together(daemon, allocation, rank):
-    first, second = (rank(compiler, "long_region", "taskset", "-c", rig.CPUS[0], OMP_NUM_THREADS="1")
+    first, second = (rank(compiler, "long_region", "taskset", "-c", rig.CPUS[0],
+                          OMP_NUM_THREADS="1")
                      for compiler in ("gcc", "clang"))
     metrics = expect(daemon, {first: ["misbound"]})
     assert metrics.value("omp_processes", **first.labels) == 2
@@ -99,6 +100,15 @@ def test_ranks_that_each_look_fine_are_judged_together(daemon, allocation, rank)
     expect(daemon, {first: []})
     rank("gcc", "long_region")
     expect(daemon, {first: ["oversubscribed"]})
+
+
+def test_the_deadlocked_rank_of_a_job_is_named(daemon, rank):
+    _, sick, _ = (rank("gcc", shape, OMP_WAIT_POLICY="passive")
+                  for shape in ("balanced", "lock_order", "balanced"))
+    expect(daemon, {sick: ["deadlocked"]})
+    report = harness.run(harness.BUILD / "hcactl", "check", "--url", daemon.url,
+                         "--collector", "openmp")
+    assert f"(shapes, user root), process {sick.pid}" in report.stdout
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

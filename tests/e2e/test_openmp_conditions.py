@@ -44,7 +44,8 @@ def test_busy_jobs_that_crowd_each_other_raise_nothing(daemon, job):
     jobs = [job(compiler, shape, env=OMPT)
             for compiler in ("gcc", "clang") for shape in BUSY_AND_HEALTHY]
     jobs += [job("gcc", "many_light_threads", env=PASSIVE),
-             job("clang", "racing_barriers", env={**OMPT, "KMP_PLAIN_BARRIER_PATTERN": "dist,dist"})]
+             job("clang", "racing_barriers",
+                 env={**OMPT, "KMP_PLAIN_BARRIER_PATTERN": "dist,dist"})]
     metrics = expect(daemon, dict.fromkeys(jobs, ()), lasting=WINDOW)
     assert all(metrics.value("omp_runqueue_wait_seconds_total", **each.labels) > 1
                for each in jobs[:2])
@@ -86,7 +87,8 @@ def test_a_stopped_job_is_not_hung_even_if_it_was(daemon, job):
 def test_waiting_at_barriers_and_on_locks_is_told_apart_and_measured(daemon, job):
     wanted = {job(compiler, shape, URGENT, env={**OMPT, **PASSIVE}): [condition]
               for compiler in ("gcc", "clang")
-              for shape, condition in (("imbalanced", "imbalanced"), ("contended", "lock_contended"))}
+              for shape, condition in (("imbalanced", "imbalanced"),
+                                       ("contended", "lock_contended"))}
     before = expect(daemon, wanted)
     after = expect(daemon, wanted, lasting=WINDOW)
     for each, (condition,) in wanted.items():
@@ -119,6 +121,7 @@ def test_counts_tasks_and_blind_spots(daemon, job):
                for compiler in ("gcc", "clang")}
     backlogs = [job(compiler, "backlog") for compiler in counted]
     waiters = [job(compiler, "taskwait", env=PASSIVE) for compiler in counted]
+    large = [job(compiler, "long_sleep", env={"OMP_NUM_THREADS": "300"}) for compiler in counted]
     blind = job("clang", "imbalanced", env={"KMP_BLOCKTIME": "infinite"})
     debugged = job("clang", "balanced", env={"OMP_DEBUG": "enabled"})
     daemon.wait_value("omp_fallback_info", 1, reason="not_started", **counted["gcc"].labels)
@@ -126,7 +129,8 @@ def test_counts_tasks_and_blind_spots(daemon, job):
         rig.check_counts(daemon, each, barriers=compiler == "clang")
     for each in backlogs:
         daemon.wait_value("omp_tasks_pending", 49, **each.labels)
-    metrics = expect(daemon, dict.fromkeys([blind, debugged], ()))
+    metrics = expect(daemon, dict.fromkeys([blind, debugged, *large], ()))
+    assert all(metrics.value("omp_team_size", **each.labels) == 300 for each in large)
     assert all(each.seconds(metrics)["taskwait"] > 1 for each in waiters)
     assert "imbalanced" not in blind.conditions(metrics)
     assert blind.seconds(metrics)["work"] == 0 < blind.seconds(metrics)["unknown"]

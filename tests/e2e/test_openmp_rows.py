@@ -50,7 +50,8 @@ def test_a_row_is_a_jobs_processes_with_one_command(node):
     write(node.cgroup / SCOPE[1:] / "job_7/cpu.stat", "usage_usec 12500000\nuser_usec 1")
     metrics = harness.once(*node.flags)
 
-    assert sorted(tuple(labels.get(key, "") for key in ("job_id", "pid", "command", "user", "runtime"))
+    keys = ("job_id", "pid", "command", "user", "runtime")
+    assert sorted(tuple(labels.get(key, "") for key in keys)
                   for labels, _ in metrics.select("omp_info", source="proc")) == [
         ("", "300", "solver", "root", "libiomp5"), ("7", "", "post", "43210", "libgomp"),
         ("7", "", "solver", "root", "libgomp")]
@@ -76,8 +77,8 @@ def test_each_scheduler_gives_its_job_id_and_allocation(node):
     write(node.cgroup / pod[1:] / "cpuset.cpus.effective", "0-63")
     write(node.cgroup / pod[1:] / "cri-containerd-9a.scope/cpuset.cpus.effective", "2-3")
     metrics = harness.once(*node.flags)
-    assert {labels["job_id"]: cpus for labels, cpus in metrics.select("omp_job_allocated_cpus")} == {
-        "41": 4, "1234[5].head": 64, POD: 2}
+    given = {labels["job_id"]: cpus for labels, cpus in metrics.select("omp_job_allocated_cpus")}
+    assert given == {"41": 4, "1234[5].head": 64, POD: 2}
     assert metrics.select("omp_job_cpu_seconds_total") == [({"job_id": "41"}, 3)]
 
 

@@ -169,6 +169,12 @@ TEST(barrier_waits_that_other_tenants_can_have_caused_are_not_imbalance) {
     check_only_ever(NONE);
 }
 
+TEST(contention_is_not_ruled_out_where_spinning_looks_like_work) {
+    scene->facts.locks_inferred = true;
+    check_only_ever(NONE);
+    assert_int_equal(scene->judge.verdicts[CONDITION_LOCK_CONTENDED], VERDICT_UNKNOWN);
+}
+
 TEST(contention_explains_barrier_waits) {
     put(1, STATE_LOCK, SLEEP_NONE, 1, 0);
     put(4, STATE_BARRIER, SLEEP_NONE, 1, 0);
@@ -237,6 +243,7 @@ int main(void) {
         SCENE(without_the_runtime_only_a_job_that_was_parallel_can_stall),
         SCENE(imbalance_explains_unused_cpus_and_clears_within_a_window),
         SCENE(barrier_waits_that_other_tenants_can_have_caused_are_not_imbalance),
+        SCENE(contention_is_not_ruled_out_where_spinning_looks_like_work),
         SCENE(contention_explains_barrier_waits),
         SCENE(one_thread_too_many_is_oversubscription_and_explains_the_rest),
         SCENE(light_threads_that_others_delay_are_not_oversubscribed),

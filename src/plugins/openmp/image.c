@@ -110,7 +110,7 @@ static bool find_by_hash(const struct image *image, struct remote *remote, const
 
 uint64_t image_symbol(const struct image *image, struct remote *remote, const char *name,
                       uint64_t *size) {
-    Elf64_Sym symbol;
+    Elf64_Sym symbol = {0};
     if (!(image->gnu_hash ? find_by_gnu_hash : find_by_hash)(image, remote, name, &symbol))
         return 0;
     *size = symbol.st_size;

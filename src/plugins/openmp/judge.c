@@ -26,13 +26,16 @@ static bool extend(struct streak *streak, bool holds, const struct threads *thre
     return streak->samples >= MIN_STREAK && threads->now - streak->since >= threads->node->window;
 }
 
-static void gather_evidence(struct evidence *evidence, const struct threads *threads) {
+static void gather_evidence(struct evidence *evidence, const struct threads *threads,
+                            const struct runtime_facts *facts) {
     evidence->samples++;
     for (const struct thread *at = threads->list; at < threads->list + threads->count; at++) {
         if (!at->member)
             continue;
         evidence->threads++;
         evidence->states[at->state]++;
+        if (facts->locks_inferred && at->state == STATE_WORK)
+            evidence->unseen_locks += at->running;
         if (!state_waits(at->state) && at->state != STATE_IDLE) {
             evidence->worked |= !at->quiet;
             evidence->computed |= !at->quiet && thread_is_busy(at);
@@ -63,7 +66,7 @@ void judge_sample(struct judge *judge, const struct threads *threads,
     struct evidence *evidence = &judge->slices[judge->slice];
     evidence->progressed |= progressed;
     if (facts && !threads->paused)
-        gather_evidence(evidence, threads);
+        gather_evidence(evidence, threads, facts);
 }
 
 static struct evidence sum_span(const struct judge *judge) {
@@ -73,6 +76,7 @@ static struct evidence sum_span(const struct judge *judge) {
             sum.states[state] += at->states[state];
         sum.samples += at->samples;
         sum.threads += at->threads;
+        sum.unseen_locks += at->unseen_locks;
         sum.progressed |= at->progressed;
         sum.worked |= at->worked;
         sum.computed |= at->computed;
@@ -88,20 +92,14 @@ static double own_share(const struct evidence *span, enum thread_state state) {
     return delayed > DELAYED_SHARE ? 0 : span->states[state] / span->threads - delayed * (team - 1);
 }
 
-static enum verdict weigh_locks(const struct evidence *span, bool explained) {
+/* `unseen` is how many thread samples may have been in the state without showing it. */
+static enum verdict weigh_waits(const struct evidence *span, enum thread_state state, bool eligible,
+                                double unseen) {
     if (span->threads == 0)
         return VERDICT_UNKNOWN;
-    return verdict_of(!explained && span->worked && own_share(span, STATE_LOCK) >= WAITING_SHARE);
-}
-
-static enum verdict weigh_barriers(const struct evidence *span, bool explained) {
-    if (span->threads == 0)
-        return VERDICT_UNKNOWN;
-    if (!explained && (span->progressed || span->computed) &&
-        own_share(span, STATE_BARRIER) >= WAITING_SHARE)
+    if (eligible && own_share(span, state) >= WAITING_SHARE)
         return VERDICT_RAISED;
-    bool blind = span->states[STATE_UNKNOWN] >= WAITING_SHARE * span->threads;
-    return blind ? VERDICT_UNKNOWN : VERDICT_CLEAR;
+    return unseen >= WAITING_SHARE * span->threads ? VERDICT_UNKNOWN : VERDICT_CLEAR;
 }
 
 static enum verdict weigh_quota(const struct quota *before, const struct quota *now,
@@ -163,9 +161,14 @@ void judge_slice(struct judge *judge, const struct threads *threads,
 
     bool explained = judge_supply(judge, threads, crowding);
     explained |= judge->deadlock.samples >= MIN_STREAK || judge->stall.samples >= MIN_STREAK;
-    explained |=
-        follow(judge, CONDITION_LOCK_CONTENDED, weigh_locks(&span, explained), SPAN_SLICES);
-    explained |= follow(judge, CONDITION_IMBALANCED, weigh_barriers(&span, explained), SPAN_SLICES);
+    /* Waiting for a thread that itself waits for input is neither contention nor imbalance. */
+    enum verdict locks =
+        weigh_waits(&span, STATE_LOCK, !explained && span.worked, span.unseen_locks);
+    explained |= follow(judge, CONDITION_LOCK_CONTENDED, locks, SPAN_SLICES);
+    enum verdict barriers =
+        weigh_waits(&span, STATE_BARRIER, !explained && (span.progressed || span.computed),
+                    span.states[STATE_UNKNOWN]);
+    explained |= follow(judge, CONDITION_IMBALANCED, barriers, SPAN_SLICES);
     follow(judge, CONDITION_UNDERUSED,
            crowding->use_known ? verdict_of(!explained && crowding->underused) : VERDICT_UNKNOWN,
            1);

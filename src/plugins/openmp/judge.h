@@ -12,6 +12,7 @@ struct evidence {
     double states[STATE_COUNT]; /* thread samples */
     double samples, threads;    /* samples of the runtime, and its threads summed over them */
     double waiting;             /* of a whole span: those that waited for a CPU, on average */
+    double unseen_locks;        /* thread samples of "work" that may have been spinning on a lock */
     bool progressed;
     bool worked, computed; /* a thread that was not waiting ran at all, or was busy */
 };

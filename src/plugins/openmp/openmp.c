@@ -6,8 +6,10 @@
 #include "common/memory.h"
 #include "plugins/openmp/publish.h"
 
-#define SEARCH_INTERVAL (2 * PLUGIN_SECOND)
-#define SEARCH_GRACE PLUGIN_SECOND /* a search that is due waits this long for a sample to join */
+#define SEARCH_INTERVAL (3 * PLUGIN_SECOND)
+#define SEARCH_GRACE                                                                               \
+    (PLUGIN_SECOND / 2) /* how long a search waits, to share a sample's wake-up                    \
+                         */
 #define PATIENCE (PLUGIN_SECOND / 2)
 
 enum { SAMPLES_PER_WINDOW = 100 };

@@ -30,20 +30,10 @@ static bool read_open(int descriptor, char *text, size_t size) {
     return length >= 0;
 }
 
-bool procfs_read(int folder, const char *name, char *text, size_t size) {
-    int descriptor = openat(folder, name, O_RDONLY | O_CLOEXEC);
-    bool was_read = read_open(descriptor, text, size);
-    procfs_close(&descriptor);
-    return was_read;
-}
-
-bool procfs_read_thread(int process, pid_t tid, const char *name, int *kept, char *text,
-                        size_t size) {
+bool procfs_read_kept(int folder, const char *name, int *kept, char *text, size_t size) {
     if (kept && *kept >= 0)
         return read_open(*kept, text, size);
-    char path[64];
-    snprintf(path, sizeof path, "task/%d/%s", tid, name);
-    int descriptor = openat(process, path, O_RDONLY | O_CLOEXEC);
+    int descriptor = openat(folder, name, O_RDONLY | O_CLOEXEC);
     bool was_read = read_open(descriptor, text, size);
     /* A new descriptor is the lowest free one, so its number tells how many are in use. */
     if (kept && descriptor < getdtablesize() / 2)
@@ -51,6 +41,18 @@ bool procfs_read_thread(int process, pid_t tid, const char *name, int *kept, cha
     else
         procfs_close(&descriptor);
     return was_read;
+}
+
+bool procfs_read(int folder, const char *name, char *text, size_t size) {
+    return procfs_read_kept(folder, name, NULL, text, size);
+}
+
+bool procfs_read_thread(int process, pid_t tid, const char *name, int *kept, char *text,
+                        size_t size) {
+    char path[64] = "";
+    if (!kept || *kept < 0)
+        snprintf(path, sizeof path, "task/%d/%s", tid, name);
+    return procfs_read_kept(process, path, kept, text, size);
 }
 
 void procfs_close(int *descriptor) {

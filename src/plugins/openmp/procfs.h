@@ -32,8 +32,9 @@ struct procfs_stat {
 /* Reads as much of a file as fits, as a string. `name` is relative to the open `folder`. */
 bool procfs_read(int folder, const char *name, char *text, size_t size);
 
-/* The same for a thread's file. If `kept` is given, the file stays open in it while descriptors
- * are plentiful; it starts as -1, and procfs_close ends it. */
+/* If `kept` is given, the file stays open in it while descriptors are plentiful. It starts as -1,
+ * and procfs_close ends it. */
+bool procfs_read_kept(int folder, const char *name, int *kept, char *text, size_t size);
 bool procfs_read_thread(int process, pid_t tid, const char *name, int *kept, char *text,
                         size_t size);
 void procfs_close(int *descriptor);

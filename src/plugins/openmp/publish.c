@@ -64,15 +64,26 @@ static struct plugin_value pass_verdict(const struct row *row, enum condition co
     return count_if(worst != VERDICT_UNKNOWN, worst == VERDICT_RAISED);
 }
 
-static void write_subject(char *text, size_t size, const struct identity *identity,
-                          const char *pid) {
+/* The process with the gravest condition, or 0. */
+static pid_t find_sickest(const struct row *row) {
+    for (size_t condition = 0; condition < CONDITION_COUNT; condition++)
+        for (const struct process *process = row->processes; process; process = process->next)
+            if (process->judge.verdicts[condition] == VERDICT_RAISED)
+                return process->identity.pid;
+    return 0;
+}
+
+/* A batch job's row has no pid, so this is where an operator learns which rank to look at. */
+static void write_subject(char *text, size_t size, const struct row *row, const char *pid) {
+    const struct identity *identity = &row->identity;
     const char *kind = identity->job.pod ? "pod" : *pid ? "process" : "job";
-    const char *name = *pid ? pid : identity->job.id;
+    char owner[sizeof identity->stat.command + sizeof identity->user + 16] = "", rank[32] = "";
     if (identity->user[0])
-        snprintf(text, size, "%s %s (%s, user %s)", kind, name, identity->stat.command,
-                 identity->user);
-    else
-        snprintf(text, size, "%s %s", kind, name);
+        snprintf(owner, sizeof owner, " (%s, user %s)", identity->stat.command, identity->user);
+    pid_t sickest = *pid ? 0 : find_sickest(row);
+    if (sickest)
+        snprintf(rank, sizeof rank, ", process %d", sickest);
+    snprintf(text, size, "%s %s%s%s", kind, *pid ? pid : identity->job.id, owner, rank);
 }
 
 static void publish_row(const struct plugin_host *host, struct row *row,
@@ -96,7 +107,7 @@ static void publish_row(const struct plugin_host *host, struct row *row,
     for (enum condition i = 0; i < CONDITION_COUNT; i++)
         values[JOB_FIRST_CONDITION + i] = pass_verdict(row, i);
     describe_processes(row, values);
-    write_subject(subject, sizeof subject, identity, pid);
+    write_subject(subject, sizeof subject, row, pid);
     values[JOB_SUBJECT] = plugin_text(subject);
     values[JOB_USER] = plugin_text(identity->user);
     values[JOB_RUNTIME] = plugin_text(runtime_names[row->runtime]);
@@ -112,17 +123,17 @@ static void publish_allocation(const struct node *node, struct row *first,
     uint64_t time = 0;
     bool read = false, known = false;
     const struct row *end = rows_next_job(first);
-    for (const struct row *row = first; row != end; row = row->next) {
+    for (const struct row *row = first; row && row != end; row = row->next) {
         read = read || cgroup_read_job_time(node->sysfs, &row->job_place, &time);
         for (const struct process *process = row->processes; process; process = process->next)
             cpus_merge(&given, &process->summary.given);
     }
     /* The cgroup goes with its job, and the last reading stays for as long as any row does. */
-    for (const struct row *row = first; row != end && !read && !known; row = row->next) {
+    for (const struct row *row = first; row && row != end && !read && !known; row = row->next) {
         known = row->job_time_known;
         time = row->job_time;
     }
-    for (struct row *row = first; row != end; row = row->next) {
+    for (struct row *row = first; row && row != end; row = row->next) {
         row->job_time_known = read || known;
         row->job_time = time;
     }

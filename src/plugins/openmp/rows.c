@@ -156,7 +156,7 @@ static double measure_job(const struct rows *rows, struct row *row, uint64_t now
 static void judge_job(struct rows *rows, struct row *first, uint64_t now) {
     const struct row *end = rows_next_job(first);
     double job_cpus = NAN;
-    for (struct row *row = first; row != end; row = row->next) {
+    for (struct row *row = first; row && row != end; row = row->next) {
         if (row->processes)
             job_cpus = fmax(job_cpus, measure_job(rows, row, now));
         count_throttling(row);
@@ -165,7 +165,7 @@ static void judge_job(struct rows *rows, struct row *first, uint64_t now) {
                 crowd_add(&rows->crowd, at->threads);
     }
     struct crowding crowding = crowd_weigh(&rows->crowd, job_cpus);
-    for (struct row *row = first; row != end; row = row->next)
+    for (struct row *row = first; row && row != end; row = row->next)
         for (struct process *at = row->processes; at; at = at->next)
             if (ends_slice(at))
                 judge_slice(&at->judge, at->threads, &crowding);

@@ -32,6 +32,7 @@ struct candidate {
     bool hidden;
 
     ino_t inode; /* of its folder: another means that the id may have been reused */
+    clockid_t clock;
     uint64_t cpu_time, footprint;
     uint64_t inspected;
     uint64_t watched_start; /* the start time of the process that was last watched, plus 1 */
@@ -125,10 +126,10 @@ static struct candidate *candidate_for(struct search *search, pid_t pid) {
 }
 
 static bool has_run(struct candidate *candidate) {
-    clockid_t clock = 0;
     struct timespec used;
-    if (!candidate->node->own_pids || clock_getcpuclockid(candidate->pid, &clock) != 0 ||
-        clock_gettime(clock, &used) != 0)
+    if (!candidate->node->own_pids ||
+        (!candidate->clock && clock_getcpuclockid(candidate->pid, &candidate->clock) != 0) ||
+        clock_gettime(candidate->clock, &used) != 0)
         return true;
     uint64_t before = candidate->cpu_time;
     candidate->cpu_time = (uint64_t)used.tv_sec * PLUGIN_SECOND + (uint64_t)used.tv_nsec;

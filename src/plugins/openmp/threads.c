@@ -168,7 +168,9 @@ static bool read_stat(struct threads *threads) {
     char text[PROCFS_LINE];
     const struct procfs_stat *found = &threads->identity.stat;
     struct procfs_stat *stat = &threads->stat;
-    return procfs_read(threads->folder, "stat", text, sizeof text) &&
+    /* Only in a real /proc does an open file show that its process has ended. */
+    int *kept = threads->node->own_pids ? &threads->stat_file : NULL;
+    return procfs_read_kept(threads->folder, "stat", kept, text, sizeof text) &&
            procfs_parse_stat(text, stat) && stat->started == found->started &&
            (stat->state == 'Z' ? stat->threads > 1 : stat->stack == found->stack);
 }
@@ -197,13 +199,14 @@ struct threads *threads_new(const struct node *node, const struct identity *iden
     threads->errand = (struct errand){.run = sample, .owner = identity->uid};
     threads->node = node;
     threads->identity = *identity;
-    threads->folder = -1;
+    threads->folder = threads->stat_file = -1;
     return threads;
 }
 
 void threads_free(struct threads *threads) {
     for (size_t i = 0; i < threads->count; i++)
         procfs_close(&threads->list[i].schedstat);
+    procfs_close(&threads->stat_file);
     procfs_close(&threads->folder);
     free(threads->list);
     free(threads);

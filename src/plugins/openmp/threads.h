@@ -48,7 +48,7 @@ struct threads {
     struct errand errand; /* takes a sample */
     const struct node *node;
     struct identity identity;
-    int folder;
+    int folder, stat_file;
 
     /* Set before the errand runs. */
     uint64_t now;
