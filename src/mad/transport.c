@@ -9,7 +9,7 @@
 
 #define MILLISECOND UINT64_C(1000000)
 #define PATIENCE (10 * MILLISECOND) /* a live agent answers well within this */
-#define WINDOWS_IN_FLIGHT 4         /* ibsim deadlocks at 512 packets */
+#define WINDOWS_IN_FLIGHT 4
 
 /* Every try has the same timeout, so each list is in the order of its deadlines. */
 enum stage { WAITING, FRESH, OVERDUE, STAGE_COUNT };
@@ -42,7 +42,7 @@ struct mad_transport {
     uint32_t last_id;
 };
 
-static uint64_t earlier(uint64_t one, uint64_t other) {
+static uint64_t least(uint64_t one, uint64_t other) {
     return one < other ? one : other;
 }
 
@@ -111,7 +111,8 @@ static void send_query(struct mad_transport *transport, struct mad_query *query)
 
 static bool can_send(const struct lane *lane) {
     return lane->counts[WAITING] && lane->counts[FRESH] < lane->window &&
-           lane->counts[FRESH] + lane->counts[OVERDUE] < WINDOWS_IN_FLIGHT * lane->window;
+           lane->counts[FRESH] + lane->counts[OVERDUE] <
+               least(WINDOWS_IN_FLIGHT * lane->window, MAD_MAX_IN_FLIGHT);
 }
 
 /* A failed send calls back, which may queue in either lane. */
@@ -131,13 +132,13 @@ static uint64_t due(const struct mad_transport *transport, const struct lane *la
     uint64_t timeout = transport->options.timeout;
     if (!oldest)
         return UINT64_MAX;
-    return oldest->sent + (stage == FRESH ? earlier(PATIENCE, timeout) : timeout);
+    return oldest->sent + (stage == FRESH ? least(PATIENCE, timeout) : timeout);
 }
 
 static uint64_t next_due(const struct mad_transport *transport) {
     uint64_t next = UINT64_MAX;
     for (const struct lane *lane = transport->lanes; lane < transport->lanes + LANE_COUNT; lane++)
-        next = earlier(next, earlier(due(transport, lane, FRESH), due(transport, lane, OVERDUE)));
+        next = least(next, least(due(transport, lane, FRESH), due(transport, lane, OVERDUE)));
     return next;
 }
 
@@ -224,7 +225,7 @@ size_t mad_run(struct mad_transport *transport, uint64_t deadline) {
     struct mad_event event;
     bool late = false;
     for (fill_windows(transport); transport->pending && !late; fill_windows(transport)) {
-        transport->wire->receive(transport->wire, earlier(deadline, next_due(transport)), &event);
+        transport->wire->receive(transport->wire, least(deadline, next_due(transport)), &event);
         if (event.kind == MAD_EVENT_BROKEN) {
             take_breakage(transport, event.handle);
         } else if (event.kind != MAD_EVENT_NONE) {

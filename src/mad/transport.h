@@ -10,6 +10,7 @@
 #include "mad/wire.h"
 
 #define MAD_MAX_HOPS 63
+#define MAD_MAX_IN_FLIGHT 256 /* of either kind of query; ibsim deadlocks at 512 */
 
 struct mad_transport;
 struct mad_port; /* a local port */

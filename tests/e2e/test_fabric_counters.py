@@ -99,7 +99,7 @@ def test_findings_and_counters_can_each_be_turned_off(once):
 
 
 def test_a_large_sweep_survives_a_fabric_that_stalls(exporter, folder, started):
-    """Each stall lets the transport fill all four of its windows."""
+    """Each stall lets the transport put as much in flight as it ever does."""
     fabric = started(ibsim.Simulator(folder, ibsim.fat_tree(leaves=20, hosts_per_leaf=20)))
     daemon = exporter(*ibsim.FABRIC_ONLY, "--collector.fabric.interval=10ms",
                       "--web.metrics-exclude=ibfabric_port_", prefix=fabric.prefix)

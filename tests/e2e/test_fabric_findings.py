@@ -1,5 +1,4 @@
 """The fabric plugin's findings, live under ibsim and opensm."""
-import json
 import os
 
 import pytest
@@ -91,9 +90,10 @@ def test_a_pulled_board_is_one_finding_that_clears_when_it_is_back(fabric, watch
                          chip="", port="") == 1
     assert metrics.value("ibfabric_findings", kind="missing_board") == 1
     harness.check_with_promtool(metrics)
-    conditions = json.loads(daemon.get("/api/v1/status")[2])["conditions"]
-    assert [(each["severity"], each["subject"]) for each in conditions] == [
-        ("critical", "board S02 of system core is missing")]
+    check = harness.run(harness.BUILD / "hcactl", "check", f"--url={daemon.url}",
+                        "--collector=fabric")
+    assert check.returncode == 2, check.stdout
+    assert "board S02 of system core is missing" in check.stdout
 
     fabric.console('ReLink "S02/U1"', 'ReLink "S02/U2"')
     daemon.wait_until(lambda m: not m.select("ibfabric_finding") and not raised(m))

@@ -293,8 +293,8 @@ static void *open_fabric(const struct plugin_host *host) {
     fabric->report =
         (struct report){.host = host, .persistence = (unsigned)host->number(FLAG("persistence"))};
     uint64_t timeout = (uint64_t)(host->number(FLAG("timeout")) * (double)PLUGIN_SECOND);
-    fabric->transport =
-        mad_transport_new(mad_wire_umad(), (struct mad_options){.timeout = timeout});
+    struct mad_options options = {.timeout = timeout, .window = MAD_MAX_IN_FLIGHT / 2};
+    fabric->transport = mad_transport_new(mad_wire_umad(), options);
     return fabric;
 }
 

@@ -9,7 +9,6 @@
 #include "common/memory.h"
 #include "plugins/fabric/catalogue.h"
 
-#define READERS 256          /* as many as the transport may have in flight */
 #define TIMEOUTS_OF_A_CHIP 8 /* in one sweep, of an agent that is alive; as many again for FEC */
 
 struct sweep {
@@ -118,8 +117,8 @@ struct sweep_result sweep_run(struct chips *chips, struct mad_transport *transpo
     struct sweep sweep = {.chips = chips, .rows = rows};
     if (chips->count)
         qsort(chips->items, chips->count, sizeof(struct chip *), compare_turns);
-    struct reader *readers = memory_new(READERS, sizeof *readers);
-    for (struct reader *reader = readers; reader < readers + READERS; reader++) {
+    struct reader *readers = memory_new(MAD_MAX_IN_FLIGHT, sizeof *readers);
+    for (struct reader *reader = readers; reader < readers + MAD_MAX_IN_FLIGHT; reader++) {
         reader->sweep = &sweep;
         reader->read = (struct mad_counter_read){.via = via, .done = port_read, .owner = reader};
         ask_next_chip(reader);
