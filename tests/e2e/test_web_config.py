@@ -290,13 +290,11 @@ def test_hcactl_talks_to_such_a_daemon(site):
              "tls.key-file": "client.key", "auth.user": "alice", "auth.password-file": "password"}
 
     def check(changes):
-        result = run(BUILD / "hcactl", "check", "--collector=scripted", cwd=site.folder, *(
+        result = run(BUILD / "hcactl", "check", cwd=site.folder, *(
             f"--{name}={value}" for name, value in {**flags, **changes}.items() if value))
         return result.returncode, result.stdout + result.stderr
 
-    wait_for(lambda: "401" not in check({})[1] and site.curl(
-        *LOGIN, showing="client", path="/-/ready") == 200)
-    assert check({})[0] == 0, check({})
+    assert "collector hca: collector_off" in check({})[1]  # which only the daemon can say
     for changes, complaint in [
         ({"tls.ca-file": None}, "certificate"),
         ({"tls.cert-file": None, "tls.key-file": None}, site.url),

@@ -1,0 +1,126 @@
+"""The .deb: what lintian says, and what it does in a fresh root and under a real systemd."""
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+import guest
+from accounts import needs_root
+from harness import BUILD, SOURCE, run
+from shipping import check_main_job, checked, configure
+
+FRESH_ROOT = SOURCE / "scripts/fresh-root"
+INSTALL = ["apt-get", "-qq", "install", "--yes", "--no-install-recommends"]
+
+# The first process of the guest, and the unit that reports on the service and powers off.
+INIT = """#!/bin/sh
+for module in /modules/*; do insmod $module; done
+exec /lib/systemd/systemd --unit=report.service
+"""
+UNIT = """[Unit]
+Wants=hca-exporter.service
+After=hca-exporter.service
+SuccessAction=poweroff-immediate
+FailureAction=poweroff-immediate
+[Service]
+Type=oneshot
+ExecStart=/bin/bash /report
+StandardOutput=file:/dev/ttyS0
+"""
+REPORT = """
+scrape() { exec 3<>/dev/tcp/127.0.0.1/19315; printf 'GET /metrics HTTP/1.0\\r\\n\\r\\n' >&3; cat <&3; }
+await() { for _ in {1..60}; do scrape | grep -E "$1" && return; sleep 1; done; }
+capabilities() { grep -h CapEff $(sed 's|.*|/proc/&/status|' \
+    /sys/fs/cgroup/system.slice/hca-exporter.service/cgroup.procs) | sort | uniq -c | xargs; }
+systemctl show -p ActiveState hca-exporter
+ip link add v0 type veth peer name v1 && rdma link add rxe0 type rxe netdev v0
+await '^hca_port_state.*rxe0'
+await '^probe_errno.* 0$'
+stat -c 'device %G %a' /dev/infiniband/umad0
+echo "plain: $(capabilities)"
+mkdir /etc/systemd/system/hca-exporter.service.d
+ln -s /usr/share/hca-exporter/systemd/all-jobs.conf /etc/systemd/system/hca-exporter.service.d/
+systemctl daemon-reload && systemctl restart hca-exporter
+echo "all jobs: $(capabilities)"
+scrape | grep ^hca_exporter_collector_up
+systemctl stop hca-exporter
+systemctl show -p Result -p NRestarts hca-exporter
+ls /var/lib/hca-exporter/totals/hca
+journalctl -u hca-exporter -o cat
+"""
+
+
+def check_contents(packages):
+    main = checked("dpkg-deb", "--contents", packages["hca-exporter"])
+    for name in ("HCA-EXPORTER-MIB.txt", "man8/hca-exporter.8.gz", "man1/hcactl.1.gz",
+                 "completions/hcactl", "./etc/default/hca-exporter", "hca-exporter.socket",
+                 "libhca-ompt.so", "docs/security.md", "hca-exporter/snmp/",
+                 "hca-exporter/dashboards/", "hca-exporter/rules/"):
+        assert name in main
+    result = run("lintian", "--fail-on=error,warning", *packages.values(), timeout=600)
+    assert (result.returncode, result.stdout) == (0, "")
+
+
+def boot(folder, root):
+    """Returns the console of a machine that runs from a copy of `root`."""
+    shutil.copytree(guest.kernel() / "modules", root / "modules")
+    shutil.copy(BUILD / "tests/plugins/probe-umad.so",
+                next(root.glob("usr/lib/*/hca-exporter/plugins")) / "probe.so")
+    for name, text in {"init": INIT, "report": REPORT,
+                       "etc/systemd/system/report.service": UNIT}.items():
+        (root / name).write_text(text)
+    (root / "init").chmod(0o755)
+    checked("sh", "-c", r"find . \( -path ./var/lib/apt -o -path ./var/cache -o -name locale -o "
+            rf"-name doc -o -name 'perl*' \) -prune -o -print | cpio -o -H newc >{folder}/root.cpio",
+            cwd=root)
+    return checked("timeout", 600, "qemu-system-x86_64", "-accel", "tcg", "-m", 1024, "-nodefaults",
+                   "-nic", "none", "-display", "none", "-no-reboot", "-serial", "stdio", "-kernel",
+                   guest.kernel() / "vmlinuz", "-initrd", folder / "root.cpio", "-append",
+                   "console=ttyS0 quiet panic=-1 mitigations=off", input="", errors="replace")
+
+
+def check_service(console):
+    nothing, ptrace = "CapEff: " + "0" * 16, f"CapEff: {1 << 19:016x}"
+    for line in ("ActiveState=active", 'hca_port_state{device="rxe0"', "device hca-exporter 660",
+                 'probe_errno{attempt="open_umad"} 0', f"plain: 5 {nothing}\n",
+                 f"all jobs: 3 {nothing} 2 {ptrace}\n", 'collector_up{collector="openmp"} 1',
+                 "Result=success", "NRestarts=0", "/totals/hca\n"):
+        assert line in console, console
+    assert "hca-exporter: error" not in console, console
+
+
+@pytest.mark.slow
+@needs_root
+def test_the_deb_from_install_to_purge(folder, started):
+    """One test, because each step takes the costly result of the one before."""
+    tree = configure(folder)
+    checked("make", "deb", cwd=tree,
+            env={**os.environ, "DEB_BUILD_OPTIONS": "nocheck noautodbgsym"})
+    packages = {path.name.split("_")[0]: shutil.copy(path, folder)
+                for path in tree.glob("deb/*.deb")}
+    shutil.rmtree(tree)
+    check_contents(packages)
+
+    with tempfile.TemporaryDirectory() as elsewhere:
+        root = Path(elsewhere, "root")
+        inside = [FRESH_ROOT, "run", root, folder]
+        checked(FRESH_ROOT, "make", root)
+        checked(*inside, "apt-get", "-qq", "update")
+        checked(*inside, *INSTALL, packages["hca-exporter"])
+        installed = checked(*inside, "dpkg-query", "--show")
+        assert "libibnetdisc" not in installed and "trace-format" not in installed
+        assert "install the package" in run(*inside, "hcactl", "trace").stderr
+        user = ["setpriv", "--reuid=hca-exporter", "--regid=hca-exporter", "--init-groups"]
+        check_main_job(folder, started, "hca-exporter", "hcactl", prefix=[*inside, *user])
+
+        checked(*inside, *INSTALL, *packages.values(), "systemd", "udev", "kmod", "iproute2")
+        assert "--collector.fabric.plan" in checked(*inside, "hca-exporter", "--help")
+        checked(*inside, "sh", "-c", "hcactl trace --help && hcactl topology --help")
+        check_service(boot(folder, root))
+
+        (root / "var/lib/hca-exporter/totals").mkdir(parents=True)
+        checked(*inside, "sh", "-c", "rm /usr/lib/*/hca-exporter/plugins/probe.so")
+        checked(*inside, "dpkg", "--purge", *packages)
+        assert checked("find", root, "-name", "*hca-exporter*", "-not", "-name", "*.deb") == ""
