@@ -49,7 +49,7 @@ static void take_credit(struct acceptor *acceptor) {
 
 static void starve(struct acceptor *acceptor) {
     if (!acceptor->starved)
-        log_warn("cannot accept a connection: %m; closing old ones to make room");
+        log_warn("cannot accept a connection: %m; closing old ones, and trying again");
     acceptor->starved = clock_now();
     poll(NULL, 0,
          connections_shed(acceptor->connections) ? SHED_MILLISECONDS : STARVED_MILLISECONDS);
@@ -61,7 +61,8 @@ static void accept_one(struct acceptor *acceptor) {
     int socket = accept4(acceptor->listener, (struct sockaddr *)&address, &length,
                          SOCK_CLOEXEC | SOCK_NONBLOCK);
     if (socket < 0) {
-        if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM)
+        if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM ||
+            errno == EINVAL || errno == EOPNOTSUPP) /* or systemd passed the wrong kind of socket */
             starve(acceptor);
         return;
     }

@@ -182,9 +182,11 @@ static struct MHD_Daemon *start_daemon(struct http *http) {
         {MHD_OPTION_HTTPS_MEM_KEY, 0, config->key.text},
         {MHD_OPTION_END, 0, NULL},
     };
-    unsigned mode = MHD_USE_EPOLL_INTERNAL_THREAD | MHD_USE_ITC | MHD_USE_NO_LISTEN_SOCKET;
-    return MHD_start_daemon(config->tls ? mode | MHD_USE_TLS : mode, 0, NULL, NULL, handle, http,
-                            MHD_OPTION_CONNECTION_LIMIT, (unsigned)LIBRARY_CONNECTIONS,
+    /* With epoll, version 0.9.75 spins while it waits for the rest of a TLS handshake. */
+    unsigned mode =
+        config->tls ? MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_TLS : MHD_USE_EPOLL_INTERNAL_THREAD;
+    return MHD_start_daemon(mode | MHD_USE_ITC | MHD_USE_NO_LISTEN_SOCKET, 0, NULL, NULL, handle,
+                            http, MHD_OPTION_CONNECTION_LIMIT, (unsigned)LIBRARY_CONNECTIONS,
                             MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)REQUEST_BYTES,
                             MHD_OPTION_NOTIFY_CONNECTION, track_connection, http,
                             MHD_OPTION_NOTIFY_COMPLETED, finish_request, http, MHD_OPTION_ARRAY,

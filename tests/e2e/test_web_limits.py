@@ -5,6 +5,7 @@ import os
 import resource
 import select
 import socket
+import ssl
 import time
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import pytest
 
 import harness
 from accounts import as_user, status
+from certificates import issue, issue_server
 from harness import run, wait_for
 from scripted import Script, row
 
@@ -135,6 +137,23 @@ def limit_descriptors(pid, soft):
 
 def cpu_ticks(pid):
     return sum(map(int, Path(f"/proc/{pid}/stat").read_text().split()[13:15]))
+
+
+def test_stalled_handshakes_take_no_cpu_and_do_not_keep_the_scraper_out(folder, started, script,
+                                                                        dial):
+    issue(folder, "ca")
+    issue_server(folder, "node")
+    (folder / "web.yml").write_text("tls_server_config: {cert_file: node.crt, key_file: node.key}")
+    daemon = started(harness.Exporter(folder, *script.flags, "--web.config.file=web.yml"))
+    wait_for(lambda: "is serving" in daemon.log)
+    clients = [dial(daemon, b"\x16\x03\x01\x02\x00\x01") for _ in range(1000)]
+    assert b"hca_exporter_build_info" in get(http.client.HTTPSConnection(
+        daemon.address, timeout=20, context=ssl.create_default_context(cafile=folder / "ca.crt")))
+    server = daemon.children()["server"]
+    before = cpu_ticks(server)
+    select.select([clients[-1]], [], [], 1)
+    assert cpu_ticks(server) - before < 10
+    assert count_open(clients) <= MOST_CONNECTIONS
 
 
 def test_connections_leave_half_of_a_low_descriptor_limit_free(exporter, script, dial):
