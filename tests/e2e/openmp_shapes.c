@@ -345,16 +345,12 @@ static void timed(void) {
     fflush(stdout);
 }
 
-/* One thread waits for 50 tasks, and each thread is held up in one of them. */
+/* Of 50 tasks, each of two threads is held up in one. */
 static void backlog(void) {
 #pragma omp parallel num_threads(2)
-    {
 #pragma omp master
-        for (int i = 0; i < 50; i++) {
+    for (int i = 0; i < 50; i++) {
 #pragma omp task
-            await_input();
-        }
-#pragma omp master
         await_input();
     }
 }

@@ -128,7 +128,7 @@ def test_counts_tasks_and_blind_spots(daemon, job):
     for compiler, each in counted.items():
         rig.check_counts(daemon, each, barriers=compiler == "clang")
     for each in backlogs:
-        daemon.wait_value("omp_tasks_pending", 49, **each.labels)
+        daemon.wait_value("omp_tasks_pending", 48, **each.labels)
     metrics = expect(daemon, dict.fromkeys([blind, debugged, *large], ()))
     assert all(metrics.value("omp_team_size", **each.labels) == 300 for each in large)
     assert all(each.seconds(metrics)["taskwait"] > 1 for each in waiters)

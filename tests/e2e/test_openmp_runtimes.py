@@ -42,7 +42,7 @@ def test_runtime(version, daemon, folder, started):
     wanted |= {imbalanced: ["imbalanced"], contended: ["lock_contended"],
                job("sleeping_straggler"): ["stalled"]}
     rig.check_counts(daemon, counted)
-    daemon.wait_value("omp_tasks_pending", 49, **backlog.labels)
+    daemon.wait_value("omp_tasks_pending", 48, **backlog.labels)
     before = expect(daemon, wanted)
     after = expect(daemon, wanted, lasting=WINDOW)
     assert rig.shares(imbalanced, before, after)["barrier"] == pytest.approx(0.40, abs=0.10)

@@ -215,7 +215,7 @@ static void build_libomp(struct fake *fake, const struct offsets *at) {
 
 /* As GCC 10 laid it out, one word shorter than the runtime that the other tests meet. */
 static void build_libgomp(struct fake *fake) {
-    enum { TASKS = 1840, TASK_SIZE = 208 };
+    enum { TASKS = 1344, TASK_SIZE = 208 };
     uint64_t pool = allocate(fake, 192), list = allocate(fake, 64);
     uint64_t team = fake->team = allocate(fake, TASKS + FAKE_THREADS * TASK_SIZE);
     for (size_t i = 0; i < FAKE_THREADS; i++) {

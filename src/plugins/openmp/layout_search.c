@@ -151,9 +151,12 @@ enum layout_result layout_discover(struct layout *layout, struct remote *remote,
                                    const struct image *image) {
     *layout = (struct layout){
         .barrier_kinds = BARRIER_KINDS,
-        .thread = {THREAD_HANDLE, THREAD_GTID, THREAD_TEAM, THREAD_ROOT},
+        .thread = {.handle = THREAD_HANDLE,
+                   .gtid = THREAD_GTID,
+                   .team = THREAD_TEAM,
+                   .root = THREAD_ROOT},
         .team = {.barriers = TEAM_BARRIERS, .barrier_stride = CACHE_LINE},
-        .task = {TASK_FLAGS, TASK_WAITER},
+        .task = {.flags = TASK_FLAGS, .waiter = TASK_WAITER},
     };
     /* The variables start as zero, so they lie towards the segment's end. */
     size_t count = (image->data_size < MAX_DATA ? image->data_size : MAX_DATA) / WORD;

@@ -16,6 +16,7 @@ enum { POOL_USED = 12, POOL_LAST_TEAM = 16, POOL_DOCK = 64, POOL_SIZE = 72 };
 
 /* struct gomp_team. Its pointer to the end of the implicit tasks moves along with the pool. */
 enum { TEAM_BARRIER = 128, TEAM_SIZE = 200, POOL_TO_TASKS_END = 16, MAX_TEAM_HEAD = 8192 };
+enum { USUAL_IMPLICIT_TASKS = 1344, MAX_ANCESTORS = 16 };
 
 /* gomp_barrier_t. Its generation counts above three bits, of which two tell of tasks. */
 enum { BARRIER_GENERATION = 4, BARRIER_AWAITED = 64, BARRIER_AWAITED_FINAL = 68 };
@@ -119,10 +120,14 @@ static bool belongs(const struct gomp_thread *thread, const struct gomp_team *te
     return !thread->settled && thread->team == team->address;
 }
 
+static uint64_t tasks_end(const struct look *look, const struct gomp_team *team) {
+    return block_word(team->block, look->libgomp->pool - POOL_TO_TASKS_END);
+}
+
 /* A thread's implicit task is one of an array that ends the team, which gives that array's start.
  */
 static void note_task(struct look *look, struct gomp_team *team, struct gomp_thread *thread) {
-    uint64_t end = block_word(team->block, look->libgomp->pool - POOL_TO_TASKS_END);
+    uint64_t end = tasks_end(look, team);
     thread->explicit_task = thread->task < team->address || thread->task >= end;
     team->in_tasks += thread->explicit_task;
     if (thread->explicit_task || thread->number >= team->size || look->libgomp->implicit_tasks)
@@ -132,6 +137,18 @@ static void note_task(struct look *look, struct gomp_team *team, struct gomp_thr
     if (start > TEAM_SIZE && start < MAX_TEAM_HEAD &&
         team->address + start + stride * thread->number == thread->task)
         look->libgomp->implicit_tasks = start;
+}
+
+/* In a team that never leaves its explicit tasks, the implicit task that they descend from can
+ * still confirm the usual place. A task starts with its parent. */
+static void confirm_usual_tasks(struct look *look, const struct gomp_team *team, uint64_t task) {
+    uint64_t start = team->address + USUAL_IMPLICIT_TASKS, end = tasks_end(look, team);
+    for (size_t step = 0; task && step < MAX_ANCESTORS && (task < start || task >= end); step++)
+        task = remote_word(look->remote, task);
+    uint64_t stride = (end - start) / team->size;
+    if (task >= start && task < end && stride * team->size == end - start &&
+        (task - start) % stride == 0)
+        look->libgomp->implicit_tasks = USUAL_IMPLICIT_TASKS;
 }
 
 static bool read_tasks(struct look *look, struct gomp_team *team) {
@@ -159,12 +176,16 @@ static bool read_team(struct look *look, struct gomp_team *team) {
         block_int(team->block, TEAM_BARRIER + BARRIER_AWAITED) > team->size ||
         block_int(team->block, TEAM_BARRIER + BARRIER_AWAITED_FINAL) > team->size)
         return false;
+    uint64_t task = 0;
     for (size_t i = 0; i < look->count; i++) {
         if (belongs(&look->threads[i], team)) {
             team->present++;
+            task = look->threads[i].task;
             note_task(look, team, &look->threads[i]);
         }
     }
+    if (!look->libgomp->implicit_tasks)
+        confirm_usual_tasks(look, team, task);
     return read_tasks(look, team);
 }
 
