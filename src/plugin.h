@@ -237,7 +237,8 @@ struct plugin_host {
         __attribute__((format(printf, 2, 3)));
 };
 
-/* A collector may read files, start threads and use Unix and netlink sockets. It asks for more. */
+/* A collector may read files, start threads and use netlink and Unix sockets (as root, datagram
+ * ones only). It asks for more. */
 enum plugin_need {
     PLUGIN_NEEDS_UMAD = 1 << 0,     /* to send MADs */
     PLUGIN_NEEDS_PTRACE = 1 << 1,   /* to read other processes' memory */
