@@ -1,4 +1,4 @@
-"""A walk of the exporter's tables, against a bare handler that serves the same names as constants."""
+"""A walk of our tables, against a bare handler that serves the same names as constants."""
 import contextlib
 import statistics
 import time
@@ -29,7 +29,8 @@ class Node:
     def __init__(self, stack: contextlib.ExitStack, role: str, devices: int) -> None:
         self.stack, self.role = stack, role
         self.folder = stack.enter_context(report.scratch())
-        self.ours, self.bare = self.endpoint(self.folder / "ours"), self.endpoint(self.folder / "bare")
+        self.ours = self.endpoint(self.folder / "ours")
+        self.bare = self.endpoint(self.folder / "bare")
         tree = sysfs.mlx5(self.folder / "sys", devices)
         self.adopt(harness.Exporter(self.folder, tree.flag, "--no-collector.openmp",
                                     *self.ours.flags)).wait_ready()

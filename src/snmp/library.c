@@ -87,9 +87,9 @@ size_t library_oid(const struct object_id *id, oid out[OID_MAX_LENGTH]) {
 /* NULL means for ever. */
 static struct timeval *choose_timeout(struct timeval *timeout, bool has_none, uint64_t deadline) {
     int milliseconds = clock_timeout(deadline);
-    struct timeval ours = {milliseconds / 1000, milliseconds % 1000 * 1000L};
-    if (milliseconds >= 0 && (has_none || timercmp(&ours, timeout, <)))
-        *timeout = ours;
+    if (milliseconds >= 0 &&
+        (has_none || milliseconds <= timeout->tv_sec * 1000 + timeout->tv_usec / 1000))
+        *timeout = (struct timeval){milliseconds / 1000, milliseconds % 1000 * 1000L};
     return has_none && milliseconds < 0 ? NULL : timeout;
 }
 

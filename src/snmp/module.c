@@ -156,14 +156,22 @@ static void module_refreshed(void) {
     module.announced = raised;
 }
 
+/* So that libcrypto's own exit handler does not free what a thread left behind may still use. */
+static void exit_at_once(int status, void *unused) {
+    (void)unused;
+    _exit(status);
+}
+
 /* net-snmp is not shut down, which would wait for the master. The process's end tells it. */
 static void module_stop(void) {
     module.stopping = true;
     eventfd_write(module.wake, 1);
     uint64_t deadline = clock_wall() + STOP_PATIENCE;
     struct timespec until = {(time_t)(deadline / PLUGIN_SECOND), (long)(deadline % PLUGIN_SECOND)};
-    if (pthread_timedjoin_np(module.thread, NULL, &until) != 0)
+    if (pthread_timedjoin_np(module.thread, NULL, &until) != 0) {
         pthread_detach(module.thread);
+        on_exit(exit_at_once, NULL);
+    }
     release_stores();
 }
 

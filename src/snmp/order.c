@@ -21,7 +21,8 @@ size_t order_text_limit(const struct catalogue_table *table) {
 /* Only a cut text has the full length, so no name that a job picks can pass for one. */
 static void pack_text(struct buffer *out, const char *text, size_t limit, uint32_t salt) {
     size_t length = strlen(text);
-    buffer_append(out, &(uint8_t){(uint8_t)(length < limit ? length : limit)}, 1);
+    uint8_t size = (uint8_t)(length < limit ? length : limit);
+    buffer_append(out, &size, 1);
     if (length < limit) {
         buffer_append(out, text, length);
         return;

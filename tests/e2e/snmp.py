@@ -49,6 +49,13 @@ def environment(folder):
             "MIBS": "SNMPv2-MIB:SNMP-FRAMEWORK-MIB" + f":{MODULE}" * has_mib}
 
 
+def mortal_master(folder):
+    """The environment of a daemon whose master a test ends. net-snmp 5.9 leaks 110 bytes whenever
+    its socket is reset."""
+    (folder / "known-leaks").write_text("leak:libnetsnmp.so\n")
+    return {**os.environ, "LSAN_OPTIONS": f"suppressions={folder}/known-leaks:print_suppressions=0"}
+
+
 def hca_alone(folder):
     """Flags for the hca plugin, quick to judge, with no other shipped one beside it."""
     return [*Script(folder, beside=["hca"]).flags, "--collector.hca.interval=100ms",

@@ -9,7 +9,7 @@ from pathlib import Path
 from harness import Process, free_port, run, wait_for
 
 # PostgreSQL and the Zabbix server refuse to run as root.
-UNPRIVILEGED = {"user": "nobody", "group": "nogroup", "extra_groups": []} if os.geteuid() == 0 else {}
+UNPRIVILEGED = {} if os.geteuid() else {"user": "nobody", "group": "nogroup", "extra_groups": []}
 
 
 class Zabbix:
@@ -27,11 +27,11 @@ class Zabbix:
     def start_database(self):
         programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
         data = self.folder / "database"
-        made = run(programs / "initdb", "--no-sync", "-E", "UTF8", "--locale=C", "-U", "zabbix", data,
-                   cwd=self.folder, **UNPRIVILEGED)
+        made = run(programs / "initdb", "--no-sync", "-E", "UTF8", "--locale=C", "-U", "zabbix",
+                   data, cwd=self.folder, **UNPRIVILEGED)
         assert made.returncode == 0, made.stderr
-        server = self.started(Process(self.folder, [programs / "postgres", "-F", "-D", data, "-h", "",
-                                                    "-k", self.folder], **UNPRIVILEGED))
+        command = [programs / "postgres", "-F", "-D", data, "-h", "", "-k", self.folder]
+        server = self.started(Process(self.folder, command, **UNPRIVILEGED))
         wait_for(lambda: "ready to accept" in server.log, what="PostgreSQL")
         script = "".join(gzip.open(f"/usr/share/zabbix-server-pgsql/{name}.sql.gz", "rt").read()
                          for name in ["schema", "images", "data"])

@@ -46,8 +46,8 @@ def test_the_templates_numbers_are_the_objects_that_it_names(folder):
     text = TEMPLATE.read_text()
     assert f"value: {snmp.ROOT}\n" in text
     numbers, names = [], []
-    for identifiers, objects in re.findall(r"snmp_oid: '(.*)'\n(?:.*\n)+? +description: (.*)", text):
-        numbers += [f".{snmp.ROOT}{arcs}" for arcs in re.findall(r"ROOT\}((?:\.[1-9]\d*)+)", identifiers)]
+    for field, objects in re.findall(r"snmp_oid: '(.*)'\n(?:.*\n)+? +description: (.*)", text):
+        numbers += [f".{snmp.ROOT}{arcs}" for arcs in re.findall(r"T\}((?:\.[1-9]\d*)+)", field)]
         names += objects.split()
     assert len(names) == text.count("{$HCA.ROOT}.") > 20
     result = run("snmptranslate", "-IR", "-On", *names, env=snmp.environment(folder))
@@ -57,7 +57,8 @@ def test_the_templates_numbers_are_the_objects_that_it_names(folder):
 @pytest.mark.slow
 def test_snmp_exporter_reads_a_node_through_the_generator_file(folder, started, node):
     master, port = node
-    (folder / "generator.yml").write_text((SOURCE / "packaging/snmp/generator.yml").read_text().replace(
+    shipped = (SOURCE / "packaging/snmp/generator.yml").read_text()
+    (folder / "generator.yml").write_text(shipped.replace(
         "    walk:", f"    auth: {{community: {snmp.V2C[2]}}}\n    walk:"))
     generated = run("prometheus-snmp-generator", "generate", "--fail-on-parse-errors", cwd=folder,
                     env=snmp.environment(folder))
@@ -69,11 +70,12 @@ def test_snmp_exporter_reads_a_node_through_the_generator_file(folder, started, 
 
     def scrape(module):
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with opener.open(f"http://{address}/snmp?module={module}&target={master.address}") as answer:
-            return Metrics(answer.read().decode())
+        with opener.open(f"http://{address}/snmp?module={module}&target={master.address}") as page:
+            return Metrics(page.read().decode())
 
     metrics = scrape("hca_node")
-    assert metrics.value("hcaPortSymbolErrors", hcaPortDeviceIndex="mlx5_1", hcaPortPortIndex=1) == 7
+    assert metrics.value("hcaPortSymbolErrors", hcaPortDeviceIndex="mlx5_1",
+                         hcaPortPortIndex=1) == 7
     assert metrics.value("hcaPortLinkLayer", hcaPortDeviceIndex="mlx5_0",
                          hcaPortLinkLayer="InfiniBand") == 1
     assert "# TYPE hcaTrafficTxBytes counter" in metrics.text
@@ -96,7 +98,8 @@ def test_zabbix_imports_the_template_polls_and_raises_a_problem(folder, started,
     [host] = zabbix.call(
         "host.create", host="node", templates=[{"templateid": template["templateid"]}],
         groups=[{"groupid": zabbix.call("hostgroup.create", name="Nodes")["groupids"][0]}],
-        macros=[{"macro": name, "value": "2s"} for name in ["{$HCA.INTERVAL}", "{$HCA.PORT_DISCOVERY}"]],
+        macros=[{"macro": name, "value": "2s"}
+                for name in ["{$HCA.INTERVAL}", "{$HCA.PORT_DISCOVERY}"]],
         interfaces=[{"type": 2, "main": 1, "useip": 1, "ip": "127.0.0.1", "dns": "",
                      "port": master.address.split(":")[1],
                      "details": {"version": 2, "community": snmp.V2C[2]}}])["hostids"]

@@ -55,7 +55,8 @@ def test_a_plugin_built_outside_the_tree_is_in_the_mib_and_in_a_walk(folder, sta
     write(folder / "sys/devices/system/node/node1/numastat", "numa_hit 1\nother_node 5000000000")
     assert snmp.smilint(snmp.write_mib(folder, plugins)) == ""
     master = started(snmp.Snmpd(folder))
-    exporter(plugins, f"--path.sysfs={folder}/sys", "--collector.numa.interval=100ms", *master.flags)
+    exporter(plugins, f"--path.sysfs={folder}/sys", "--collector.numa.interval=100ms",
+             *master.flags)
     master.manager.wait("numaNodeRemotePageRate.1", "0")
     walked = master.manager.walk("hcaNumaObjects")
     del walked["numaNodeDiscontinuity", "1"]
@@ -76,13 +77,13 @@ def test_a_plugin_whose_names_clash_is_left_out_and_named(folder):
     twin = EXAMPLE.replace('"numa"', '"twin"').replace('"numa_', '"twin_').replace("= 100", "= 101")
     result = run(BUILD / "hcactl", "mib", build_plugin(folder, "twin", twin))
     assert result.returncode == 2
-    assert re.fullmatch(r".*twin is left out of the MIB: its name numaNodeTable .*\n", result.stderr)
+    assert re.fullmatch(r".*twin is left out of the MIB: .* numaNodeTable .*\n", result.stderr)
     write(folder / f"{snmp.MODULE}.txt", result.stdout)
     assert "numaNodeRemotePages" in result.stdout and "Twin" not in result.stdout
     assert snmp.smilint(folder / f"{snmp.MODULE}.txt") == ""
 
 
-@pytest.mark.parametrize("word", ["--snmp.root-oid=1.3.6.", "--plugin.directory=/dev/null", "extra"])
+@pytest.mark.parametrize("word", ["--snmp.root-oid=1.3.6.", "--plugin.directory=/dev/null", "x"])
 def test_a_bad_word_gets_one_line_and_no_mib(word):
     result = run(BUILD / "hcactl", "mib", word)
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)

@@ -56,13 +56,13 @@ def test_what_was_missed_is_sent_after_a_reconnection_and_nothing_twice(
     script = Script(folder, row("stays", alarm=1), row("ends", alarm=1))
     traps = receiver(script.flags[0])
     master = started(snmp.Snmpd(folder, traps.sink))
-    daemon = exporter(*script.flags, *master.flags)
+    daemon = exporter(*script.flags, *master.flags, env=snmp.mortal_master(folder))
     assert sorted(traps.wait(2)) == [event("Raised", "ends"), event("Raised", "stays")]
 
     def say(*names):
         script.say(*(row(name, alarm=1) for name in names))
-        wait_for(lambda: set(names) == set(re.findall(
-            r"name (\w+) port", daemon.get("/api/v1/rows?collector=exporter&table=raised")[2].decode())))
+        table = "/api/v1/rows?collector=exporter&table=raised"
+        wait_for(lambda: set(names) == set(re.findall(r"name (\w+) port", str(daemon.get(table)))))
 
     # The first of these is written to a master that never reads it.
     master.popen.send_signal(signal.SIGSTOP)

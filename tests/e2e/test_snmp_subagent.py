@@ -24,7 +24,8 @@ def serve(folder, started, exporter):
         script = Script(folder, *rows)
         snmp.write_mib(folder, script.flags[0], *mib_flags)
         master = started(snmp.Snmpd(folder, **options))
-        daemon = exporter(*script.flags, *master.flags, *flags, *mib_flags)
+        daemon = exporter(*script.flags, *master.flags, *flags, *mib_flags,
+                          env=snmp.mortal_master(folder))
         master.manager.wait("hcaExporterVersion.0")
         return script, master, daemon
     return start
@@ -63,15 +64,15 @@ def test_a_walk_by_name_equals_the_metrics(folder, started, exporter):
     metrics = daemon.scrape()
     assert walked["hcaPortSymbolErrors", '"mlx5_1".1'] == "7"
     assert walked["hcaTrafficTxBytes", '"mlx5_1".1'] == str(2**63 + 4)
-    assert walked["hcaPortSymbolRate", '"mlx5_0".1'] == "0", "SNMP has the rates that /metrics hides"
+    assert walked["hcaPortSymbolRate", '"mlx5_0".1'] == "0", "/metrics hides this rate"
     moving = re.compile(r"^process_|^hca_exporter_collector_(cpu|duration)|_timestamp_")
     matched = set()
     for family, labels, value, scale in as_series(mib, walked):
         found = metrics.select(family, **labels)
         if moving.search(family) or (not found and value == 0):
             continue
-        assert [number if scale == 1 else round(number * scale) for _, number in found] == [value], \
-            (family, labels)
+        scaled = [number if scale == 1 else round(number * scale) for _, number in found]
+        assert scaled == [value], (family, labels)
         matched.add((family, *found[0][0].items()))
     assert len(matched) > 100
     assert matched == {(family, *labels.items()) for family, series in metrics.families.items()
@@ -112,9 +113,10 @@ def test_rates_and_peaks_equal_the_metrics(serve):
         daemon.wait_value("scripted_events_total", 1000)
         script.say("keep")
         walked, metrics = master.manager.walk("scriptedRowTable"), daemon.scrape()
-        return all(abs(int(walked.get((name, '"a".1'), -9)) - 1000 * (metrics.value(family) or 0)) < 1
-                   for name, family in [("scriptedRowEventRate", "scripted_events_per_second"),
-                                        ("scriptedRowEventPeak", "scripted_peak_events_per_second")])
+        pairs = [(walked.get((f"scriptedRowEvent{name}", '"a".1')), metrics.value(family))
+                 for name, family in [("Rate", "scripted_events_per_second"),
+                                      ("Peak", "scripted_peak_events_per_second")]]
+        return all(ours and theirs and abs(int(ours) - 1000 * theirs) < 1 for ours, theirs in pairs)
     wait_for(agree)
 
 
@@ -149,18 +151,19 @@ def test_a_discontinuity_time_follows_the_masters_uptime(serve, folder, started)
 
 
 @pytest.mark.parametrize("transport", ["unix", "tcp"])
-def test_it_starts_without_its_master_and_comes_back_by_itself(folder, started, exporter, transport):
+def test_it_starts_without_its_master_and_comes_back(folder, started, exporter, transport):
     script = Script(folder, row("a", count=5))
     snmp.write_mib(folder, script.flags[0])
     agentx = f"tcp:127.0.0.1:{free_port()}" if transport == "tcp" else f"unix:{folder}/agentx"
-    daemon = exporter(*script.flags, f"--snmp.agentx-socket={agentx}")
+    daemon = exporter(*script.flags, f"--snmp.agentx-socket={agentx}",
+                      env=snmp.mortal_master(folder))
     wait_for(lambda: "cannot reach" in daemon.log)
     for _ in range(2):
         master = started(snmp.Snmpd(folder, agentx=agentx))
         master.manager.wait('scriptedRowEvents."a".1', "5")
         master.stop()
     wait_for(lambda: daemon.log.count("lost") == 2)
-    assert re.findall(r"snmp: (\w+)", daemon.log) == ["cannot", "serving", "lost", "serving", "lost"]
+    assert re.findall(r"snmp: (\w+)", daemon.log) == ["cannot"] + ["serving", "lost"] * 2
 
 
 def test_a_second_exporter_is_told_that_the_subtree_is_taken(serve, exporter):
@@ -197,6 +200,7 @@ def test_a_master_killed_or_frozen_in_mid_walk_does_no_harm(serve, folder, start
     assert daemon.children()["server"] == server
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize("frozen", ["before the session", "during it"])
 def test_sigterm_does_not_wait_for_a_frozen_master(folder, started, exporter, frozen):
     script = Script(folder, row("a", alarm=1))
@@ -218,10 +222,11 @@ def snmp_thread(daemon):
     return next((task for task in tasks if (task / "comm").read_text() == "snmp\n"), None)
 
 
-def test_the_thread_sleeps_while_nothing_happens_even_after_a_master_hung(folder, started, exporter):
+def test_the_idle_thread_sleeps_even_after_a_master_hung(folder, started, exporter):
     hung = started(snmp.Snmpd(folder))
     hung.popen.send_signal(signal.SIGSTOP)
-    daemon = exporter(*Script(folder, row("a", count=1)).flags, *hung.flags)
+    daemon = exporter(*Script(folder, row("a", count=1)).flags, *hung.flags,
+                      env=snmp.mortal_master(folder))
     hung.popen.kill()
     hung.stop()
     started(snmp.Snmpd(folder))

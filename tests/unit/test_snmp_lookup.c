@@ -172,7 +172,7 @@ TEST(from_any_identifier_the_next_is_the_least_one_after_it) {
         assert_int_equal(lookup_get(lookup, &at, NOW, &found), LOOKUP_FOUND);
     }
     assert_true(count > 600);
-    for (int round = 0; round < 3000; round++) {
+    for (size_t round = 0; round < 4 * count; round++) {
         static const uint32_t STEPS[] = {0, 0, 1, UINT32_MAX, 256, 1U << 31};
         struct object_id id = all[unit_random(&seed) % count];
         id.length = round % 3 ? 1 + unit_random(&seed) % (id.length + 1) : id.length;
