@@ -74,33 +74,18 @@ static void count_ports(struct check *check) {
     json_decref(ports);
 }
 
-static bool is_listed(const struct verdict *verdict, const char *condition) {
-    for (size_t i = 0; i < verdict->count; i++)
-        if (member_is(verdict->findings[i].facts, "condition", condition))
-            return true;
-    return false;
-}
-
-/* ports_missing must persist to be raised. Until then, a node that has just booted with an adapter
- * short would pass, and a check at boot is asked in just those seconds. */
-static void doubt_short_groups(struct check *check) {
-    if (is_listed(&check->verdict, "ports_missing") ||
-        json_object_get(check->ignored, "ports_missing"))
+/* The verdict on the expected ports is withheld while an adapter is slow with its first sample.
+ * A check at boot is asked in just those seconds. */
+static void doubt_expected_ports(struct check *check) {
+    if (json_object_get(check->ignored, "ports_missing"))
         return;
-    json_t *groups = hardware_rows(check, "group");
-    for (size_t i = 0; i < json_array_size(groups); i++) {
-        const json_t *values = json_object_get(json_array_get(groups, i), "values");
-        double active = member_number(values, "active");
-        double expected = member_number(values, "expected");
-        if (active < expected) {
-            char *subject = memory_format("%.0f of %.0f expected ports active", active, expected);
-            verdict_add_unknown(&check->verdict, "ports_pending", subject,
-                                "it is too soon to say that the rest are missing",
-                                "Ask again in a few seconds, or wait with --wait-ready.");
-            free(subject);
-        }
-    }
-    json_decref(groups);
+    json_t *rows = hardware_rows(check, "node");
+    const json_t *values = json_object_get(json_array_get(rows, 0), "values");
+    if (values && isnan(member_number(values, "ports_missing")))
+        verdict_add_unknown(&check->verdict, "ports_pending", "this node",
+                            "it is too soon to say whether the expected ports are there",
+                            "Ask again in a few seconds, or wait with --wait-ready.");
+    json_decref(rows);
 }
 
 static void judge_status(struct check *check, const json_t *status) {
@@ -115,7 +100,7 @@ static void judge_status(struct check *check, const json_t *status) {
     if (json_object_get(check->collectors, HARDWARE) &&
         member_is(member_named(status, "collectors", HARDWARE), "state", "up")) {
         count_ports(check);
-        doubt_short_groups(check);
+        doubt_expected_ports(check);
     }
 }
 

@@ -53,10 +53,13 @@ static const char *clock_text(time_t when, char room[static 16]) {
 }
 
 static void draw_counts(struct canvas *canvas, const struct verdict *verdict) {
-    for (enum level level = LEVEL_CRITICAL; level >= LEVEL_NOTICE; level--)
-        if (verdict_count(verdict, level))
-            canvas_print(canvas, tables_ink(level), "  %zu %s", verdict_count(verdict, level),
-                         level_name(level));
+    for (enum level level = LEVEL_CRITICAL; level >= LEVEL_NOTICE; level--) {
+        size_t count = verdict_count(verdict, level);
+        bool is_noun = level == LEVEL_WARNING || level == LEVEL_NOTICE;
+        if (count)
+            canvas_print(canvas, tables_ink(level), "  %zu %s%s", count, level_name(level),
+                         is_noun && count > 1 ? "s" : "");
+    }
 }
 
 static void draw_header(const struct screen *screen) {

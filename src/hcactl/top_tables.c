@@ -97,10 +97,13 @@ FILL(fill_port_state) {
     const char *name = look_up(PORT_STATES, PLUGIN_COUNT(PORT_STATES), state);
     const char *physical = look_up(PHYSICAL_STATES, PLUGIN_COUNT(PHYSICAL_STATES),
                                    member_number(VALUES, "physical_state"));
-    if (say_trouble(cell, item_at(row, context)))
-        return;
-    cell->ink = state == PORT_ACTIVE ? INK_GOOD : INK_FAINT;
-    say(cell, "%s", state == PORT_DOWN && physical ? physical : name ? name : "-");
+    name = state == PORT_DOWN && physical ? physical : name;
+    if (!say_trouble(cell, item_at(row, context))) {
+        cell->ink = state == PORT_ACTIVE ? INK_GOOD : INK_FAINT;
+        say(cell, "%s", name ? name : "-");
+    } else if (name && state != PORT_ACTIVE) {
+        say(cell, " (%s)", name);
+    }
 }
 
 /* A link that is down still reports some rate. */
@@ -215,15 +218,15 @@ FILL(fill_peer) {
 
 static const struct column PORT_COLUMNS[] = {
     {"PORT", 0, 14, 32, false, fill_name},
-    {"STATE", 1, 13, 40, false, fill_port_state},
-    {"LINK", 5, 6, 6, true, fill_link},
+    {"STATE", 1, 14, 40, false, fill_port_state},
+    {"LINK", 6, 6, 6, true, fill_link},
     {"TX b/s", 3, 6, 6, true, fill_transmit},
     {"", 4, 6, TRAIL_LENGTH, false, fill_transmit_trail},
     {"RX b/s", 3, 6, 6, true, fill_receive},
     {"", 4, 6, TRAIL_LENGTH, false, fill_receive_trail},
     {"PEAK", 8, 5, 5, true, fill_peak},
     {"ERRORS", 2, 6, 6, true, fill_errors},
-    {"MOSTLY", 6, 12, 36, false, fill_worst_error},
+    {"MOSTLY", 5, 14, 36, false, fill_worst_error},
     {"OTHER END", 7, 20, 48, false, fill_peer},
 };
 

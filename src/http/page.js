@@ -185,14 +185,19 @@ function stateOf(item, otherwise) {
   return [item.stale ? tag("unknown", "unknown") : otherwise];
 }
 
-/** @param {Status} status @param {Condition[]} conditions */
+/** A condition has one row, however many ports or jobs have it.
+ * @param {Status} status @param {Condition[]} conditions */
 function drawConditions(status, conditions) {
   const listed = conditions.slice(0, MOST_CONDITIONS);
   const more = conditions.length - listed.length + status.conditions_omitted;
+  /** @param {Condition} each */
+  const kind = (each) => words(each.collector, each.condition, each.severity);
+  const kinds = [...new Map(listed.map((each) => [kind(each), each])).values()];
   show("conditions", !listed.length ? element("p", "", "None is raised.") :
-    table(listed, (each) => each.severity, [
+    table(kinds, (each) => each.severity, [
       ["Severity", "", (each) => [tag(each.severity, each.severity)]],
-      ["Where", "prose", (each) => [element("b", "", each.subject)]],
+      ["Where", "prose", (each) => listed.filter((other) => kind(other) === kind(each))
+        .map(({subject}) => element("div", "", element("b", "", subject)))],
       ["What is wrong", "prose", (each) =>
         [element("b", "", each.condition), each.meaning ? `: ${each.meaning}` : ""]],
       ["What to try", "prose", (each) => [each.advice ?? ""]],

@@ -1,0 +1,19 @@
+"""Writes the dashboards' JSON: generate.py [FOLDER], by default into ../grafana."""
+import json
+import sys
+from pathlib import Path
+
+import fabric
+import fleet
+import jobs
+import node
+
+
+def main() -> None:
+    folder = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).resolve().parents[1] / "grafana"
+    for dashboard in (fleet.DASHBOARD, node.DASHBOARD, jobs.DASHBOARD, fabric.DASHBOARD):
+        (folder / f"{dashboard['uid']}.json").write_text(json.dumps(dashboard, indent=2) + "\n")
+
+
+if __name__ == "__main__":
+    main()
