@@ -25,7 +25,8 @@ groups:
           other_end: &other_end >-
             {{ range printf "hca_port_peer_info{instance=%q,device=%q,port=%q}"
             $labels.instance $labels.device $labels.port | query }}{{ .Labels.peer_system }}
-            {{ with .Labels.peer_board }}{{ . }} {{ end }}port {{ .Labels.peer_port }}{{ end }}
+            {{ with .Labels.peer_board }}{{ . }}/{{ end }}{{ .Labels.peer_chip }}
+            port {{ .Labels.peer_port }}{{ end }}
 
       - alert: HcaPortFlapping
         expr: hca_port_condition{condition="flapping"} == 1

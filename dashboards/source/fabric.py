@@ -1,7 +1,7 @@
 """The fabric. Several hosts may report it, so each query takes the highest of them."""
 from panels import Column, Json, dashboard, graph, link, stat, table, variable
-from queries import (COUNT, JOB, NARROW, PEER, SEVERITY, SHARE, WORST, count_or_zero, severities,
-                     with_labels, with_peer)
+from queries import (COUNT, JOB, LARGE, NARROW, PEER, SEVERITY, SHARE, WORST, count_or_zero,
+                     severities, with_labels, with_peer)
 
 HERE = f'{JOB}, system=~"$system"'
 PORT = "system, board, chip, port"
@@ -25,14 +25,15 @@ def rate(family: str, span: str = "5m") -> str:
 def worst(title: str, about: str, heading: str, query: str, settings: Json, *more: Column) -> Json:
     ranked = with_peer(f"topk({WORST}, {query} > 0)", f"ibfabric_port_peer_info{{{HERE}}}", PORT)
     return table(title, f"{about} {WORST} at most.",
-                 [*PLACE, *more, Column(heading, ranked, settings), *PEER], heading)
+                 [*PLACE, *more, Column(heading, ranked, settings), *PEER], heading,
+                 empty="None counted")
 
 
 def highest(family: str) -> str:
     return f"max(ibfabric_{family}{{{JOB}}})"
 
 
-DASHBOARD = dashboard("fabric", "HCA / Fabric", "The fabric against its plan, and its worst links.", [
+DASHBOARD = dashboard("fabric", "HCA / Fabric", "The plan's findings, and the worst links.", [
     variable("system", "System", f"ibfabric_port_state{{{JOB}}}"),
 ], [
     stat("Findings", "Ways in which the fabric differs from its plan. Unknown without a plan.",
@@ -57,7 +58,7 @@ DASHBOARD = dashboard("fabric", "HCA / Fabric", "The fabric against its plan, an
     worst("Lost FEC blocks", "Blocks that error correction could not repair in the time range.",
           "Blocks", f"{rate('fec_uncorrectable_blocks_total', '$__range')} * $__range_s", COUNT),
     worst("Most congested ports", "Ticks a second with data and no credit, over five minutes. The "
-          "cause lies beyond the other end.", "Wait ticks/s", rate("transmit_wait_ticks_total"), COUNT),
+          "cause lies beyond the other end.", "Ticks/s", rate("transmit_wait_ticks_total"), LARGE),
     worst("Busiest ports", "Data sent over five minutes, as a share of the link's rate.", "Use",
           f"{rate('transmit_bytes_total')} / max by ({PORT})"
           f" (ibfabric_port_link_rate_bytes_per_second{{{HERE}}} > 0)", SHARE),

@@ -1,9 +1,8 @@
 """The fleet. Whatever spans time reads recorded series, and every list is bounded or of faults."""
 from panels import Column, Json, dashboard, graph, link, stat, stroke, table
-from queries import (COUNT, JOB, NODE, PEER, PLACE, SEVERITY, SHARE, WORST, collector_up,
-                     count_or_zero, hardware_conditions, with_peer)
+from queries import (COUNT, CRITICAL, JOB, LARGE, NODE, NOTICE, PEER, PLACE, SEVERITY, SHARE, WORST,
+                     collector_up, count_or_zero, hardware_conditions, with_peer)
 
-CONDITIONS = hardware_conditions(JOB)
 WATCHED = collector_up("hca")
 SILENT = (f'label_replace(up{{{JOB}}} == 0, "collector", "(the exporter)", "", "")'
           f" or hca_exporter_collector_up{{{JOB}}} == 0")
@@ -12,14 +11,17 @@ SILENT = (f'label_replace(up{{{JOB}}} == 0, "collector", "(the exporter)", "", "
 def worst(title: str, about: str, rule: str, heading: str, settings: Json, scale: str = "") -> Json:
     query = f"topk({WORST}, max_over_time({rule}{{{JOB}}}[$__range]){scale} > 0)"
     return table(title, f"{about} The highest five-minute mean in the time range; {WORST} at most.",
-                 [*PLACE, Column(heading, with_peer(query), settings), *PEER], heading, width=12)
+                 [*PLACE, Column(heading, with_peer(query), settings), *PEER], heading, width=12,
+                 empty="None counted")
 
 
 DASHBOARD = dashboard("fleet", "HCA / Fleet", "The worst ports of all nodes first.", [], [
     stat("Critical", "Ports that are down or flapping, and nodes that are short of ports.",
-         count_or_zero(f"({CONDITIONS}) == 3", WATCHED), "red"),
+         count_or_zero(f'hca_port_condition{{{JOB}, condition=~"{CRITICAL}"}} == 1'
+                       f" or hca_node_condition{{{JOB}}} == 1", WATCHED), "red"),
     stat("Warnings", "Links that are degraded, damage data or are paused, and silent adapters.",
-         count_or_zero(f"({CONDITIONS}) == 2", WATCHED), "orange"),
+         count_or_zero(f'hca_port_condition{{{JOB}, condition!~"{CRITICAL}|{NOTICE}"}} == 1',
+                       WATCHED), "orange"),
     stat("Nodes not watched", "Nodes whose exporter, or one of its collectors, does not report.",
          count_or_zero(f"count by (instance) ({SILENT})", f"up{{{JOB}}}"), "purple"),
     {**stat("Hung jobs", "OpenMP jobs that are deadlocked or stalled.", count_or_zero(
@@ -30,16 +32,16 @@ DASHBOARD = dashboard("fleet", "HCA / Fleet", "The worst ports of all nodes firs
          count_or_zero(f"hca_port_state{{{JOB}}} == 4", WATCHED)),
     table("Raised now", "Every hardware condition, the worst first. Click a node for its errors, "
           "or the other end for its switch.",
-          [Column("Severity", CONDITIONS, SEVERITY), Column("Condition", "condition"), *PLACE,
-           *PEER], "Severity", empty="No condition is raised"),
+          [Column("Severity", hardware_conditions(JOB), SEVERITY), Column("Condition", "condition"),
+           *PLACE, *PEER], "Severity", empty="No condition is raised"),
     worst("Worst cables: physical errors", "Errors that point to this link's cable or modules.",
-          "port:hca_physical_errors:rate5m", "An hour", COUNT, " * 3600"),
+          "port:hca_physical_errors:rate5m", "Per hour", COUNT, " * 3600"),
     worst("Worst cables: lost FEC blocks", "Blocks that error correction could not repair: on EDR "
           "and later, the first sign of a bad cable.",
-          "port:hca_fec_uncorrectable_blocks:rate5m", "An hour", COUNT, " * 3600"),
+          "port:hca_fec_uncorrectable_blocks:rate5m", "Per hour", COUNT, " * 3600"),
     worst("Most congested ports", "Ticks a second with data to send and no credit. A tick's length "
           "depends on the hardware, so compare like ports.",
-          "port:hca_transmit_wait_ticks:rate5m", "Wait ticks/s", COUNT),
+          "port:hca_transmit_wait_ticks:rate5m", "Ticks/s", LARGE),
     worst("Busiest ports", "The busier direction, as a share of the link's rate.",
           "port:hca_utilization:ratio5m", "Use", SHARE),
     graph("Throughput", "The sum over all ports.", "bps",
@@ -48,8 +50,10 @@ DASHBOARD = dashboard("fleet", "HCA / Fleet", "The worst ports of all nodes firs
           styles={"transmit": stroke("blue"), "receive": stroke("green")}),
     graph("Ports with a condition", "Many at once point to a switch or the subnet manager.",
           "short", {"{{condition}}": f"job_condition:hca_port_condition:sum{{{JOB}}} > 0"},
-          width=8, empty="None", stacked=True),
+          width=8, empty="None", stacked=True,
+          styles={".": stroke("yellow"), "errors": stroke("orange"), "stale": stroke("purple"),
+                  CRITICAL: stroke("red"), NOTICE: stroke("blue")}),
     table("Not watched", "What does not report. Its ports are in no other panel.",
           [NODE, Column("Silent", "collector"),
-           Column("Up", SILENT, {"custom.hidden": True})], width=8, empty="All report"),
+           Column("", SILENT)], width=8, empty="All report"),
 ])

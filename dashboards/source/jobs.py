@@ -18,9 +18,9 @@ def rate(family: str, more: str = "", span: str = "$__rate_interval") -> str:
     return f"rate({family}{{{JOBS}{more}}}[{span}])"
 
 
-WAITING = (f"""sum by ({KEYS}) ({rate("omp_thread_seconds_total", ', state=~"barrier|lock"', "5m")})"""
-           f" and on ({KEYS}) omp_processes{{{JOBS}}} > 0")
-WASTERS = f"topk({WORST}, {WAITING})"
+WAITING = rate("omp_thread_seconds_total", ', state=~"barrier|lock"', "5m")
+WASTERS = (f"topk({WORST}, sum by ({KEYS}) ({WAITING})"
+           f" and on ({KEYS}) omp_processes{{{JOBS}}} > 0)")
 
 
 def of_wasters(query: str) -> str:
@@ -45,7 +45,7 @@ DASHBOARD = dashboard("jobs", "HCA / Jobs", "OpenMP jobs, and runs that left an 
     table("Sick jobs", "Hung jobs first, then those that waste CPUs. The node is not at fault.",
           [Column("Verdict", with_labels(RAISED, f"omp_info{{{JOBS}}}", KEYS, "user"),
                   words((1, "wasteful", "blue"), (2, "hung", "red"))),
-           Column("Condition", "condition"), Column("User", "user"), *NAMES], "Verdict", height=6,
+           Column("Condition", "condition"), Column("User", "user"), *NAMES], "Verdict",
           empty="No job has a condition"),
     graph("Threads by state", "The mean number of threads in each state. A thread that spins at a "
           "barrier looks busy to top, and shows here as waiting.", "short",
@@ -55,8 +55,8 @@ DASHBOARD = dashboard("jobs", "HCA / Jobs", "OpenMP jobs, and runs that left an 
           {"in use": f"sum({rate('omp_cpu_seconds_total')})",
            "waiting for a CPU": f"sum({rate('omp_runqueue_wait_seconds_total')})"},
           styles={"in use": stroke("green"), "waiting": stroke("red")}),
-    table("Jobs that wait most", f"The {WORST} with most threads at barriers and locks, as means of "
-          "five minutes.",
+    table("Jobs that wait most", f"The {WORST} with most threads at barriers and locks, as means "
+          "of five minutes.",
           [*NAMES, Column("Threads waiting", WASTERS, {"unit": "short", "decimals": 1}),
            Column("Threads", of_wasters(f"omp_threads{{{JOBS}}}"), COUNT),
            Column("CPUs busy", of_wasters(rate("omp_cpu_seconds_total", span="5m")),
@@ -66,11 +66,13 @@ DASHBOARD = dashboard("jobs", "HCA / Jobs", "OpenMP jobs, and runs that left an 
     row("Traced runs"),
     table("Latest run of each application", "Imbalance is how far the slowest rank's time outside "
           "MPI is above the mean.",
-          [Column("Application", "application", link("jobs", "Only this", application="application")),
+          [Column("Application", "application",
+                  link("jobs", "Only this", application="application")),
            Column("Ended", f"1000 * {run('otf2_run_timestamp_seconds')}",
                   {"unit": "dateTimeFromNow"}),
            Column("Took", run("otf2_run_seconds"), SECONDS),
-           Column("Ranks", run("otf2_ranks"), COUNT), Column("In MPI", run("otf2_mpi_ratio"), SHARE),
+           Column("Ranks", run("otf2_ranks"), COUNT),
+           Column("In MPI", run("otf2_mpi_ratio"), SHARE),
            Column("Imbalance", run("otf2_imbalance_ratio"), {"unit": "percentunit", "decimals": 0}),
            Column("Slowest rank", run("otf2_slowest_rank"), {"unit": "none"})],
           "Ended", height=6, empty="No trace has been read"),

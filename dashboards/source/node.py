@@ -20,12 +20,12 @@ def per_port(query: str) -> str:
 
 
 def throughput() -> Json:
-    queries = {"link rate {{port}}": f"8 * hca_port_link_rate_bytes_per_second{{{PORTS}}}"}
+    queries = {"port {{port}} link rate": f"8 * hca_port_link_rate_bytes_per_second{{{PORTS}}}"}
     styles = {"link rate": stroke("red", (10, 10))}
     for way, color in (("transmit", "blue"), ("receive", "green")):
         peak = f"hca_port_{way}_peak_bytes_per_second{{{PORTS}}}"
-        queries[f"{way} {{{{port}}}}"] = f"8 * {rate(f'hca_port_{way}_bytes_total')}"
-        queries[f"{way} peak {{{{port}}}}"] = f"8 * max_over_time({peak}[$__rate_interval])"
+        queries[f"port {{{{port}}}} {way}"] = f"8 * {rate(f'hca_port_{way}_bytes_total')}"
+        queries[f"port {{{{port}}}} {way} peak"] = f"8 * max_over_time({peak}[$__rate_interval])"
         styles |= {way: stroke(color), f"{way} peak": stroke(f"light-{color}", (2, 4))}
     return {**graph("$device", "Each port's mean, its peak between two of the exporter's samples, "
                     "and its link's rate. Peaks at the link's rate over a low mean are bursts.",
@@ -37,9 +37,11 @@ def faults(title: str, about: str, queries: dict[str, str]) -> Json:
     """Only the series that rose in the time range, since most are always zero."""
     return graph(title, about, "cpm", {
         legend: f"60 * {rate(family)} and increase({family}{{{PORTS}}}[$__range] @ end()) > 0"
-        for legend, family in queries.items()}, width=8, empty="None in this time range")
+        for legend, family in queries.items()}, width=8, empty="None counted in this time range")
 
 
+SILENT = (f'label_replace(2 + (up{{{HERE}}} == 0), "condition", "exporter_down", "", "")'
+          f" or 2 * (hca_exporter_condition{{{HERE}}} == 1)")
 DESCRIBED = with_peer(with_labels(per_port(f"hca_port_state{{{PORTS}}}"),
                                   f"hca_port_info{{{PORTS}}}", PORT, "netdev, width, speed"))
 
@@ -50,15 +52,13 @@ DASHBOARD = dashboard("node", "HCA / Node", "One node's ports, errors and traffi
      "allValue": ""},
 ], [
     table("Raised now", "The runbook says what to try for each, as does hcactl check on the node.",
-          [Column("Severity", f"{hardware_conditions(HERE)} or label_replace(2 + (up{{{HERE}}} == 0)"
-                  ', "condition", "exporter_down", "", "")'
-                  f" or 2 * (hca_exporter_condition{{{HERE}}} == 1)", SEVERITY),
-           Column("Condition", "condition"), *PLACE], "Severity", width=9,
+          [Column("Severity", f"{hardware_conditions(HERE)} or {SILENT}", SEVERITY),
+           Column("Condition", "condition"), *PLACE], "Severity", width=8,
           empty="No condition is raised"),
     table("Ports and their cables", "The other end is as last seen while the link was up. It is "
           "known on InfiniBand, where the exporter may send MADs.",
           [*PLACE, Column("State", DESCRIBED, STATE), Column("Width", "width", NARROW),
-           Column("Speed", "speed", NARROW), Column("Interface", "netdev"), *PEER], width=15),
+           Column("Speed", "speed", NARROW), Column("Interface", "netdev"), *PEER], width=16),
     row("Errors"),
     faults("Link errors by kind", "Physical ones point to the cable, congestion to the traffic, "
            "and configuration to the subnet.",
@@ -75,17 +75,18 @@ DASHBOARD = dashboard("node", "HCA / Node", "One node's ports, errors and traffi
           {NAME: rate("hca_port_transmit_wait_ticks_total")}, width=8),
     graph("Paused (RoCE)", "The share of time for which flow control paused a priority.",
           "percentunit", {NAME + " {{direction}} {{priority}}":
-                          rate("hca_port_pause_seconds_total") + " > 0"}, width=8, empty="None"),
+                          rate("hca_port_pause_seconds_total") + " > 0"}, width=8,
+          empty="None counted"),
     graph("Temperature", "Each adapter's chip, and its cables' modules, where the driver tells.",
           "celsius", {"{{device}} {{sensor}}": f"hca_device_temperature_celsius{{{PORTS}}}"},
           width=8),
-    table("Errors since boot", "Totals of the kinds that have any, kept across clears.",
+    table("Error totals", "Totals of the kinds that have any, kept across clears.",
           [*PLACE, Column("Error", "error"), Column("Class", "class"),
            Column("Total", f"hca_port_errors_total{{{PORTS}}} > 0", COUNT)], "Total", width=12),
     table("Adapters", "What to quote to the vendor.",
           [Column("Device", "device"), Column("Model", "hca_type"), Column("Firmware", "firmware"),
            Column("PCI address", "pci_address"), Column("GUID", "node_guid"),
-           Column("Known", f"hca_device_info{{{PORTS}}}", {"custom.hidden": True})], width=12),
+           Column("", f"hca_device_info{{{PORTS}}}")], width=12),
     table("OpenMP jobs here", "Click a command for this node's jobs.",
           [Column("Command", "command", link("jobs", "This node's jobs", instance="instance")),
            Column("Job", "job_id"), Column("Process", "pid"), Column("Node", "instance"),

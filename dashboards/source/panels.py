@@ -8,6 +8,9 @@ Json = dict[str, Any]
 SOURCE = {"type": "prometheus", "uid": "${datasource}"}
 GRID_WIDTH = 24
 TAG = "hca-exporter"
+# What the schema requires of a link.
+LINK = {"type": "link", "tags": [], "keepTime": False, "includeVars": False, "asDropdown": False,
+        "targetBlank": False, "icon": "dashboard", "tooltip": ""}
 
 
 def steps(base: str, *above: tuple[float, str]) -> Json:
@@ -26,7 +29,7 @@ def link(dashboard: str, title: str, **variables: str) -> Json:
     """Opens a dashboard, with each variable set from a field of the table's row."""
     chosen = "".join(f"&var-{name}=${{__data.fields.{field}:percentencode}}"
                      for name, field in variables.items())
-    return {"links": [{"title": title, "url": f"/d/hca-{dashboard}?${{__url_time_range}}"
+    return {"links": [{**LINK, "title": title, "url": f"/d/hca-{dashboard}?${{__url_time_range}}"
                        f"&${{datasource:queryparam}}&${{job:queryparam}}{chosen}"}]}
 
 
@@ -78,7 +81,7 @@ def stroke(color: str, dash: Sequence[int] = ()) -> Json:
 
 @dataclass
 class Column:
-    """A label, or the value of a query if `source` is not a bare name."""
+    """A label, or the value of a query if `source` is not a bare name. Untitled, it is hidden."""
     title: str
     source: str
     settings: Json | None = None
@@ -90,7 +93,8 @@ def table(title: str, about: str, columns: Sequence[Column], sort: str = "", wid
     queries = [column.source for column in columns if not column.source.isidentifier()]
     values = {query: f"Value #{chr(ord('A') + index)}" if len(queries) > 1 else "Value"
               for index, query in enumerate(queries)}
-    fields = {values.get(column.source, column.source): column for column in columns}
+    fields = {values.get(column.source, column.source): column
+              for column in columns if column.title}
     made = panel(
         "table", title, about, (width, height),
         [{"expr": query, "instant": True, "format": "table"} for query in queries],
@@ -99,7 +103,7 @@ def table(title: str, about: str, columns: Sequence[Column], sort: str = "", wid
         {"noValue": empty, "custom": {"minWidth": 60}, **steps("text")},
         # A missing cell would otherwise show the text that is meant for an empty table.
         [override("byName", column.title, {"noValue": "-", **(column.settings or {})})
-         for column in columns])
+         for column in fields.values()])
     return {**made, "transformations": [
         {"id": "merge", "options": {}},
         {"id": "filterFieldsByName", "options": {"include": {"names": list(fields)}}},
@@ -138,9 +142,7 @@ def dashboard(name: str, title: str, about: str, variables: Sequence[Json],
     source = {"type": "datasource", "name": "datasource", "label": "Data source",
               "query": "prometheus"}
     job = variable("job", "Scrape job", "hca_exporter_build_info", several=False)
-    others = {"type": "dashboards", "title": "hca-exporter", "tags": [TAG], "keepTime": True,
-              "includeVars": False, "asDropdown": False, "targetBlank": False, "icon": "dashboard",
-              "tooltip": ""}
+    others = {**LINK, "type": "dashboards", "title": TAG, "tags": [TAG], "keepTime": True}
     return {"uid": f"hca-{name}", "title": title, "description": about, "tags": [TAG],
             "schemaVersion": 39, "editable": True, "graphTooltip": 1, "refresh": "1m",
             "time": {"from": "now-1h", "to": "now"}, "links": [others],

@@ -3,20 +3,23 @@ from panels import Column, link, words
 
 JOB = 'job="$job"'
 PORT = "instance, device, port"
+CRITICAL, NOTICE = "down|flapping", "counter_overflow|retries_exceeded"  # of a port
 WORST = 25  # rows in a ranking
 
 SEVERITY = words((1, "notice", "blue"), (2, "warning", "orange"), (3, "critical", "red"))
-COUNT = {"unit": "short", "decimals": 0}
+COUNT = {"unit": "locale", "decimals": 0}
+LARGE = {"unit": "short", "decimals": 1}
 SHARE = {"unit": "percentunit", "decimals": 0, "min": 0, "max": 1,
          "color": {"mode": "fixed", "fixedColor": "blue"},
          "custom.cellOptions": {"type": "gauge", "mode": "basic"}}
-NARROW = {"custom.width": 70}
+NARROW = {"custom.width": 80}
 
 NODE = Column("Node", "instance", link("node", "This node", instance="instance"))
 PLACE = [NODE, Column("Device", "device"), Column("Port", "port", NARROW)]
 PEER = [Column("Other end", "peer_system",
                link("fabric", "That switch in the fabric", system="peer_system")),
-        Column("Its board", "peer_board"), Column("Its port", "peer_port", {"custom.width": 80})]
+        Column("Its board", "peer_board", NARROW), Column("Its chip", "peer_chip", NARROW),
+        Column("Its port", "peer_port", NARROW)]
 
 
 def with_labels(query: str, info: str, keys: str, labels: str) -> str:
@@ -26,19 +29,18 @@ def with_labels(query: str, info: str, keys: str, labels: str) -> str:
 
 
 def with_peer(query: str, info: str = f"hca_port_peer_info{{{JOB}}}", keys: str = PORT) -> str:
-    return with_labels(query, info, keys, "peer_system, peer_board, peer_port")
+    return with_labels(query, info, keys, "peer_system, peer_board, peer_chip, peer_port")
 
 
 def severities(family: str, selector: str, critical: str, notice: str) -> str:
     """Raised conditions as 3, 2 or 1. What is neither critical nor a notice is a warning."""
     return (f'3 * ({family}{{{selector}, condition=~"{critical}"}} == 1)'
             f' or 1 * ({family}{{{selector}, condition=~"{notice}"}} == 1)'
-            f" or 2 * ({family}{{{selector}}} == 1)")
+            f' or 2 * ({family}{{{selector}, condition!~"{critical}|{notice}"}} == 1)')
 
 
 def hardware_conditions(selector: str) -> str:
-    ports = severities("hca_port_condition", selector, "down|flapping",
-                       "counter_overflow|retries_exceeded")
+    ports = severities("hca_port_condition", selector, CRITICAL, NOTICE)
     return f"{with_peer(ports)} or 3 * (hca_node_condition{{{selector}}} == 1)"
 
 

@@ -25,13 +25,16 @@ def expand(query, **variables):
 
 
 def metrics_in(query):
-    bare = re.sub(r'"(?:[^"\\]|\\.)*"|\b(?:by|on|without|ignoring|group_left) \([^)]*\)', "", query)
-    return set(re.findall(r"[a-zA-Z_][\w:]*(?=\s*[{\[])|\b[a-z]+\d?[_:][\w:]+\b(?![({\[])", bare))
+    """Every word with a _ or a : that is no string, label, variable or function."""
+    query = re.sub(r'"[^"]*"|\$\w+', "", query)
+    query = re.sub(r"\{.*?\}|\b(?:by|on|without|ignoring|group_left) \(.*?\)", "", query)
+    return set(re.findall(r"\b[a-z]\w*[_:][\w:]+(?![\w:(])", query))
 
 
 def catalogue(daemon):
     """(table, column) for all that the daemon's plugins declare."""
-    return [(table, column) for collector in json.loads(daemon.get("/api/v1/status")[2])["collectors"]
+    status = json.loads(daemon.get("/api/v1/status")[2])
+    return [(table, column) for collector in status["collectors"]
             for table in collector["tables"] for column in table["columns"]]
 
 
@@ -44,6 +47,11 @@ class StandIn(http.server.HTTPServer):
         series = [column["metric"] + "{" + ",".join(f'{key}="1"' for key in table["keys"]) + "}"
                   for table, column in catalogue(daemon)
                   if self.WANTED.search(column.get("metric", ""))]
+        peers = "".join(
+            column["metric"] + "{" + "".join(f'{key}="1",' for key in table["keys"])
+            + 'peer_system="1",peer_chip="1",peer_port="1"} 1\n'
+            for table, column in catalogue(daemon)
+            if column["name"] == "peer_port" and column["metric"].endswith("_peer_info"))
 
         class Handler(http.server.BaseHTTPRequestHandler):
             def do_GET(self):
@@ -51,7 +59,7 @@ class StandIn(http.server.HTTPServer):
                 self.send_header("Content-Type", "text/plain; version=0.0.4")
                 self.end_headers()
                 self.wfile.write("".join(f"{name} {time.monotonic() / 10}\n"
-                                         for name in series).encode())
+                                         for name in series).encode() + peers.encode())
 
             def log_message(self, *words):
                 pass

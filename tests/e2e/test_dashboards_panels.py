@@ -77,8 +77,8 @@ def test_every_panel_shows_a_sick_cluster(folder, started, exporter):
         column.get("metric") for daemon in (cluster.compute, cluster.head)
         for _, column in catalogue(daemon)}
     queries = [target["expr"] for _, panel in PANELS for target in panel["targets"]]
-    queries += [rule["expr"] for path in RULES for group in yaml.safe_load(path.read_text())["groups"]
-                for rule in group["rules"]]
+    queries += [rule["expr"] for path in RULES
+                for group in yaml.safe_load(path.read_text())["groups"] for rule in group["rules"]]
     assert set().union(*map(metrics_in, queries)) - known == set()
 
     for board in BOARDS.values():
@@ -110,7 +110,8 @@ def typed(dashboards):
         lines.append(f"({json.dumps(board, indent=1)}) satisfies Plain<schema.Dashboard>;")
         for panel in (panel for panel in board["panels"] if panel["type"] != "row"):
             kind, config = panel["type"], panel["fieldConfig"]
-            lines.append(f"({json.dumps(panel['options'])}) satisfies Partial<Plain<{kind}.Options>>;")
+            lines.append(f"({json.dumps(panel['options'])})"
+                         f" satisfies Partial<Plain<{kind}.Options>>;")
             for settings in [config["defaults"].get("custom", {}), *(
                     {each["id"][len("custom."):]: each["value"]} for override in config["overrides"]
                     for each in override["properties"] if each["id"].startswith("custom."))]:
@@ -131,16 +132,18 @@ def test_the_json_fits_grafanas_schema(folder, modules):
     (folder / "good.ts").write_text(typed(BOARDS.values()))
     (folder / "bad.ts").write_text(typed([{**BOARDS["hca-fleet"], "graphTooltip": "yes"}]))
     result = harness.run(modules / ".bin/tsc", "--noEmit", "--strict", "--skipLibCheck", "--target",
-                         "es2022", "--module", "preserve", "--types", "", "good.ts", "bad.ts",
-                         cwd=folder, timeout=300)
-    assert re.findall(r"^\S+?(?=\(\d)|^error", result.stdout, re.MULTILINE) == ["bad.ts"], result.stdout
+                         "es2022", "--module", "preserve", "--types", "@grafana/schema",
+                         "good.ts", "bad.ts", cwd=folder, timeout=300)
+    assert re.findall(r"^\S+?(?=\(\d)|^error", result.stdout, re.MULTILINE) == ["bad.ts"], (
+        result.stdout)
 
 
 @pytest.mark.slow
 def test_grafana_knows_every_unit(folder, modules):
     used = set(re.findall(r'"unit"(?:, "value")?: "(\w+)"', json.dumps(BOARDS)))
-    result = harness.run("node", "--input-type=module", "-e", f"""
-        const {{getValueFormats}} = await import("{modules}/@grafana/data/dist/esm/valueFormats/valueFormats.mjs");
-        console.log(getValueFormats().flatMap((kind) => kind.submenu.map((unit) => unit.value)).join(" "));
+    result = harness.run("node", "--print", """
+        globalThis.navigator ??= {languages: ["en"]};
+        require("./node_modules/@grafana/data/dist/cjs/valueFormats/valueFormats.cjs")
+            .getValueFormats().flatMap((kind) => kind.submenu.map((unit) => unit.value)).join(" ")
         """, cwd=folder)
     assert "bps" in used and used - set(result.stdout.split()) == set(), result.stderr

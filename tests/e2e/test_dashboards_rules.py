@@ -2,6 +2,7 @@
 import json
 import re
 
+import pytest
 import yaml
 
 import harness
@@ -27,8 +28,8 @@ CONDITIONS = {
         "retries_exceeded": "HcaRetriesExceeded"},
     "omp_condition": {
         "deadlocked": "OpenmpJobHung", "stalled": "OpenmpJobHung", **dict.fromkeys(
-            ["imbalanced", "lock_contended", "oversubscribed", "misbound", "underused", "throttled"],
-            "OpenmpJobWasteful")},
+            ["imbalanced", "lock_contended", "oversubscribed", "misbound", "underused",
+             "throttled"], "OpenmpJobWasteful")},
     "ibfabric_finding_condition": {
         "switch_missing": "FabricSwitchLost", "unreachable": "FabricSwitchLost", "unplanned": None,
         **dict.fromkeys(["link_missing", "miscabled", "link_degraded"], "FabricLinkWrong")},
@@ -70,12 +71,13 @@ def cases():
     yield fabric_errors("receive_remote_physical", "0+100x90"), None
 
 
-def promtool(folder, *tests):
+def promtool(folder, rules, *tests):
     """Each test is (series, checks)."""
-    (folder / "tests.yml").write_text(json.dumps({"rule_files": list(map(str, RULES)), "tests": [
-        {"name": str(series), "interval": "1m", **checks,
-         "input_series": [{"series": name, "values": values} for name, values in series.items()]}
-        for series, checks in tests]}))
+    (folder / "tests.yml").write_text(json.dumps({
+        "rule_files": [str(FOLDER / "prometheus" / rules)], "evaluation_interval": "15m", "tests": [
+            {"name": str(series), "interval": "1m", **checks, "input_series": [
+                {"series": name, "values": values} for name, values in series.items()]}
+            for series, checks in tests]}))
     result = harness.run("promtool", "test", "rules", folder / "tests.yml", timeout=300)
     assert result.returncode == 0, result.stdout + result.stderr
 
@@ -85,11 +87,13 @@ def gives(query, samples):
         {"labels": labels, "value": value} for labels, value in samples.items()]}]}
 
 
+@pytest.mark.unsanitized  # it runs no program of ours
 def test_each_alert_fires_alone_and_otherwise_stays_quiet(folder):
     assert {alert for _, alert in cases()} == {None, *ALERTS}
-    promtool(folder, *((series, gives('count by (alertname) (ALERTS{alertstate="firing"})',
-                                      {f'{{alertname="{alert}"}}': 1} if alert else {}))
-                       for series, alert in cases()))
+    firing = 'count by (alertname) (ALERTS{alertstate="firing"})'
+    promtool(folder, "alerts.yml", *(
+        (series, gives(firing, {f'{{alertname="{alert}"}}': 1} if alert else {}))
+        for series, alert in cases()))
 
 
 def test_an_alert_names_the_other_end_or_the_finding(folder):
@@ -97,14 +101,14 @@ def test_an_alert_names_the_other_end_or_the_finding(folder):
         expected = {"exp_labels": {**dict(harness.LABEL.findall(labels)), "severity": "critical"},
                     "exp_annotations": {"runbook": f"runbook.md#{alert.lower()}", **annotations}}
         return dict.fromkeys(series, ON), {"alert_rule_test": [
-            {"eval_time": "9m", "alertname": alert, "exp_alerts": [expected]}]}
+            {"eval_time": "30m", "alertname": alert, "exp_alerts": [expected]}]}
 
     down = f'{PORT},condition="down"'
     finding = f'kind="missing_board",{PLACE},condition="switch_missing"'
-    promtool(folder, fires(
+    promtool(folder, "alerts.yml", fires(
         "HcaPortDown", [f"hca_port_condition{{{down}}}", f"hca_port_peer_info{{{PORT},"
-                        'peer_system="sw1",peer_board="L01",peer_port="5"}'], down,
-        summary="n1 mlx5_0/1: the link is down", other_end="sw1 L01 port 5",
+                        'peer_system="sw1",peer_board="L01",peer_chip="U1",peer_port="5"}'], down,
+        summary="n1 mlx5_0/1: the link is down", other_end="sw1 L01/U1 port 5",
         dashboard="/d/hca-node?var-instance=n1"), fires(
         "FabricSwitchLost", [f"ibfabric_finding_condition{{{finding}}}",
                              f'ibfabric_finding_info{{{finding},message="L01 is gone"}}'], finding,
@@ -113,7 +117,8 @@ def test_an_alert_names_the_other_end_or_the_finding(folder):
 
 def test_the_recorded_series_have_the_right_values(folder):
     errors = f'hca_port_errors_total{{{PORT},class="%s",error="%s"}}'
-    series = {errors % ("physical", "symbol"): "0+60x90", errors % ("physical", "receive"): "0+120x90",
+    series = {errors % ("physical", "symbol"): "0+60x90",
+              errors % ("physical", "receive"): "0+120x90",
               errors % ("physical", "receive_remote_physical"): "0+600x90",
               errors % ("congestion", "transmit_discard"): "0+600x90",
               **{f"hca_port_{name}{{{PORT}}}": values for name, values in {
@@ -125,8 +130,9 @@ def test_the_recorded_series_have_the_right_values(folder):
               "job:hca_transmit_bytes:rate5m": 75, "job:hca_receive_bytes:rate5m": 25,
               "job_condition:hca_port_condition:sum": 1}
     assert set(values) == set(RECORDS)
-    promtool(folder, *((series, gives(f"round(100 * sum({name}))", {"{}": 100 * value}))
-                       for name, value in values.items()))
+    promtool(folder, "recording.yml", *(
+        (series, gives(f"round(100 * sum({name}))", {"{}": 100 * value}))
+        for name, value in values.items()))
 
 
 def test_no_condition_of_the_plugins_is_forgotten(folder, started, exporter):

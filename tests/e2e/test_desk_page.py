@@ -1,6 +1,7 @@
 """The status page, in Chromium."""
 import re
 import shutil
+import statistics
 
 import pytest
 
@@ -47,7 +48,7 @@ def test_the_page_is_whole_and_allows_nothing_else(exporter):
 
 @pytest.mark.slow
 def test_conditions_come_first_and_ports_have_sparklines(folder, exporter, started, page):
-    node = Node(folder, exporter, 3, "--rate.window=5s", "--history.duration=10s")
+    node = Node(folder, exporter, 3, "--rate.window=5s")
     started(Traffic(node.ports[:1], lambda index, seconds: (200, 0)))
     page.get(node.daemon.url)
     wait_text(page, "header", r"OK[\s\S]*3 of 3 ports active")
@@ -57,10 +58,12 @@ def test_conditions_come_first_and_ports_have_sparklines(folder, exporter, start
     assert page.title.startswith("CRITICAL ")
     assert texts(page, "#ports td b") == ["mlx5_2/1", "mlx5_1/1", "mlx5_0/1"]
     wait_text(page, "#ports", r"500 symbol[\s\S]*\b(19|20)\d Gb/s\npeak")
-    line = page.execute_script(
-        "return document.querySelector('tr:last-child .transmit .area + path').getAttribute('d')")
-    heights = sorted(float(y) for y in re.findall(r",([\d.]+)", line))
-    assert heights[len(heights) // 2] == pytest.approx(50, abs=10)  # half of the link's rate
+
+    def usual_height():
+        line = page.execute_script("return document.querySelector("
+                                   "'tr:last-child .transmit .area + path').getAttribute('d')")
+        return statistics.median(float(y) for y in re.findall(r",([\d.]+)", line))
+    harness.wait_for(lambda: 45 < usual_height() < 57, 60)  # half of the link's rate
     assert page.get_log("browser") == []
 
 
