@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { TERMS = 1000000, PAUSE_MICROSECONDS = 50000 };
+enum { TERMS = 1000000, PAUSE_MICROSECONDS = 250000 };
 
 /* Leibniz's series, which stands in for a solver's time step. */
 static double estimate_pi(void) {

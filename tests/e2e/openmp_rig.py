@@ -86,7 +86,7 @@ def expect(daemon, wanted, timeout=40, lasting=0):
         metrics = daemon.scrape()
         false_alarms = {job.name: job.raised(metrics) for job in wanted
                         if job.raised(metrics) - allowed[job]}
-        assert not false_alarms
+        assert not false_alarms, f"false alarms: {false_alarms}"
         missing = {job.name: (job.conditions(metrics), job.info(metrics), job.seconds(metrics),
                               job.log)
                    for job, names in wanted.items()

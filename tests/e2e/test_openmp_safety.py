@@ -164,4 +164,4 @@ def test_once_gives_what_one_sample_can(folder, started):
     metrics = harness.wait_for(lambda: (m := harness.once("--no-collector.hca")).value(
         "omp_team_size", **job.labels) == 2 and m)
     assert metrics.value("omp_allowed_cpus", **job.labels) == len(os.sched_getaffinity(0))
-    assert job.conditions(metrics) == {}
+    assert job.conditions(metrics) == job.seconds(metrics) == {}

@@ -90,9 +90,9 @@ static void account_runtime(struct process *process, struct total *totals) {
     const struct snapshot *snapshot = &process->probe->reader.snapshot;
     uint64_t elapsed = process->counted && !threads->paused ? threads->now - process->counted : 0;
     uint64_t slice = threads->node->window / WINDOW_SLICES;
-    process->counted = threads->now;
-    for (size_t state = 0; state < STATE_COUNT; state++)
+    for (size_t state = 0; process->counted && state < STATE_COUNT; state++)
         totals[JOB_FIRST_STATE + state].known = true;
+    process->counted = threads->now;
     for (size_t i = 0; i < threads->count; i++) {
         const struct member *member = &snapshot->members[i];
         threads->list[i].member = member->enrolled;
