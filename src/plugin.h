@@ -217,6 +217,7 @@ struct plugin_host {
     const char *procfs; /* --path.procfs */
     uint64_t interval;  /* --collector.NAME.interval */
     bool once;          /* --once: collect() is called one time, and should sample everything */
+    bool trial;         /* open() is being tried as the daemon starts, and nothing will follow */
 
     void (*submit)(const struct plugin_sample *sample);
     /* Spares from the next sweep the rows whose first `count` keys are these. They still age. */
@@ -263,7 +264,8 @@ struct plugin {
 
     /* Checks the flags and the files they name, and returns the plugin's state. If one is bad, it
      * logs one error and returns NULL, and the daemon exits with 2. The daemon first calls it in a
-     * trial process, so it leaves devices and threads to collect(). */
+     * trial process, so it leaves devices and threads to collect(). After the trial, NULL only
+     * has the collector started again. */
     void *(*open)(const struct plugin_host *host);
     /* Samples what is due. Returns when to be called next, or 0 for the interval's next tick. */
     uint64_t (*collect)(void *state);

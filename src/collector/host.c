@@ -70,7 +70,8 @@ static double number(const char *name) {
     return flags_number(host.flags, name);
 }
 
-const struct plugin_host *host_open(const struct plugin *plugin, const struct flags *flags) {
+const struct plugin_host *host_open(const struct plugin *plugin, const struct flags *flags,
+                                    bool trial) {
     char interval[256];
     snprintf(interval, sizeof interval, "collector.%s.interval", plugin->name);
     host.plugin = plugin;
@@ -80,6 +81,7 @@ const struct plugin_host *host_open(const struct plugin *plugin, const struct fl
         .procfs = flag("path.procfs", 0),
         .interval = flags_nanoseconds(flags, interval),
         .once = flags_on(flags, "once"),
+        .trial = trial,
         .submit = submit,
         .keep = keep,
         .sweep = sweep,

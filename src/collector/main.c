@@ -53,7 +53,7 @@ static int open_and_run(const struct plugin *plugin, const struct flags *flags, 
     /* The real start follows a trial that passed, and would say the rest again. */
     if (trial)
         log_setup("hca-exporter", plugin->name, PLUGIN_ERROR);
-    void *state = plugin->open(host_open(plugin, flags));
+    void *state = plugin->open(host_open(plugin, flags, trial));
     if (!state)
         return EXIT_USAGE;
     if (!trial)

@@ -1,5 +1,6 @@
 """The fabric plugin's findings, live under ibsim and opensm."""
 import os
+import signal
 
 import pytest
 
@@ -152,6 +153,16 @@ def test_a_changed_plan_is_taken_and_a_broken_one_keeps_the_last_good(fabric, pl
     metrics = daemon.wait_value("ibfabric_findings", 0, kind="missing_board")
     assert metrics.value("ibfabric_condition", condition="plan_broken") == 0
     assert "the plan can be read again" in daemon.log
+
+
+def test_a_collector_that_restarts_on_a_broken_plan_still_sweeps(fabric, plan, watch):
+    daemon = watch()
+    replace(plan, "nonsense")
+    os.kill(daemon.children()["fabric"], signal.SIGTERM)
+    harness.wait_for(lambda: "going on without a plan" in daemon.log)
+    daemon.wait_value("ibfabric_findings", None, kind="missing_board")
+    metrics = daemon.wait_value("ibfabric_condition", 1, condition="plan_broken")
+    assert metrics.select("ibfabric_port_transmit_bytes_total")
 
 
 def test_losing_its_own_link_calls_nothing_missing(fabric, watch):

@@ -153,7 +153,9 @@ static void reload_plan(struct fabric *fabric) {
     if (!file)
         return;
     char *error = load_plan(fabric);
-    note(fabric, &fabric->plan_trouble, error, "keeping the last good plan",
+    note(fabric, &fabric->plan_trouble, error,
+         fabric->plan || !fabric->plan_path ? "keeping the last good plan"
+                                            : "going on without a plan",
          "the plan can be read again");
     struct plugin_value values[PLAN_COLUMNS] = {
         [PLAN_SUBJECT] = plugin_text(error ? error : file),
@@ -276,7 +278,8 @@ static char *configure(struct fabric *fabric) {
     fabric->local_name = fabric->options.port
                              ? memory_format("port %u of %s", fabric->options.port, device)
                              : memory_format("the port of %s", device);
-    return load_plan(fabric);
+    /* A plan that has broken since the daemon started must not stop the counters as well. */
+    return host->trial ? load_plan(fabric) : NULL;
 }
 
 static void *open_fabric(const struct plugin_host *host) {
