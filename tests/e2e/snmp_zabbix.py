@@ -21,8 +21,7 @@ class Zabbix:
         self.start_database()
         self.start_front_end()
         self.token = self.call("user.login", username="Admin", password="zabbix")
-        # The stock host would poll an agent's port, which is not ours.
-        self.call("host.delete", *(host["hostid"] for host in self.call("host.get")))
+        assert self.call("host.get") == []
 
     def start_database(self):
         programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
@@ -35,6 +34,8 @@ class Zabbix:
         wait_for(lambda: "ready to accept" in server.log, what="PostgreSQL")
         script = "".join(gzip.open(f"/usr/share/zabbix-server-pgsql/{name}.sql.gz", "rt").read()
                          for name in ["schema", "images", "data"])
+        # The rest is the stock templates, which take long, and a host whose port is not ours.
+        script = script[:script.index("INSERT INTO hosts ")] + "COMMIT;"
         loaded = run(programs / "psql", "-Xq", "-v", "ON_ERROR_STOP=1", "-h", self.folder, "-p5432",
                      "postgres", "zabbix", input=script, timeout=300)
         assert loaded.returncode == 0, loaded.stderr
@@ -65,8 +66,8 @@ class Zabbix:
         return self.started(Process(self.folder, ["/usr/sbin/zabbix_server", "-f", "-c", config],
                                     **UNPRIVILEGED))
 
-    def call(self, method, *items, **parameters):
-        body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": items or parameters,
+    def call(self, method, **parameters):
+        body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": parameters,
                 "auth": self.token}
         request = urllib.request.Request(f"http://{self.address}/api_jsonrpc.php",
                                          json.dumps(body).encode(),

@@ -16,14 +16,14 @@ TEMPLATE = SOURCE / "packaging/zabbix/hca-exporter.yaml"
 
 @pytest.fixture
 def node(folder, started, exporter):
-    """Two adapters behind snmpd: gives snmpd and the second one's port."""
+    """Two adapters behind snmpd: gives snmpd, the second one's port and the daemon."""
     port = sysfs.mlx5(folder / "sys", 2).devices["mlx5_1"].port
     port.set("counters/symbol_error", 7)
     snmp.write_mib(folder)
     master = started(snmp.Snmpd(folder))
-    exporter(f"--path.sysfs={folder}/sys", *snmp.hca_alone(folder), *master.flags)
+    daemon = exporter(f"--path.sysfs={folder}/sys", *snmp.hca_alone(folder), *master.flags)
     master.manager.wait('hcaPortDown."mlx5_1".1', "0")
-    return master, port
+    return master, port, daemon
 
 
 def test_the_drop_in_opens_the_socket_and_the_view(folder, started, exporter):
@@ -56,7 +56,7 @@ def test_the_templates_numbers_are_the_objects_that_it_names(folder):
 
 @pytest.mark.slow
 def test_snmp_exporter_reads_a_node_through_the_generator_file(folder, started, node):
-    master, port = node
+    master, port, _ = node
     shipped = (SOURCE / "packaging/snmp/generator.yml").read_text()
     (folder / "generator.yml").write_text(shipped.replace(
         "    walk:", f"    auth: {{community: {snmp.V2C[2]}}}\n    walk:"))
@@ -89,7 +89,7 @@ def test_snmp_exporter_reads_a_node_through_the_generator_file(folder, started, 
 
 @pytest.mark.slow
 def test_zabbix_imports_the_template_polls_and_raises_a_problem(folder, started, node):
-    master, port = node
+    master, port, daemon = node
     zabbix = Zabbix(folder, started)
     parts = ["groups", "templates", "items", "triggers", "discoveryRules", "graphs", "valueMaps"]
     zabbix.call("configuration.import", format="yaml", source=TEMPLATE.read_text(),
@@ -98,8 +98,8 @@ def test_zabbix_imports_the_template_polls_and_raises_a_problem(folder, started,
     [host] = zabbix.call(
         "host.create", host="node", templates=[{"templateid": template["templateid"]}],
         groups=[{"groupid": zabbix.call("hostgroup.create", name="Nodes")["groupids"][0]}],
-        macros=[{"macro": name, "value": "2s"}
-                for name in ["{$HCA.INTERVAL}", "{$HCA.PORT_DISCOVERY}"]],
+        macros=[{"macro": f"{{$HCA.{name}}}", "value": value} for name, value in
+                [("INTERVAL", "2s"), ("PORT_DISCOVERY", "2s"), ("SILENCE", "30s")]],
         interfaces=[{"type": 2, "main": 1, "useip": 1, "ip": "127.0.0.1", "dns": "",
                      "port": master.address.split(":")[1],
                      "details": {"version": 2, "community": snmp.V2C[2]}}])["hostids"]
@@ -129,3 +129,10 @@ def test_zabbix_imports_the_template_polls_and_raises_a_problem(folder, started,
     assert wait_for(down_problems, timeout=60) == [("mlx5_1 port 1: down", "4")]
     port.up()
     wait_for(lambda: not down_problems(), timeout=60)
+
+    def is_called_silent():
+        return zabbix.call("problem.get", filter={"name": "hca-exporter does not answer"})
+
+    wait_for(lambda: not is_called_silent(), timeout=60)
+    daemon.stop()
+    wait_for(is_called_silent, timeout=120)
