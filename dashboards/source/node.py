@@ -43,7 +43,8 @@ def faults(title: str, about: str, queries: dict[str, str]) -> Json:
 SILENT = (f'label_replace(2 + (up{{{HERE}}} == 0), "condition", "exporter_down", "", "")'
           f" or 2 * (hca_exporter_condition{{{HERE}}} == 1)")
 DESCRIBED = with_peer(with_labels(per_port(f"hca_port_state{{{PORTS}}}"),
-                                  f"hca_port_info{{{PORTS}}}", PORT, "netdev, width, speed"))
+                                  f"hca_port_info{{{PORTS}}}", PORT, "netdev, width, speed"),
+                      f"hca_port_peer_info{{{PORTS}}}")
 
 DASHBOARD = dashboard("node", "HCA / Node", "One node's ports, errors and traffic.", [
     variable("instance", "Node", f"up{{{JOB}}}", several=False),

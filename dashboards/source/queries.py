@@ -41,7 +41,8 @@ def severities(family: str, selector: str, critical: str, notice: str) -> str:
 
 def hardware_conditions(selector: str) -> str:
     ports = severities("hca_port_condition", selector, CRITICAL, NOTICE)
-    return f"{with_peer(ports)} or 3 * (hca_node_condition{{{selector}}} == 1)"
+    peers = f"hca_port_peer_info{{{selector}}}"
+    return f"{with_peer(ports, peers)} or 3 * (hca_node_condition{{{selector}}} == 1)"
 
 
 def count_or_zero(query: str, witness: str) -> str:

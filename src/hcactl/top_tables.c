@@ -211,9 +211,11 @@ FILL(fill_worst_error) {
 FILL(fill_peer) {
     if (member_is(VALUES, "peer_port", ""))
         return;
-    const char *board = member_text(VALUES, "peer_board");
-    say(cell, "%s%s%s port %s", member_text(VALUES, "peer_system"), *board ? "/" : "", board,
-        member_text(VALUES, "peer_port"));
+    static const char *const PLACES[] = {"peer_system", "peer_board", "peer_chip"};
+    for (size_t i = 0; i < PLUGIN_COUNT(PLACES); i++)
+        if (!member_is(VALUES, PLACES[i], ""))
+            say(cell, "%s%s", *cell->text ? "/" : "", member_text(VALUES, PLACES[i]));
+    say(cell, " port %s", member_text(VALUES, "peer_port"));
 }
 
 static const struct column PORT_COLUMNS[] = {
@@ -227,7 +229,7 @@ static const struct column PORT_COLUMNS[] = {
     {"PEAK", 8, 5, 5, true, fill_peak},
     {"ERRORS", 2, 6, 6, true, fill_errors},
     {"MOSTLY", 5, 14, 36, false, fill_worst_error},
-    {"OTHER END", 7, 20, 48, false, fill_peer},
+    {"OTHER END", 7, 26, 48, false, fill_peer},
 };
 
 void tables_ports(struct canvas *canvas, const struct sample *sample, bool zoomed) {

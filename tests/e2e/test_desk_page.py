@@ -7,6 +7,7 @@ import pytest
 
 import desk
 import harness
+import ibsim
 import openmp_rig
 from desk import Node, Traffic
 from scripted import Script, row
@@ -65,6 +66,13 @@ def test_conditions_come_first_and_ports_have_sparklines(folder, exporter, start
         return statistics.median(float(y) for y in re.findall(r",([\d.]+)", line))
     harness.wait_for(lambda: 45 < usual_height() < 57, 60)  # half of the link's rate
     assert page.get_log("browser") == []
+
+
+@pytest.mark.slow
+def test_a_port_names_its_cables_other_end(folder, exporter, started, page):
+    fabric = started(ibsim.Simulator(folder, ibsim.fat_tree(), host="h1"))
+    page.get(exporter("--no-collector.openmp", prefix=fabric.prefix).url)
+    wait_text(page, "#ports td:last-child", r"^leaf0\nU1 port 2$")
 
 
 @pytest.mark.slow

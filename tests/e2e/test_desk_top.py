@@ -6,6 +6,7 @@ import signal
 import pytest
 
 import harness
+import ibsim
 import openmp_rig
 from desk import HCACTL, Node, Terminal, Traffic
 
@@ -91,6 +92,12 @@ def test_a_job_shows_its_state(folder, exporter, started, top):
     top(exporter(*openmp_rig.FLAGS), size=(140, 100)).wait(
         lambda screen: "the hca collector is off" in screen
         and re.search(rf"pid {job.pid} +deadlocked +shapes .*% lock", screen))
+
+
+def test_a_port_names_its_cables_other_end(folder, exporter, started, top):
+    fabric = started(ibsim.Simulator(folder, ibsim.fat_tree(), host="h1"))
+    top(exporter("--no-collector.openmp", prefix=fabric.prefix)).wait(
+        lambda screen: re.search(r"^ibsim0/1 +active .* leaf0/U1 port 2$", screen, re.MULTILINE))
 
 
 def test_without_a_terminal_it_says_so():
