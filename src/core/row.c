@@ -17,6 +17,7 @@ enum {
     BUDGET_SHARE = 16, /* a row takes this part of what is left at most, so later ones get some */
     STALE_INTERVALS = 3,
     STALE_SECONDS = 3,
+    OFTEN_SECONDS = 30, /* too often to save at every sample */
 };
 
 static size_t depth_for(uint64_t span, uint64_t interval) {
@@ -147,7 +148,7 @@ static unsigned take_reading(struct counter *counter, const struct plugin_value 
         *changes |= ROW_IRREPLACEABLE;
     /* Prometheus takes a total that has fallen a little for that many new events. One that starts
      * again from the hardware's reading is only a reset. */
-    if (doubtful && event == COUNTER_RESET) {
+    if (doubtful && (event == COUNTER_RESET || event == COUNTER_REBASED)) {
         *counter = (struct counter){0};
         counter_update(counter, value->count, value->format);
     }
@@ -158,9 +159,10 @@ static unsigned take_reading(struct counter *counter, const struct plugin_value 
 }
 
 /* Returns the column's marks. */
-static unsigned take_count(struct row *row, size_t column, const struct plugin_value *value,
+static unsigned take_count(struct row *row, size_t column, const struct plugin_sample *sample,
                            unsigned *changes) {
     struct counter *counter = &row->counters[row->table->places[column].counter];
+    const struct plugin_value *value = &sample->values[column];
     uint64_t before = counter->total;
     bool doubtful = row_has_bit(row->doubtful, column);
     switch (value->kind) {
@@ -172,8 +174,8 @@ static unsigned take_count(struct row *row, size_t column, const struct plugin_v
         *changes |= value->count && !row->self_restoring ? ROW_IRREPLACEABLE : 0;
         return FRAME_KNOWN;
     case PLUGIN_VALUE_AT_LEAST:
-        *changes |= before && !row->self_restoring ? ROW_IRREPLACEABLE : 0; /* it leaves the file */
-        row->self_restoring = true;
+        *changes |= before && !row->self_restoring ? ROW_IRREPLACEABLE : 0;
+        row->self_restoring = sample->interval < OFTEN_SECONDS * PLUGIN_SECOND;
         counter->total = value->count > before ? value->count : before;
         return FRAME_KNOWN | FRAME_GAP;
     case PLUGIN_VALUE_VERBATIM:
@@ -182,6 +184,15 @@ static unsigned take_count(struct row *row, size_t column, const struct plugin_v
     default:
         return 0;
     }
+}
+
+/* A saved total can be trusted after a crash only if the file would say that it had ever moved. */
+static unsigned note_rise(struct row *row, size_t column, uint64_t before) {
+    bool is_start = before == 0 && !row->last_ended;
+    if (is_start || row_has_bit(row->moving, column))
+        return ROW_MOVED;
+    row_set_bit(row->moving, column, true);
+    return ROW_MOVED | (row_saves_running(row, column) ? ROW_IRREPLACEABLE : 0);
 }
 
 static void follow_peak(struct row_peak *peak, uint64_t total, unsigned marks,
@@ -198,10 +209,9 @@ static void frame_counter(struct row *row, const struct plugin_sample *sample, s
     const struct catalogue_place *place = &row->table->places[column];
     struct counter *counter = &row->counters[place->counter];
     uint64_t before = counter->total;
-    unsigned marks = take_count(row, column, &sample->values[column], changes);
-    bool moved = counter->total != before;
-    row_set_bit(row->moving, column, moved && row->last_ended);
-    *changes |= moved ? ROW_MOVED : 0;
+    unsigned marks = take_count(row, column, sample, changes);
+    if (counter->total != before)
+        *changes |= note_rise(row, column, before);
     if (marks & FRAME_GAP)
         row_set_bit(row->gap_in_step, column, true);
     frame_add_marks(frame, column,

@@ -40,14 +40,14 @@ struct row {
     uint64_t last_ended, next_step;
     uint64_t gap_in_step[ROW_COLUMN_WORDS];
     uint64_t was_clear[ROW_COLUMN_WORDS]; /* conditions that have been 0 */
-    uint64_t moving[ROW_COLUMN_WORDS];    /* totals that the latest sample raised */
+    uint64_t moving[ROW_COLUMN_WORDS];    /* totals that have risen since they started */
     uint64_t doubtful[ROW_COLUMN_WORDS];  /* restored totals that may be below what was served */
     struct counter *counters;
     struct row_peak *peaks;
     struct texts *texts;
     struct row *next_in_bucket;
     bool seen;           /* since the last sweep */
-    bool self_restoring; /* its plugin has used plugin_at_least() */
+    bool self_restoring; /* it is sampled often, and its plugin has used plugin_at_least() */
 
     char key[]; /* the keys, each ending in NUL */
 };
@@ -67,6 +67,12 @@ static inline void row_set_bit(uint64_t *bits, size_t column, bool value) {
     bits[column / 64] = value ? bits[column / 64] | bit : bits[column / 64] & ~bit;
 }
 
+/* Whether a counter is saved while the daemon runs. The increments of a self-restoring row come all
+ * the time, and an old copy of their sum would be worse than none. */
+static inline bool row_saves_running(const struct row *row, size_t column) {
+    return !row->self_restoring || row->counters[row->table->places[column].counter].started;
+}
+
 /* It is dormant until its first sample, and can be given saved totals meanwhile. */
 struct row *row_new(const struct catalogue_table *table, struct retention *retention,
                     const char *key, size_t key_length);
@@ -82,7 +88,7 @@ enum row_change {
     ROW_RELISTED = 1 << 0, /* it woke, or its texts changed: its directory is out of date */
     ROW_MOVED = 1 << 1,    /* a total rose */
     /* Something that no later reading would tell again: a reset, a wrap, a change of source, an
-     * increment, or the first clearing of a condition that waits for one. */
+     * increment, a total's first rise, or the first clearing of a condition that waits for one. */
     ROW_IRREPLACEABLE = 1 << 2,
 };
 

@@ -28,7 +28,7 @@ static void write_text(struct buffer *out, const char *text) {
 }
 
 /* False if a fresh start would come to the same. */
-static bool save_column(const struct row *row, size_t column, struct saved *saved) {
+static bool save_column(const struct row *row, size_t column, bool final, struct saved *saved) {
     if (row->table->declared->columns[column].type != PLUGIN_COUNTER) {
         *saved = (struct saved){.flags = SAVED_WAS_CLEAR};
         return row_has_bit(row->was_clear, column);
@@ -43,10 +43,10 @@ static bool save_column(const struct row *row, size_t column, struct saved *save
                             counter->format.source,
                             counter->total,
                             counter->last};
-    return counter->total || counter->last;
+    return (counter->total || counter->last) && (final || row_saves_running(row, column));
 }
 
-static void write_row(struct buffer *out, const struct row *row) {
+static void write_row(struct buffer *out, const struct row *row, bool final) {
     size_t start = out->length;
     write_text(out, row->table->declared->name);
     uint8_t key_count = (uint8_t)row->table->key_count;
@@ -55,7 +55,7 @@ static void write_row(struct buffer *out, const struct row *row) {
     size_t bare = out->length;
     for (size_t i = 0; i < row->table->column_count; i++) {
         struct saved saved;
-        if (save_column(row, i, &saved)) {
+        if (save_column(row, i, final, &saved)) {
             write_text(out, row->table->declared->columns[i].name);
             buffer_append(out, &saved, sizeof saved);
         }
@@ -76,10 +76,8 @@ void totals_write(struct buffer *out, struct store *store, const char *boot_id, 
     write_text(out, boot_id);
     for (size_t i = 0; i < store_catalogue(store)->table_count; i++) {
         const struct table *table = store_table(store, i);
-        /* A self-restoring row moves all the time, and an old copy would be worse than none. */
         for (size_t j = 0; j < table->row_count; j++)
-            if (final || !table->rows[j]->self_restoring)
-                write_row(out, table->rows[j]);
+            write_row(out, table->rows[j], final);
     }
     uint32_t sum = checksum(out->data, out->length);
     buffer_append(out, &sum, sizeof sum);

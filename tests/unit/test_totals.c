@@ -69,6 +69,36 @@ TEST(a_self_restoring_row_is_saved_only_at_a_clean_stop) {
     }
 }
 
+TEST(the_first_rise_of_a_total_asks_for_a_save_and_later_ones_do_not) {
+    struct toy *toy = toy_new(PLUGIN_SECOND, 0);
+    static const uint64_t READINGS[] = {100, 100, 101, 101, 102};
+    for (size_t i = 0; i < PLUGIN_COUNT(READINGS); i++) {
+        store_table(toy->store, 0)->changes = 0;
+        read_raw(toy, READINGS[i]);
+        assert_int_equal((store_table(toy->store, 0)->changes & ROW_IRREPLACEABLE) != 0, i == 2);
+    }
+    read_raw(toy, 102); /* at rest when it is saved, it may still move unsaved */
+    toy = restart(toy, false);
+    toy_step(toy, "a", TOY_BYTES, plugin_reading(500, (struct plugin_format){.source = 1}));
+    assert_int_equal(total(toy, TOY_BYTES), 500);
+    toy_free(toy);
+}
+
+TEST(a_crash_loses_no_readings_and_nothing_of_a_slow_row) {
+    for (int slow = 0; slow < 2; slow++) {
+        struct toy *toy = toy_new((slow ? 60 : 1) * PLUGIN_SECOND, 0);
+        toy_step(toy, "a", TOY_TIME, plugin_at_least(50));
+        read_raw(toy, 100);
+        read_raw(toy, 3);
+        toy = restart(toy, false);
+        read_raw(toy, 3);
+        assert_int_equal(total(toy, TOY_BYTES), 4 * 103);
+        toy_step(toy, "a", TOY_TIME, plugin_at_least(20));
+        assert_int_equal(total(toy, TOY_TIME), slow ? 50 : 20);
+        toy_free(toy);
+    }
+}
+
 TEST(no_cut_or_flipped_file_restores_anything) {
     struct toy *toy = toy_new(PLUGIN_SECOND, 0);
     struct buffer bytes = {0};
@@ -121,6 +151,8 @@ int main(void) {
         cmocka_unit_test(a_restored_row_is_unseen_until_sampled_and_outlasts_sweeps_and_restarts),
         cmocka_unit_test(a_clear_after_a_crash_restarts_a_total_that_may_have_been_served_higher),
         cmocka_unit_test(a_self_restoring_row_is_saved_only_at_a_clean_stop),
+        cmocka_unit_test(the_first_rise_of_a_total_asks_for_a_save_and_later_ones_do_not),
+        cmocka_unit_test(a_crash_loses_no_readings_and_nothing_of_a_slow_row),
         cmocka_unit_test(no_cut_or_flipped_file_restores_anything),
         cmocka_unit_test(format_1_opens_though_tables_and_columns_have_since_gone),
     };
