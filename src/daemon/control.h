@@ -8,7 +8,6 @@
 enum control_type {
     CONTROL_COLLECTOR, /* to the server: a collector has started; its socket is attached */
     CONTROL_SERVING,   /* to the supervisor: start the collectors */
-    CONTROL_READY,     /* to the supervisor: each has reported or failed */
     CONTROL_ALIVE,     /* to the supervisor, for the service manager's watchdog */
     CONTROL_OVERDUE,   /* to the supervisor: this collector has hung */
 };

@@ -35,7 +35,7 @@ struct ingest {
     uint64_t started; /* by the wall clock */
     uint64_t refreshed;
     uint64_t watchdog_interval, watchdog_due;
-    bool said_ready, said_short;
+    bool said_short;
 };
 
 struct ingest *ingest_new(const struct config *config, struct retention *retention, int control) {
@@ -146,10 +146,6 @@ static void refresh(struct ingest *ingest, uint64_t now) {
     introspect(&ingest->stores, ingest->feeds, ingest->started);
     if (ingest->watcher)
         ingest->watcher(ingest->watcher_context);
-    if (!ingest->said_ready && store_all_ready(&ingest->stores)) {
-        ingest->said_ready = true;
-        tell(ingest, CONTROL_READY);
-    }
     if (!ingest->said_short && ingest->retention->short_of_budget) {
         ingest->said_short = true;
         log_warn("some rows keep less than --history.duration; raise --history.max-megabytes. "
@@ -158,7 +154,7 @@ static void refresh(struct ingest *ingest, uint64_t now) {
 }
 
 static bool take_rounds(struct ingest *ingest) {
-    while (!(ingest->config->once && ingest->said_ready)) {
+    while (!(ingest->config->once && store_all_ready(&ingest->stores))) {
         wait_for_events(ingest);
         bool changed = false;
         for (size_t i = 0; i < ingest->feed_count; i++)

@@ -142,7 +142,7 @@ static void take_control(struct supervisor *supervisor) {
         supervisor->has_served = true;
         for (struct child *child = supervisor->children; child < supervisor->server; child++)
             child->due = child->pid ? child->due : 0;
-    } else if (message.type == CONTROL_READY) {
+        /* Not after their first rounds: a large fabric's outlasts systemd's patience. */
         service_notify("READY=1");
     } else if (message.type == CONTROL_ALIVE) {
         service_notify("WATCHDOG=1");
