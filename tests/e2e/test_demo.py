@@ -11,7 +11,8 @@ import harness
 
 @pytest.mark.unsanitized  # the script preloads the ibsim shim without the sanitizers' settings
 def test_the_demo_serves_what_it_says_and_leaves_nothing_behind(folder, started):
-    demo = started(harness.Process(folder, [harness.SOURCE / "scripts/run"], env={
+    command = [harness.SOURCE / "scripts/run", "--state.directory", "kept"]
+    demo = started(harness.Process(folder, command, env={
         **os.environ, "HCA_BUILD": str(harness.BUILD), "HTTP_PORT": str(harness.free_port()),
         "SNMP_PORT": str(harness.free_port(socket.SOCK_DGRAM))}))
     harness.wait_for(lambda: "hcactl top" in demo.log or demo.popen.poll() is not None, 120)
@@ -27,4 +28,5 @@ def test_the_demo_serves_what_it_says_and_leaves_nothing_behind(folder, started)
     assert "error:" not in demo.log
     children = harness.run("pgrep", "-P", demo.pid).stdout.split()
     demo.stop()
+    assert (folder / "kept/totals/hca").exists()
     assert len(children) >= 2 and not any(Path(f"/proc/{pid}").exists() for pid in children)
