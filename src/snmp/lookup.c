@@ -7,11 +7,19 @@
 #include "common/memory.h"
 #include "core/view.h"
 
+/* A row's rates and peaks, which cost a pass over its ring. A walk goes column by column, so it
+ * would make that pass for each of them. */
+struct rates {
+    uint64_t sample; /* when the sample that they belong to ended */
+    double values[]; /* by the layout's columns; NaN is absent */
+};
+
 struct served {
     const struct layout_table *layout;
     struct store *store;
     uint64_t generation; /* of the store, when `order` was last checked */
     struct order order;
+    struct rates **rates; /* by the order's rows; each is made when first asked for */
 };
 
 struct lookup {
@@ -43,9 +51,18 @@ struct lookup *lookup_new(const struct stores *stores, const struct object_id *r
     return lookup;
 }
 
+static void forget_rates(struct served *table) {
+    for (size_t i = 0; table->rates && i < table->order.count; i++)
+        free(table->rates[i]);
+    free(table->rates);
+    table->rates = NULL;
+}
+
 void lookup_free(struct lookup *lookup) {
-    for (size_t i = 0; i < lookup->table_count; i++)
+    for (size_t i = 0; i < lookup->table_count; i++) {
+        forget_rates(&lookup->tables[i]);
         order_clear(&lookup->tables[i].order);
+    }
     for (size_t i = 0; i < lookup->layout_count; i++)
         layout_free(&lookup->layouts[i]);
     free(lookup->tables);
@@ -58,7 +75,10 @@ static const struct order *current_order(struct served *table) {
     if (!table->order.directory || generation != table->generation) {
         struct snapshot snapshot;
         store_snapshot(table->store, &snapshot);
-        order_update(&table->order, snapshot.tables[table->layout->position]);
+        struct directory *directory = snapshot.tables[table->layout->position];
+        if (directory != table->order.directory)
+            forget_rates(table);
+        order_update(&table->order, directory);
         store_release(&snapshot);
         table->generation = generation;
     }
@@ -99,6 +119,14 @@ static void read_key(const struct layout_column *column, const struct row *row,
         found->text = keys[column->key];
 }
 
+static void name_instance(const struct layout_table *table, const struct layout_column *column,
+                          const struct ordered *row, struct instance *found) {
+    found->syntax = column->syntax;
+    found->id = table->id;
+    oid_append(&found->id, column->number);
+    order_append_index(row, &found->id);
+}
+
 bool lookup_read(const struct layout_table *table, const struct layout_column *column,
                  const struct ordered *row, uint64_t now, struct instance *found) {
     if (column->syntax == SYNTAX_TIME_STAMP)
@@ -107,10 +135,49 @@ bool lookup_read(const struct layout_table *table, const struct layout_column *c
         read_key(column, row->entry->row, found);
     else if (!read_output(column, row->entry, now, found))
         return false;
-    found->syntax = column->syntax;
-    found->id = table->id;
-    oid_append(&found->id, column->number);
-    order_append_index(row, &found->id);
+    name_instance(table, column, row, found);
+    return true;
+}
+
+static bool is_rate(const struct layout_column *column) {
+    return column->output &&
+           (column->output->aspect == ASPECT_RATE || column->output->aspect == ASPECT_PEAK);
+}
+
+static const struct rates *current_rates(struct served *table, size_t row, struct view *view) {
+    const struct layout_table *layout = table->layout;
+    if (!table->rates)
+        table->rates = memory_new(table->order.count, sizeof(struct rates *));
+    struct rates *rates = table->rates[row];
+    if (rates && rates->sample == view->frame[FRAME_ENDED])
+        return rates;
+    if (!rates)
+        rates = table->rates[row] =
+            memory_new(1, sizeof *rates + layout->column_count * sizeof(double));
+    rates->sample = view->frame[FRAME_ENDED];
+    for (size_t i = 0; i < layout->column_count; i++) {
+        const struct catalogue_output *output = layout->columns[i].output;
+        if (is_rate(&layout->columns[i])) {
+            struct cell cell = view_cell(view, output->column, output->aspect);
+            rates->values[i] = cell.kind == CELL_NUMBER ? cell.number : NAN;
+        }
+    }
+    return rates;
+}
+
+static bool read_served(struct served *table, size_t position, size_t row, uint64_t now,
+                        struct instance *found) {
+    const struct layout_column *column = &table->layout->columns[position];
+    const struct ordered *ordered = &table->order.rows[row];
+    if (!is_rate(column))
+        return lookup_read(table->layout, column, ordered, now, found);
+    struct view view;
+    view_open(&view, ordered->entry, now);
+    double rate = view.stale ? NAN : current_rates(table, row, &view)->values[position];
+    if (isnan(rate))
+        return false;
+    found->number = fixed_point(column, rate);
+    name_instance(table->layout, column, ordered, found);
     return true;
 }
 
@@ -126,7 +193,7 @@ static bool next_in_table(struct served *table, const uint32_t *place, size_t le
         bool resumes = length && column->number == *place;
         for (size_t row = resumes ? order_seek(order, place + 1, length - 1, inclusive) : 0;
              row < order->count; row++)
-            if (lookup_read(layout, column, &order->rows[row], now, found))
+            if (read_served(table, i, row, now, found))
                 return true;
     }
     return false;
@@ -155,8 +222,7 @@ static enum lookup_result get_in_table(struct served *table, const struct object
             continue;
         const struct order *order = current_order(table);
         size_t row = order_seek(order, place + 1, length - 1, true);
-        bool exists = row < order->count &&
-                      lookup_read(layout, &layout->columns[i], &order->rows[row], now, found) &&
+        bool exists = row < order->count && read_served(table, i, row, now, found) &&
                       oid_compare(found->id.arcs, found->id.length, id->arcs, id->length) == 0;
         return exists ? LOOKUP_FOUND : LOOKUP_NO_INSTANCE;
     }

@@ -253,13 +253,22 @@ TEST(gauges_are_scaled_rounded_and_held_in_range) {
     }
 }
 
-TEST(two_errors_a_minute_are_120_an_hour) {
-    for (uint64_t i = 0; i < 3; i++)
-        submit_at(NOW + i * 30 * PLUGIN_SECOND, (struct plugin_sample){.table = SCALARS},
-                  plugin_reading(i, (struct plugin_format){0}), ABSENT);
+TEST(a_rate_follows_each_sample_and_is_withheld_when_stale) {
+    static const uint64_t ERRORS[] = {0, 1, 2, 11};
+    static const int64_t PER_HOUR[] = {-1, 120, 120, 600};
     struct instance found;
-    assert_int_equal(get(ROOT ".1.7.2.31.0", NOW + 60 * PLUGIN_SECOND, &found), LOOKUP_FOUND);
-    assert_int_equal(found.number, 120);
+    for (uint64_t i = 0; i < PLUGIN_COUNT(ERRORS); i++) {
+        uint64_t now = NOW + i * 30 * PLUGIN_SECOND;
+        submit_at(now, (struct plugin_sample){KEYED, .keys = {"b", "1"}},
+                  plugin_reading(ERRORS[i], (struct plugin_format){0}), ABSENT);
+        bool exists = get(ROWS ".31.1.98.1", now, &found) == LOOKUP_FOUND;
+        assert_int_equal(exists ? found.number : -1, PER_HOUR[i]);
+    }
+    assert_int_equal(get(ROWS ".31.1.98.1", 2 * NOW, &found), LOOKUP_NO_INSTANCE);
+    /* A new row takes the old one's place in the order, with a sample of the same time. */
+    submit_at(NOW + 90 * PLUGIN_SECOND, (struct plugin_sample){KEYED, .keys = {"a", "1"}},
+              plugin_reading(5, (struct plugin_format){0}), ABSENT);
+    assert_string_equal(next(ROWS ".31", false), ROWS ".31.1.98.1");
 }
 
 TEST(a_root_is_dotted_numbers_that_leave_room_for_indexes) {
@@ -296,7 +305,7 @@ int main(void) {
         CASE(a_row_whose_hash_collides_is_served_and_does_not_move_the_older_one),
         CASE(get_tells_a_missing_instance_from_a_missing_object),
         CASE(gauges_are_scaled_rounded_and_held_in_range),
-        CASE(two_errors_a_minute_are_120_an_hour),
+        CASE(a_rate_follows_each_sample_and_is_withheld_when_stale),
         CASE(a_root_is_dotted_numbers_that_leave_room_for_indexes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
