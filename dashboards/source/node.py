@@ -54,12 +54,13 @@ DASHBOARD = dashboard("node", "HCA / Node", "One node's ports, errors and traffi
 ], [
     table("Raised now", "The runbook says what to try for each, as does hcactl check on the node.",
           [Column("Severity", f"{hardware_conditions(HERE)} or {SILENT}", SEVERITY),
-           Column("Condition", "condition"), *PLACE], "Severity", width=8,
+           Column("Condition", "condition"), *PLACE], "Severity", width=8, height=10,
           empty="No condition is raised"),
     table("Ports and their cables", "The other end is as last seen while the link was up. It is "
           "known on InfiniBand, where the exporter may send MADs.",
           [*PLACE, Column("State", DESCRIBED, STATE), Column("Width", "width", NARROW),
-           Column("Speed", "speed", NARROW), Column("Interface", "netdev"), *PEER], width=16),
+           Column("Speed", "speed", NARROW), Column("Interface", "netdev"), *PEER], width=16,
+          height=10),
     row("Errors"),
     faults("Link errors by kind", "Physical ones point to the cable, congestion to the traffic, "
            "and configuration to the subnet.",
@@ -86,7 +87,8 @@ DASHBOARD = dashboard("node", "HCA / Node", "One node's ports, errors and traffi
            Column("Total", f"hca_port_errors_total{{{PORTS}}} > 0", COUNT)], "Total", width=12),
     table("Adapters", "What to quote to the vendor.",
           [Column("Device", "device"), Column("Model", "hca_type"), Column("Firmware", "firmware"),
-           Column("PCI address", "pci_address"), Column("GUID", "node_guid"),
+           Column("PCI address", "pci_address"),
+           Column("GUID", "node_guid", {"custom.width": 180}),
            Column("", f"hca_device_info{{{PORTS}}}")], width=12),
     table("OpenMP jobs here", "Click a command for this node's jobs.",
           [Column("Command", "command", link("jobs", "This node's jobs", instance="instance")),
