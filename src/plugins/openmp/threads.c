@@ -138,7 +138,8 @@ static void end_slice(struct threads *threads) {
         thread->waiting = (double)(thread->wait - thread->marks[oldest].wait) / span;
         thread->marks[oldest].run = thread->run;
         thread->marks[oldest].wait = thread->wait;
-        read_affinity(threads, thread);
+        if (oldest == 0 || thread_is_busy(thread)) /* it is costly, and only theirs is judged */
+            read_affinity(threads, thread);
     }
     threads->marked[oldest] = threads->now;
     threads->oldest_mark = (oldest + 1) % SPAN_SLICES;
