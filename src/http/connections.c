@@ -19,7 +19,7 @@ enum { MAX_PINNED_BYTES = 64 << 20, MAX_OWN_BODIES = 32 };
 
 /* In the order of their deadlines. */
 struct queue {
-    TAILQ_HEAD(, connection) members;
+    TAILQ_HEAD(members, connection) members;
     size_t count;
     uint64_t patience;
 };

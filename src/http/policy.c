@@ -89,6 +89,16 @@ static const char *find_lost_protection(const struct webconfig *old, const struc
     return old->users.count && !new->users.count ? "removing every user" : NULL;
 }
 
+static void warn_if_open(const char *path, const struct webconfig *config) {
+    if (!config->tls && !config->users.count)
+        log_warn("--web.config.file=%s: it sets neither TLS nor users", path);
+    if (config->client &&
+        !(config->client & WEBCONFIG_REQUIRE && config->client & WEBCONFIG_VERIFY))
+        log_warn("--web.config.file=%s: this client_auth_type keeps nobody out; only "
+                 "RequireAndVerifyClientCert does",
+                 path);
+}
+
 static char *adopt(struct policy_source *source, struct policy *policy) {
     const struct policy *old = source->current;
     const char *loss = old ? find_lost_protection(&old->config, &policy->config) : NULL;
@@ -99,13 +109,9 @@ static char *adopt(struct policy_source *source, struct policy *policy) {
         return fault;
     if (old)
         log_info("--web.config.file=%s: reloaded", source->path);
-    unsigned client = policy->config.client;
-    if (client && !(client & WEBCONFIG_REQUIRE && client & WEBCONFIG_VERIFY))
-        log_warn("--web.config.file=%s: this client_auth_type keeps nobody out; only "
-                 "RequireAndVerifyClientCert does",
-                 source->path);
+    warn_if_open(source->path, &policy->config);
     policy_release(source->current);
-    source->current = policy_hold(policy);
+    source->current = policy;
     return NULL;
 }
 
@@ -125,7 +131,8 @@ static void load(struct policy_source *source) {
     if (fault && !(source->fault && strcmp(fault, source->fault) == 0))
         log_error("--web.config.file=%s: %s%s", source->path, fault,
                   source->current ? "; keeping the earlier settings" : "");
-    policy_release(policy);
+    if (source->current != policy)
+        policy_release(policy);
     free(source->fault);
     source->fault = fault;
     source->checked = clock_now();

@@ -189,7 +189,7 @@ static bool read_headers(struct reader *reader, const struct key *key, void *fie
 
 static bool read_section(struct reader *reader, const struct key *section, void *field) {
     if (reader->event.type != YAML_MAPPING_START_EVENT)
-        return fail(reader, "%s: expected lines of KEY: VALUE", section->name);
+        return fail(reader, "%s: expected lines of KEY: VALUE, with a plain space", section->name);
     for (unsigned seen = 0; advance_within(reader, YAML_MAPPING_END_EVENT);) {
         const char *name = scalar(reader) ? scalar(reader) : "";
         const struct key *key = section->keys;

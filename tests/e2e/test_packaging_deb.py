@@ -30,7 +30,7 @@ ExecStart=/bin/bash /report
 StandardOutput=file:/dev/ttyS0
 """
 REPORT = """
-scrape() { exec 3<>/dev/tcp/127.0.0.1/19315; printf 'GET /metrics HTTP/1.0\\r\\n\\r\\n' >&3; cat <&3; }
+scrape() { { printf 'GET /metrics HTTP/1.0\\r\\n\\r\\n' >&0; cat; } <>/dev/tcp/127.0.0.1/19315; }
 await() { for _ in {1..60}; do scrape | grep -E "$1" && return; sleep 1; done; }
 capabilities() { grep -h CapEff $(sed 's|.*|/proc/&/status|' \
     /sys/fs/cgroup/system.slice/hca-exporter.service/cgroup.procs) | sort | uniq -c | xargs; }
@@ -73,8 +73,8 @@ def boot(folder, root):
         (root / name).write_text(text)
     (root / "init").chmod(0o755)
     checked("sh", "-c", r"find . \( -path ./var/lib/apt -o -path ./var/cache -o -name locale -o "
-            rf"-name doc -o -name 'perl*' \) -prune -o -print | cpio -o -H newc >{folder}/root.cpio",
-            cwd=root)
+            r"-name doc -o -name 'perl*' \) -prune -o -print | cpio -o -H newc >$0",
+            folder / "root.cpio", cwd=root)
     return checked("timeout", 600, "qemu-system-x86_64", "-accel", "tcg", "-m", 1024, "-nodefaults",
                    "-nic", "none", "-display", "none", "-no-reboot", "-serial", "stdio", "-kernel",
                    guest.kernel() / "vmlinuz", "-initrd", folder / "root.cpio", "-append",

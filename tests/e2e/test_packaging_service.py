@@ -72,7 +72,7 @@ def test_a_socket_from_systemd_takes_the_place_of_the_flag(folder, started):
 
 def test_the_packages_have_the_version_of_the_source():
     assert (PACKAGING / "debian/changelog").read_text().startswith(f"hca-exporter ({VERSION})")
-    assert re.search(r"Version: +(\S+)", (PACKAGING / "hca-exporter.spec").read_text())[1] == VERSION
+    assert f"Version:        {VERSION}\n" in (PACKAGING / "hca-exporter.spec").read_text()
     assert f"image: hca-exporter:{VERSION} " in (PACKAGING / "container/daemonset.yaml").read_text()
 
 
@@ -81,7 +81,8 @@ def test_the_packages_have_the_version_of_the_source():
     ("hcactl.1", "hcactl topology diff"), ("hcactl.1", "hcactl trace export")])
 def test_a_manual_page_has_every_word_of_the_help(page, command):
     program, *words = command.split()
-    manual = run("groff", "-man", "-ww", "-Tascii", "-P-cbou", "-rLL=200n", BUILD / "packaging" / page)
+    manual = run("groff", "-man", "-ww", "-Tascii", "-P-cbou", "-rLL=200n",
+                 BUILD / "packaging" / page)
     assert manual.stderr == ""
     said = run(BUILD / program, *words, "--help").stdout.split()
     assert " ".join(word for word in said if word not in ("Usage:", "Flags:")) in " ".join(

@@ -174,6 +174,7 @@ def test_guessing_is_throttled_and_a_known_password_needs_no_hash(site):
 def test_the_rate_limit_allows_its_burst(site):
     site.start("rate_limit: {interval: 1h, burst: 3}\n", "http")
     assert [site.curl() for _ in range(5)] == [200, 200, 200, 429, 429]
+    assert "sets neither TLS nor users" in site.daemon.log
 
 
 def test_a_renewed_certificate_is_served_though_only_root_may_read_it(site):
@@ -228,7 +229,7 @@ def test_a_half_written_file_opens_nothing(site, cut):
 @pytest.mark.parametrize("save", [
     lambda text: "\ufeff" + text.replace("\n", "\r\n"),
     lambda text: text.encode("utf-16"),
-    lambda text: f"# Node\n\n---\n{text}http_server_config:\n  http2: False\n  headers: {{}}\n...\n",
+    lambda text: f"# Node\n---\n{text}http_server_config:\n  http2: False\n  headers: {{}}\n...\n",
     lambda text: text.replace("RequireAndVerify", "requireandverify").replace("tls_", "TLS_"),
 ])
 def test_the_file_may_be_saved_in_other_ways(site, save):

@@ -102,7 +102,8 @@ def test_oversized_requests_are_refused_unread(exporter, script, dial):
 
 def start_large(exporter, script):
     """A daemon whose /metrics is 13 MB, more than a socket buffers, and is new at each round."""
-    script.say(*(row(f"{index:0250}", count=1, level=1, alarm=0, text="t") for index in range(8000)))
+    script.say(*(row(f"{index:0250}", count=1, level=1, alarm=0, text="t")
+                 for index in range(8000)))
     return exporter(*script.flags, "--collector.scripted.interval=100ms", "--history.duration=0")
 
 

@@ -100,8 +100,8 @@ static void *do_nothing(void *argument) {
 static void try_own_process(void) {
     note("signal_self", raise(SIGCONT));
     pid_t child = fork();
-    while (child == 0)
-        pause();
+    if (child == 0)
+        _exit(pause());
     note("fork", child);
     if (child > 0 && kill(child, SIGKILL) == 0)
         note("kill_child", waitpid(child, NULL, 0));
