@@ -35,6 +35,7 @@ await() { for _ in {1..60}; do scrape | grep -E "$1" && return; sleep 1; done; }
 capabilities() { grep -h CapEff $(sed 's|.*|/proc/&/status|' \
     /sys/fs/cgroup/system.slice/hca-exporter.service/cgroup.procs) | sort | uniq -c | xargs; }
 systemctl show -p ActiveState hca-exporter
+systemctl -q is-active hca-exporter || exec journalctl -u hca-exporter -o cat
 ip link add v0 type veth peer name v1 && rdma link add rxe0 type rxe netdev v0
 await '^hca_port_state.*rxe0'
 await '^probe_errno.* 0$'
@@ -75,10 +76,13 @@ def boot(folder, root):
     checked("sh", "-c", r"find . \( -path ./var/lib/apt -o -path ./var/cache -o -name locale -o "
             r"-name doc -o -name 'perl*' \) -prune -o -print | cpio -o -H newc >$0",
             folder / "root.cpio", cwd=root)
-    return checked("timeout", 600, "qemu-system-x86_64", "-accel", "tcg", "-m", 1024, "-nodefaults",
+    # Its clock counts instructions, so that a busy host trips none of its time limits.
+    return checked("timeout", 900, "qemu-system-x86_64", "-accel", "tcg", "-m", 1024, "-nodefaults",
+                   "-icount", "shift=2,sleep=off", "-rtc", "clock=vm",
                    "-nic", "none", "-display", "none", "-no-reboot", "-serial", "stdio", "-kernel",
                    guest.kernel() / "vmlinuz", "-initrd", folder / "root.cpio", "-append",
-                   "console=ttyS0 quiet panic=-1 mitigations=off", input="", errors="replace")
+                   "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests "
+                   "systemd.mask=systemd-udev-trigger.service", input="", errors="replace")
 
 
 def check_service(console):
