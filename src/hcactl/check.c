@@ -74,14 +74,23 @@ static void count_ports(struct check *check) {
     json_decref(ports);
 }
 
+static bool is_listed(const struct verdict *verdict, const char *condition) {
+    for (size_t i = 0; i < verdict->count; i++)
+        if (member_is(verdict->findings[i].facts, "condition", condition))
+            return true;
+    return false;
+}
+
 /* The verdict on the expected ports is withheld while an adapter is slow with its first sample.
- * A check at boot is asked in just those seconds. */
+ * A check at boot is asked in just those seconds. It may also have been raised since the status was
+ * fetched, so only a 0 clears the doubt. */
 static void doubt_expected_ports(struct check *check) {
-    if (json_object_get(check->ignored, "ports_missing"))
+    if (is_listed(&check->verdict, "ports_missing") ||
+        json_object_get(check->ignored, "ports_missing"))
         return;
     json_t *rows = hardware_rows(check, "node");
     const json_t *values = json_object_get(json_array_get(rows, 0), "values");
-    if (values && isnan(member_number(values, "ports_missing")))
+    if (values && member_number(values, "ports_missing") != 0)
         verdict_add_unknown(&check->verdict, "ports_pending", "this node",
                             "it is too soon to say whether the expected ports are there",
                             "Ask again in a few seconds, or wait with --wait-ready.");
