@@ -58,7 +58,7 @@ def check_contents(packages):
     for name in ("HCA-EXPORTER-MIB.txt", "man8/hca-exporter.8.gz", "man1/hcactl.1.gz",
                  "completions/hcactl", "./etc/default/hca-exporter", "hca-exporter.socket",
                  "libhca-ompt.so", "docs/security.md", "hca-exporter/snmp/",
-                 "hca-exporter/dashboards/", "hca-exporter/rules/"):
+                 "grafana/hca-node.json", "prometheus/alerts.yml"):
         assert name in main
     result = run("lintian", "--fail-on=error,warning", *packages.values(), timeout=600)
     assert (result.returncode, result.stdout) == (0, "")

@@ -14,6 +14,7 @@ from shipping import VERSION
 PACKAGING = SOURCE / "packaging"
 
 
+@pytest.mark.slow  # it needs systemd 250, which Ubuntu 22.04 lacks
 @pytest.mark.parametrize("drop_in", ["", "all-jobs.conf"])
 def test_the_unit_is_valid_and_little_exposed(folder, drop_in):
     unit = folder / "hca-exporter.service"

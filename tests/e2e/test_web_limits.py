@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import harness
-from accounts import as_user, status
+from accounts import as_user, needs_root, status
 from certificates import issue, issue_server
 from harness import run, wait_for
 from scripted import Script, row
@@ -185,6 +185,7 @@ def test_out_of_descriptors_it_closes_old_connections_and_never_spins(exporter, 
     assert daemon.log.count("cannot accept a connection") == 1
 
 
+@needs_root
 @pytest.mark.unsanitized  # the sanitizers make calls of their own
 def test_a_cached_scrape_takes_four_system_calls(exporter, script, folder, started):
     """To wait, to read the request, to send the head, and to send the body's pieces."""
