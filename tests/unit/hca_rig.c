@@ -174,8 +174,17 @@ void rig_start(char *const *words) {
     flags = flags_new();
     flags_define(flags, hca_exporter_plugin.flags, hca_exporter_plugin.flag_count);
     assert_true(flags_parse(flags, words, 0));
-    host = (struct plugin_host){root,  root, PLUGIN_SECOND, false, submit,    keep,
-                                sweep, flag, number,        now,   next_tick, log_line};
+    host = (struct plugin_host){.sysfs = root,
+                                .procfs = root,
+                                .interval = PLUGIN_SECOND,
+                                .submit = submit,
+                                .keep = keep,
+                                .sweep = sweep,
+                                .flag = flag,
+                                .number = number,
+                                .now = now,
+                                .next_tick = next_tick,
+                                .log = log_line};
     collector = hca_exporter_plugin.open(&host);
     assert_non_null(collector);
     hca_exporter_plugin.collect(collector);
