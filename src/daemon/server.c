@@ -1,6 +1,7 @@
 /* The server process: the stores, and the ways out of them. */
 #include "daemon/server.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -13,6 +14,8 @@
 #include "daemon/state.h"
 #include "http/server.h"
 #include "snmp/loader.h"
+
+enum { OWN_MAPPING_BYTES = 128 * 1024 };
 
 static const struct plugin_flag FLAGS[] = {
     {"rate.window", PLUGIN_FLAG_DURATION, "60s", "The time that rates and peaks cover.",
@@ -88,6 +91,8 @@ static int serve_by_policy(const struct config *config, struct ingest *ingest,
 }
 
 int server_run(const struct config *config, int listener, int control) {
+    /* Left to adapt, malloc keeps the room of the largest answer that it has ever freed. */
+    mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_BYTES);
     struct retention retention = {
         .window = flags_nanoseconds(config->flags, "rate.window"),
         .history = config->once ? 0 : flags_nanoseconds(config->flags, "history.duration"),

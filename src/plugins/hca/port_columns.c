@@ -105,10 +105,11 @@ const struct plugin_column catalogue_port_columns[PORT_COLUMNS] = {
                       .value = CATALOGUE_OUTPUT(NULL, "The port and its cable's far end, in words.",
                                                 55, "Subject")},
 
-    [PORT_DOWN] = CONDITION("down", CRITICAL, 60, "Down", "the port was active and no longer is",
-                            "In state 1, check the cable and the switch port. In state 2 or 3, "
-                            "check the subnet manager. If it has no state, read dmesg.",
-                            .options = PLUGIN_RAISED_ONCE_CLEARED),
+    [PORT_DOWN] =
+        CONDITION("down", CRITICAL, 60, "Down", "the port was active and no longer is",
+                  "If it is down, check the cable and the switch port; if in init or armed, "
+                  "the subnet manager. If it has no state, read dmesg.",
+                  .options = PLUGIN_RAISED_ONCE_CLEARED),
     [PORT_FLAPPING] =
         CONDITION("flapping", CRITICAL, 61, "Flapping", "the link keeps going down and coming back",
                   "Drain the node. Reseat the cable at both ends, then replace it."),
