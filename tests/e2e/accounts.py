@@ -9,7 +9,7 @@ from harness import BUILD
 
 ORDINARY = 54321  # no account has it, so it owns nothing
 
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can change user, or trace any process")
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="it changes user, or traces a process")
 
 
 def as_user(uid, capabilities=()):
