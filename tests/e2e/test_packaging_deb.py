@@ -44,8 +44,8 @@ echo "plain: $(capabilities)"
 mkdir /etc/systemd/system/hca-exporter.service.d
 ln -s /usr/share/hca-exporter/systemd/all-jobs.conf /etc/systemd/system/hca-exporter.service.d/
 systemctl daemon-reload && systemctl restart hca-exporter
+for name in hca openmp probe; do await "^hca_exporter_collector_up.*$name.* 1$"; done
 echo "all jobs: $(capabilities)"
-scrape | grep ^hca_exporter_collector_up
 systemctl stop hca-exporter
 systemctl show -p Result -p NRestarts hca-exporter
 ls /var/lib/hca-exporter/totals/hca

@@ -46,7 +46,7 @@ def test_readiness_and_the_watchdog_follow_the_server(folder, started, manager):
     daemon = started(harness.Exporter(folder, *script.flags, env={
         **os.environ, "NOTIFY_SOCKET": manager.getsockname(), "WATCHDOG_USEC": "300000"}))
     wait_notice(manager, b"READY=1")
-    assert daemon.scrape().value("scripted_events_total") == 7
+    assert "is serving" in daemon.log and daemon.get("/-/healthy")[0] == 200
     wait_notice(manager, b"WATCHDOG=1")
 
     server = daemon.children()["server"]
