@@ -69,11 +69,17 @@ def lap(job: Any) -> float:
     return float(job.log.split()[-1])
 
 
+def signal_all(pids: list[int], number: int) -> None:
+    for pid in pids:
+        os.kill(pid, number)
+
+
 def slowdown(folder: Path, compiler: str) -> None:
     """One job runs laps, with the exporter stopped for every other one, so that drift cancels."""
     with contextlib.ExitStack() as stack:
         daemon = start(stack, harness.Exporter(folder)).wait_ready()
-        stack.callback(os.killpg, daemon.pid, signal.SIGCONT)
+        pids = list(daemon.children().values())  # each collector has a process group of its own
+        stack.callback(signal_all, pids, signal.SIGCONT)
         job = start(stack, rig.Job(folder, rig.build(compiler), "timed", stdin=subprocess.PIPE))
         lap(job)
         daemon.wait_value("omp_info", 1, source="memory", **job.labels)
@@ -81,9 +87,9 @@ def slowdown(folder: Path, compiler: str) -> None:
         deadline = time.monotonic() + RACE_SECONDS
         while time.monotonic() < deadline or len(ratios) < 3:
             watched = lap(job)
-            os.killpg(daemon.pid, signal.SIGSTOP)
+            signal_all(pids, signal.SIGSTOP)
             ratios.append(100 * (watched / lap(job) - 1))
-            os.killpg(daemon.pid, signal.SIGCONT)
+            signal_all(pids, signal.SIGCONT)
         low, median, high = statistics.quantiles(ratios)
         report.figure(f"a watched job from {compiler} slows by", median, "%", at_most=1,
                       detail=f"(median of {len(ratios)} pairs; quartiles {low:.2f}, {high:.2f})")
