@@ -162,8 +162,8 @@ def test_a_read_that_hangs_makes_only_its_own_device_stale(tree, exporter, flags
     daemon.wait_value("hca_port_receive_bytes_total", 8, device="mlx5_3")
     ports[1].set("draft", 1)
     os.replace(ports[1].path / "draft", ports[1].path / "counters/port_rcv_data")
-    metrics = daemon.wait_value("hca_port_receive_bytes_total", 4, device="mlx5_1")
-    assert raised(metrics) == {("mlx5_0", "stale")}
+    daemon.wait_value("hca_port_receive_bytes_total", 4, device="mlx5_1")
+    metrics = daemon.wait_until(lambda m: raised(m) == {("mlx5_0", "stale")})
     assert daemon.log.count("mlx5_0 does not answer") == 1
     assert metrics.value("hca_exporter_collector_restarts_total", collector="hca") == 0
 

@@ -149,12 +149,16 @@ bool pool_stop(struct pool *pool) {
         wait_until(pool, &pool->done, end);
     bool ended = pool->ended == pool->workers;
     pthread_mutex_unlock(&pool->lock);
+    for (unsigned i = 0; i < pool->workers; i++) {
+        if (ended)
+            pthread_join(pool->threads[i], NULL);
+        else /* one is stuck, and joining it would wait for ever */
+            pthread_detach(pool->threads[i]);
+    }
     return ended;
 }
 
 void pool_free(struct pool *pool) {
-    for (unsigned i = 0; i < pool->workers; i++)
-        pthread_join(pool->threads[i], NULL);
     free(pool);
 }
 
