@@ -29,6 +29,7 @@ struct pool {
     unsigned workers, ended, sleeping, calls, awaited;
     bool has_timekeeper, fresh, closing;
     pthread_t threads[POOL_MAX_WORKERS];
+    unsigned let_go; /* threads that are joined or detached */
 };
 
 static void wait_until(struct pool *pool, pthread_cond_t *condition, uint64_t deadline) {
@@ -149,11 +150,11 @@ bool pool_stop(struct pool *pool) {
         wait_until(pool, &pool->done, end);
     bool ended = pool->ended == pool->workers;
     pthread_mutex_unlock(&pool->lock);
-    for (unsigned i = 0; i < pool->workers; i++) {
+    for (; pool->let_go < pool->workers; pool->let_go++) {
         if (ended)
-            pthread_join(pool->threads[i], NULL);
+            pthread_join(pool->threads[pool->let_go], NULL);
         else /* one is stuck, and joining it would wait for ever */
-            pthread_detach(pool->threads[i]);
+            pthread_detach(pool->threads[pool->let_go]);
     }
     return ended;
 }
