@@ -120,7 +120,7 @@ void mad_decode_fec_counters(const uint8_t *data, enum mad_fec fec, struct plugi
          IB_PESC_FEC_UNCORR_BLOCK_CTR_LANE0_F},
     };
     for (size_t i = 0; i < PLUGIN_COUNT(blocks); i++) {
-        int counter = blocks[i].counter;
+        int counter = (int)blocks[i].counter;
         if (fec == MAD_FEC_REED_SOLOMON)
             values[counter] =
                 reading(counter, field(data, blocks[i].of_port), 32, MAD_SOURCE_REED_SOLOMON);
