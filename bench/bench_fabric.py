@@ -52,7 +52,8 @@ def cycles(daemon: Any) -> Iterator[Any]:
 def measure(folder: Path, fabric: Any) -> Cost:
     plan = folder / "plan.ibnd"
     plan.write_text(fabric.run("ibnetdiscover", timeout=300).stdout)
-    flags = (*ibsim.FABRIC_ONLY, "--collector.fabric.interval=500ms",
+    # Any faster, and the collector's CPU time would be published for two cycles at once.
+    flags = (*ibsim.FABRIC_ONLY, "--collector.fabric.interval=1s",
              f"--collector.fabric.plan={plan}")
     # Rendering every port would compete with the sweep for the processor.
     daemon = harness.Exporter(folder, *flags, "--web.metrics-exclude=ibfabric_port_.*",

@@ -10,9 +10,9 @@
 
 __attribute__((visibility("default"))) ssize_t pread(int file, void *bytes, size_t size,
                                                      off_t offset) {
-    static const char MARK[] = "stream\n";
+    static const char MARK[] = "stream";
     ssize_t length = syscall(SYS_pread64, file, bytes, size, offset);
-    if (length != sizeof MARK - 1 || memcmp(bytes, MARK, sizeof MARK - 1) != 0)
+    if (length < (ssize_t)sizeof MARK - 1 || memcmp(bytes, MARK, sizeof MARK - 1) != 0)
         return length;
     return snprintf(bytes, size, "%" PRIu64 "\n", clock_now());
 }
