@@ -103,7 +103,7 @@ static bool sleep_until(uint64_t deadline) {
     do {
         uint64_t now = clock_now();
         uint64_t left = deadline > now ? deadline - now : 0;
-        struct timespec timeout = {(time_t)(left / PLUGIN_SECOND), (long)(left % PLUGIN_SECOND)};
+        struct timespec timeout = clock_to_timespec(left);
         if (sigtimedwait(&stop, NULL, &timeout) > 0)
             return false;
     } while (errno == EINTR);

@@ -2,14 +2,11 @@
 #include "common/clock.h"
 
 #include <limits.h>
-#include <time.h>
-
-#include "plugin.h"
 
 static uint64_t read_clock(clockid_t id) {
     struct timespec time;
     clock_gettime(id, &time);
-    return (uint64_t)time.tv_sec * PLUGIN_SECOND + (uint64_t)time.tv_nsec;
+    return clock_from_timespec(time);
 }
 
 uint64_t clock_now(void) {

@@ -3,6 +3,17 @@
 #define COMMON_CLOCK_H
 
 #include <stdint.h>
+#include <time.h>
+
+#include "plugin.h"
+
+static inline uint64_t clock_from_timespec(struct timespec time) {
+    return (uint64_t)time.tv_sec * PLUGIN_SECOND + (uint64_t)time.tv_nsec;
+}
+
+static inline struct timespec clock_to_timespec(uint64_t time) {
+    return (struct timespec){(time_t)(time / PLUGIN_SECOND), (long)(time % PLUGIN_SECOND)};
+}
 
 uint64_t clock_now(void);
 uint64_t clock_wall(void);

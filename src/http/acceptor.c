@@ -43,8 +43,8 @@ void acceptor_acknowledge(struct acceptor *acceptor) {
 /* Not for ever: a connection that the daemon fails to take up is never acknowledged. */
 static void take_credit(struct acceptor *acceptor) {
     uint64_t until = clock_wall() + PLUGIN_SECOND / 2;
-    sem_timedwait(&acceptor->credits, &(struct timespec){(time_t)(until / PLUGIN_SECOND),
-                                                         (long)(until % PLUGIN_SECOND)});
+    struct timespec deadline = clock_to_timespec(until);
+    sem_timedwait(&acceptor->credits, &deadline);
 }
 
 static void starve(struct acceptor *acceptor) {

@@ -167,7 +167,7 @@ static void module_stop(void) {
     module.stopping = true;
     eventfd_write(module.wake, 1);
     uint64_t deadline = clock_wall() + STOP_PATIENCE;
-    struct timespec until = {(time_t)(deadline / PLUGIN_SECOND), (long)(deadline % PLUGIN_SECOND)};
+    struct timespec until = clock_to_timespec(deadline);
     if (pthread_timedjoin_np(module.thread, NULL, &until) != 0) {
         pthread_detach(module.thread);
         on_exit(exit_at_once, NULL);

@@ -33,7 +33,7 @@ struct pool {
 };
 
 static void wait_until(struct pool *pool, pthread_cond_t *condition, uint64_t deadline) {
-    struct timespec time = {(time_t)(deadline / PLUGIN_SECOND), (long)(deadline % PLUGIN_SECOND)};
+    struct timespec time = clock_to_timespec(deadline);
     pthread_cond_clockwait(condition, &pool->lock, CLOCK_MONOTONIC, &time);
 }
 

@@ -136,8 +136,7 @@ void guard_run(struct guard *guard) {
     while ((guard->queue || guard->current) && (guard->has_worker || start_worker(guard))) {
         uint64_t now = clock_now();
         uint64_t deadline = (guard->current ? guard->current_began : now) + guard->patience;
-        struct timespec until = {(time_t)(deadline / PLUGIN_SECOND),
-                                 (long)(deadline % PLUGIN_SECOND)};
+        struct timespec until = clock_to_timespec(deadline);
         if (guard->current && now >= deadline)
             disown_worker(guard);
         else

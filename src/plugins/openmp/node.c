@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "plugins/openmp/procfs.h"
 
 static bool shows_own_pids(int procfs) {
@@ -43,7 +44,7 @@ void node_open(struct node *node, const struct plugin_host *host) {
         .procfs = open(host->procfs, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
         .sysfs = open(host->sysfs, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
         .may_trace = may_trace(),
-        .opened = (uint64_t)boot_time.tv_sec * PLUGIN_SECOND + (uint64_t)boot_time.tv_nsec,
+        .opened = clock_from_timespec(boot_time),
         .window = (uint64_t)(host->number("collector.openmp.window") * (double)PLUGIN_SECOND),
         .jobs_only = host->number("collector.openmp.jobs-only") != 0,
         .anonymous = host->number("collector.openmp.anonymous") != 0,

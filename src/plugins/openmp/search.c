@@ -14,6 +14,7 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#include "common/clock.h"
 #include "common/memory.h"
 
 #define REST_PER_MAPPING (PLUGIN_SECOND / 2000) /* bounds what a process with very many costs */
@@ -132,7 +133,7 @@ static bool has_run(struct candidate *candidate) {
         clock_gettime(candidate->clock, &used) != 0)
         return true;
     uint64_t before = candidate->cpu_time;
-    candidate->cpu_time = (uint64_t)used.tv_sec * PLUGIN_SECOND + (uint64_t)used.tv_nsec;
+    candidate->cpu_time = clock_from_timespec(used);
     return candidate->cpu_time != before;
 }
 
