@@ -33,6 +33,7 @@ CLEANFILES += $(EXTRA_PROGRAMS)
 include src/common/local.am
 include src/core/local.am
 include src/collector/local.am
+include src/journal/local.am
 include src/http/local.am
 include src/snmp/local.am
 include src/daemon/local.am

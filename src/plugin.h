@@ -15,11 +15,13 @@
 #include <stdint.h>
 
 #define PLUGIN_ABI_MAJOR 1
-#define PLUGIN_ABI_MINOR 0
+#define PLUGIN_ABI_MINOR 1
 
 #define PLUGIN_MAX_TABLES 32
 #define PLUGIN_MAX_KEYS 6
 #define PLUGIN_MAX_COLUMNS 128
+#define PLUGIN_MAX_RULES 8 /* of a condition */
+#define PLUGIN_MAX_RULE_COLUMNS 32
 #define PLUGIN_MAX_TEXT 255         /* bytes of a key or a text; longer ones are cut */
 #define PLUGIN_FIRST_SNMP_COLUMN 20 /* lower numbers hold the keys */
 
@@ -33,7 +35,7 @@ enum plugin_type {
     PLUGIN_COUNTER,
     PLUGIN_GAUGE,
     PLUGIN_TEXT,      /* a label; a table's texts with one `metric` form one series of value 1 */
-    PLUGIN_CONDITION, /* a verdict: 0 or 1, and a notification, a line in `hcactl check`, ... */
+    PLUGIN_CONDITION, /* a fault: raised until evidence clears it, journaled and notified */
 };
 
 enum plugin_severity { PLUGIN_NOTICE = 1, PLUGIN_WARNING, PLUGIN_CRITICAL };
@@ -58,13 +60,69 @@ struct plugin_output {
 enum plugin_column_option {
     /* Served even when the row is stale, as a sample's timestamp should be. */
     PLUGIN_KEEP_WHEN_STALE = 1 << 0,
-    /* A condition that the daemon sets: 1 while the row is stale, else 0. */
+    /* A condition that the daemon raises if the row is stale while its collector reports. */
     PLUGIN_RAISED_WHEN_STALE = 1 << 1,
-    /* A condition that counts as 0 until it has been submitted as 0 once: "was up, and is not".
-     * The daemon remembers that across a restart of the collector. */
+    /* A condition that is not raised until it has been clear in this boot: "was up, and is not". */
     PLUGIN_RAISED_ONCE_CLEARED = 1 << 2,
     /* A text that names the row in a sentence, in place of its keys. */
     PLUGIN_SUBJECT = 1 << 3,
+    /* The rest are of ABI 1.1. */
+    /* It is there for the rules and the journal, and is not served. */
+    PLUGIN_INPUT = 1 << 4,
+    /* A change of this text or gauge, or a rise of this counter, is an event in the journal. */
+    PLUGIN_JOURNALED = 1 << 5,
+    /* A text that tells the hardware, such as a GUID. Conditions follow it to a row with other
+     * keys, and other hardware does not inherit them. For tables of a few thousand rows at most. */
+    PLUGIN_IDENTITY = 1 << 6,
+    /* A text that says where the hardware sits, to follow "its": "adapter at 0000:3b:00.0/1". What
+     * comes after a slash is not shown. Only a row that has a place can be lost. */
+    PLUGIN_PLACE = 1 << 7,
+    /* A condition whose symptom is that the row is lost, besides what is submitted. */
+    PLUGIN_RAISED_WHEN_LOST = 1 << 8,
+    /* A condition that does not wait for its hold if the daemon's first sample has the symptom. */
+    PLUGIN_RAISED_AT_START = 1 << 9,
+    /* A condition without which the node's verdict is unknown. */
+    PLUGIN_REQUIRED = 1 << 10,
+};
+
+enum plugin_rule_kind {
+    /* The counters together gain more than `limit` within `window`. With a `gate`, only what they
+     * gain between two samples in which it is not zero. */
+    PLUGIN_GAINS = 1,
+    /* The gauge falls to zero, or its row is lost, more than `limit` times within `window`. */
+    PLUGIN_FALLS,
+    /* While the `gate` is not zero, the first gauge is below the best seen. Two more gauges may
+     * give the least and the most that is due, whatever was seen. */
+    PLUGIN_BELOW_BEST,
+    /* One of the counters is at its ceiling. */
+    PLUGIN_STUCK,
+    /* A row of `table` whose PLUGIN_RAISED_WHEN_LOST condition was clear in an earlier boot is
+     * absent `window` after this one, or has had the symptom for twice as long. */
+    PLUGIN_NOT_BACK,
+    /* Judges nothing. It says which rows of `table` the condition is made of, so that acknowledging
+     * or ignoring them covers it. Their two gauges are a bit for each group that the row is in, and
+     * whether it counts now. `gate` is a text: how many each group lacks, with spaces between. */
+    PLUGIN_SHARED_BY,
+};
+
+enum plugin_rule_option {
+    PLUGIN_AT_LIMIT = 1 << 0,    /* reaching the limit is enough */
+    PLUGIN_UNTIL_QUIET = 1 << 1, /* once raised, it takes a whole window with no gain to clear */
+    PLUGIN_REDUNDANT = 1 << 2,   /* another sees the same, so its blindness only delays a clear */
+};
+
+/* Finds a condition's symptom in the daemon's totals. Any one of a condition's rules raises it. */
+struct plugin_rule {
+    enum plugin_rule_kind kind;
+    unsigned options;    /* of enum plugin_rule_option */
+    const char *table;   /* that has `columns`, in its row with the same keys; NULL for this one */
+    const char *columns; /* names, with spaces between */
+    const char *gate;    /* a column of the condition's own row */
+    const char *limit;   /* the name of one of the plugin's flags, or a number */
+    const char *window;  /* a flag's name, or a duration */
+    const char *noun;    /* what is counted or measured, for the evidence: "symbol errors" */
+
+    const void *reserved[2];
 };
 
 struct plugin_column {
@@ -82,7 +140,12 @@ struct plugin_column {
     enum plugin_severity severity; /* conditions */
     const char *advice;            /* conditions: what to try first */
 
-    const void *reserved[4];
+    const struct plugin_rule *rules; /* conditions; without any, the plugin submits the symptom */
+    size_t rule_count;
+    /* Conditions: how long the symptom must last. A duration, a number of samples, or the name of a
+     * flag that is either. */
+    const char *hold;
+    const char *states; /* gauges: names for 0, 1, 2 and on, with commas between */
 };
 
 struct plugin_key {
@@ -90,6 +153,22 @@ struct plugin_key {
     const char *snmp_name; /* follows the table's: "Device" */
     const char *help;
     bool numeric; /* always a decimal number below 2^32, which makes a shorter SNMP index */
+};
+
+enum plugin_table_option {
+    /* It counts in other machines, so its saved totals hold after this one has booted. */
+    PLUGIN_OUTLASTS_BOOT = 1 << 0,
+    /* A sample in which every value is absent, or a sparse reading of zero, creates no row. */
+    PLUGIN_SPARSE = 1 << 1,
+};
+
+/* A row that is swept has ended, as a job does, and its conditions clear. In a table that has this,
+ * it is lost instead, as an adapter is, and they stay. Each field is a flag's name, or NULL. */
+struct plugin_loss {
+    const char *forget_after;      /* a duration */
+    const char *include, *exclude; /* a row whose first key these leave out has ended after all */
+
+    const void *reserved[2];
 };
 
 struct plugin_table {
@@ -104,7 +183,10 @@ struct plugin_table {
     const struct plugin_column *columns;
     size_t column_count;
 
-    const void *reserved[4];
+    size_t options; /* of enum plugin_table_option */
+    const struct plugin_loss *loss;
+
+    const void *reserved[2];
 };
 
 enum plugin_flag_type {
@@ -146,6 +228,9 @@ enum plugin_value_kind {
     PLUGIN_VALUE_VERBATIM,
     PLUGIN_VALUE_NUMBER,
     PLUGIN_VALUE_TEXT,
+    PLUGIN_VALUE_SPARSE,
+    PLUGIN_VALUE_SUM,
+    PLUGIN_VALUE_NOT_APPLICABLE,
 };
 
 struct plugin_value {
@@ -161,6 +246,16 @@ struct plugin_value {
 /* A counter as the hardware shows it. The daemon extends it to a total that never falls. */
 static inline struct plugin_value plugin_reading(uint64_t raw, struct plugin_format format) {
     return (struct plugin_value){.kind = PLUGIN_VALUE_READING, .format = format, .count = raw};
+}
+
+/* The same, but it is not served while its total is zero. */
+static inline struct plugin_value plugin_sparse(uint64_t raw, struct plugin_format format) {
+    return (struct plugin_value){.kind = PLUGIN_VALUE_SPARSE, .format = format, .count = raw};
+}
+
+/* The sum of the totals in another table's row with the same keys, which is submitted first. */
+static inline struct plugin_value plugin_sum(unsigned table) {
+    return (struct plugin_value){.kind = PLUGIN_VALUE_SUM, .count = table};
 }
 
 /* What a counter gained since the row's previous sample. */
@@ -184,9 +279,20 @@ static inline struct plugin_value plugin_number(double number) {
     return (struct plugin_value){.kind = PLUGIN_VALUE_NUMBER, .number = number};
 }
 
-/* A condition. The plugin decides how long it must hold before it is raised or cleared. */
+/* Whether a condition's symptom is there. False clears it, so give that only on evidence. While
+ * the value is absent, a condition that is raised stays so. */
 static inline struct plugin_value plugin_verdict(bool raised) {
     return plugin_number(raised ? 1 : 0);
+}
+
+/* The symptom is there, and this shows it, with its numbers: "2 threads on 1 CPU". */
+static inline struct plugin_value plugin_evidence(const char *sentence) {
+    return (struct plugin_value){.kind = PLUGIN_VALUE_TEXT, .text = sentence};
+}
+
+/* The row cannot have this condition, as things are set up. It is absent, and cleared if raised. */
+static inline struct plugin_value plugin_not_applicable(void) {
+    return (struct plugin_value){.kind = PLUGIN_VALUE_NOT_APPLICABLE};
 }
 
 /* Any bytes: what is not printable UTF-8 is served as \xNN, in keys too. NULL is absent. */
@@ -210,8 +316,9 @@ struct plugin_sample {
 
 enum plugin_level { PLUGIN_DEBUG, PLUGIN_INFO, PLUGIN_WARN, PLUGIN_ERROR };
 
-/* Call `submit`, `keep` and `sweep` only from collect(), on its thread; the rest from any thread.
- * They copy what they are given. Rows come and go together when collect() returns. */
+/* Call `submit`, `keep`, `sweep`, `end` and `progress` only from collect(), on its thread; the rest
+ * from any thread. They copy what they are given. Rows come and go, and conditions are raised and
+ * cleared, together when collect() returns. */
 struct plugin_host {
     const char *sysfs;  /* --path.sysfs */
     const char *procfs; /* --path.procfs */
@@ -236,6 +343,11 @@ struct plugin_host {
     /* One line, made printable and prefixed with the plugin's name. */
     void (*log)(enum plugin_level level, const char *format, ...)
         __attribute__((format(printf, 2, 3)));
+
+    /* Before a sweep: rows at this PLUGIN_PLACE, up to its slash, that are gone have ended. */
+    void (*end)(unsigned table, const char *place);
+    /* Starts `timeout_seconds` afresh, for a long collect() that is getting on. It is cheap. */
+    void (*progress)(void);
 };
 
 /* A collector may read files, start threads and use netlink and Unix sockets (as root, datagram

@@ -12,6 +12,15 @@ groups:
           runbook: runbook.md#hcaportsmissing
           dashboard: &node /d/hca-node?var-instance={{ $labels.instance | urlquery }}
 
+      - alert: HcaAdapterLost
+        expr: hca_node_condition{condition="adapter_lost"} == 1
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }}: an adapter has not come back from the last boot"
+          runbook: runbook.md#hcaadapterlost
+          dashboard: *node
+
       - alert: HcaPortDown
         expr: hca_port_condition{condition="down"} == 1
         for: 1m

@@ -40,7 +40,7 @@ static void pass_text(struct walk *walk, const char **field) {
 
 typedef void pass_element(struct walk *walk, void *element);
 
-/* Returns the array: when reading, a new one. */
+/* Returns the array: when reading, a new one, or NULL if it is empty. */
 static const void *pass_array(struct walk *walk, const void *array, size_t *count, size_t most,
                               size_t size, pass_element *pass) {
     PASS(walk, *count);
@@ -48,6 +48,8 @@ static const void *pass_array(struct walk *walk, const void *array, size_t *coun
         *count = 0;
         wire_fail(&walk->in);
     }
+    if (*count == 0)
+        return NULL;
     char *copy = memory_new(*count, size);
     if (walk->out && array)
         memcpy(copy, array, *count * size);
@@ -71,6 +73,25 @@ static void pass_output(struct walk *walk, struct plugin_output *output) {
     pass_bool(walk, &output->snmp_signed);
 }
 
+static void pass_rule(struct walk *walk, void *element) {
+    struct plugin_rule *rule = element;
+    PASS(walk, rule->kind);
+    PASS(walk, rule->options);
+    pass_text(walk, &rule->table);
+    pass_text(walk, &rule->columns);
+    pass_text(walk, &rule->gate);
+    pass_text(walk, &rule->limit);
+    pass_text(walk, &rule->window);
+    pass_text(walk, &rule->noun);
+}
+
+static void pass_loss(struct walk *walk, void *element) {
+    struct plugin_loss *loss = element;
+    pass_text(walk, &loss->forget_after);
+    pass_text(walk, &loss->include);
+    pass_text(walk, &loss->exclude);
+}
+
 static void pass_column(struct walk *walk, void *element) {
     struct plugin_column *column = element;
     pass_text(walk, &column->name);
@@ -84,6 +105,10 @@ static void pass_column(struct walk *walk, void *element) {
     pass_output(walk, &column->overflow);
     PASS(walk, column->severity);
     pass_text(walk, &column->advice);
+    column->rules = pass_array(walk, column->rules, &column->rule_count, PLUGIN_MAX_RULES,
+                               sizeof *column->rules, pass_rule);
+    pass_text(walk, &column->hold);
+    pass_text(walk, &column->states);
 }
 
 static void pass_table(struct walk *walk, void *element) {
@@ -102,6 +127,9 @@ static void pass_table(struct walk *walk, void *element) {
     }
     table->columns = pass_array(walk, table->columns, &table->column_count, PLUGIN_MAX_COLUMNS,
                                 sizeof *table->columns, pass_column);
+    PASS(walk, table->options);
+    size_t losses = table->loss != NULL;
+    table->loss = pass_array(walk, table->loss, &losses, 1, sizeof *table->loss, pass_loss);
 }
 
 static void pass_flag(struct walk *walk, void *element) {
@@ -149,8 +177,13 @@ struct plugin *description_read(const char *bytes, size_t length) {
 void description_free(struct plugin *plugin) {
     if (!plugin)
         return;
-    for (size_t i = 0; i < plugin->table_count; i++)
-        free((void *)plugin->tables[i].columns);
+    for (size_t i = 0; i < plugin->table_count; i++) {
+        const struct plugin_table *table = &plugin->tables[i];
+        for (size_t j = 0; j < table->column_count; j++)
+            free((void *)table->columns[j].rules);
+        free((void *)table->columns);
+        free((void *)table->loss);
+    }
     free((void *)plugin->tables);
     free((void *)plugin->flags);
     free(plugin);

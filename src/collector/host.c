@@ -18,6 +18,7 @@ static struct {
     const struct flags *flags;
     struct plugin_host services;
     struct buffer message;
+    uint64_t progressed; /* when the server was last told so */
 } host;
 
 static void flush(void) {
@@ -62,6 +63,19 @@ static void sweep(unsigned table) {
     add(&(struct record){.type = RECORD_SWEEP, .sample.table = table});
 }
 
+static void end(unsigned table, const char *place) {
+    add(&(struct record){.type = RECORD_END, .sample.table = table, .place = place});
+}
+
+static void progress(void) {
+    uint64_t now = clock_now();
+    if (now - host.progressed < PLUGIN_SECOND / 2)
+        return;
+    host.progressed = now;
+    record_write(&host.message, host.plugin, &(struct record){.type = RECORD_PROGRESS});
+    flush();
+}
+
 static const char *flag(const char *name, size_t index) {
     return flags_text(host.flags, name, index);
 }
@@ -90,22 +104,32 @@ const struct plugin_host *host_open(const struct plugin *plugin, const struct fl
         .now = clock_now,
         .next_tick = clock_next_tick,
         .log = log_line,
+        .end = end,
+        .progress = progress,
     };
     return &host.services;
 }
 
-/* False if told to stop. */
+sigset_t host_signals(void) {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGHUP);
+    return signals;
+}
+
+/* False if told to stop. SIGHUP brings the next round forward, in which a plugin reads its files.
+ */
 static bool sleep_until(uint64_t deadline) {
-    sigset_t stop;
-    sigemptyset(&stop);
-    sigaddset(&stop, SIGTERM);
-    sigaddset(&stop, SIGINT);
+    sigset_t signals = host_signals();
     do {
         uint64_t now = clock_now();
         uint64_t left = deadline > now ? deadline - now : 0;
         struct timespec timeout = clock_to_timespec(left);
-        if (sigtimedwait(&stop, NULL, &timeout) > 0)
-            return false;
+        int signal = sigtimedwait(&signals, NULL, &timeout);
+        if (signal > 0)
+            return signal == SIGHUP;
     } while (errno == EINTR);
     return true;
 }
@@ -116,7 +140,7 @@ void host_run(void *state, uint32_t fingerprint) {
     uint64_t cpu_before = 0;
     struct record_round round;
     do {
-        uint64_t began = clock_now();
+        uint64_t began = host.progressed = clock_now();
         round.next = host.plugin->collect(state);
         if (!round.next)
             round.next = clock_next_tick(host.services.interval);

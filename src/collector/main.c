@@ -83,11 +83,9 @@ int main(int count, char **words) {
         log_error("hca-exporter runs this program; it is not for use by hand");
         return EXIT_USAGE;
     }
-    sigset_t stop;
-    sigemptyset(&stop);
-    sigaddset(&stop, SIGTERM);
-    sigaddset(&stop, SIGINT);
-    sigprocmask(SIG_SETMASK, &stop, NULL);
+    sigset_t signals = host_signals();
+    sigprocmask(SIG_SETMASK, &signals, NULL);
+    log_never_wait();
 
     struct buffer description = {0};
     const struct plugin *plugin = load(words[2], &description);

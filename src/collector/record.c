@@ -16,13 +16,17 @@ static void write_text(struct buffer *out, const char *text) {
     write_byte(out, 0);
 }
 
+static bool has_format(const struct plugin_value *value) {
+    return value->kind == PLUGIN_VALUE_READING || value->kind == PLUGIN_VALUE_SPARSE;
+}
+
 static void write_value(struct buffer *out, const struct plugin_value *value) {
     write_byte(out, value->kind);
     if (value->kind == PLUGIN_VALUE_TEXT)
         write_text(out, value->text);
     else if (value->kind != PLUGIN_VALUE_ABSENT)
         write_word(out, value->count);
-    if (value->kind == PLUGIN_VALUE_READING) {
+    if (has_format(value)) {
         struct plugin_format format = value->format;
         uint8_t bytes[] = {format.bits, format.multiplier, format.source, format.wraps};
         buffer_append(out, bytes, sizeof bytes);
@@ -31,13 +35,13 @@ static void write_value(struct buffer *out, const struct plugin_value *value) {
 
 static void read_value(struct wire *in, struct plugin_value *value) {
     *value = (struct plugin_value){.kind = wire_byte(in)};
-    if (value->kind > PLUGIN_VALUE_TEXT)
+    if (value->kind > PLUGIN_VALUE_NOT_APPLICABLE)
         wire_fail(in);
     else if (value->kind == PLUGIN_VALUE_TEXT)
         value->text = wire_text(in);
     else if (value->kind != PLUGIN_VALUE_ABSENT)
         value->count = wire_word(in);
-    if (value->kind == PLUGIN_VALUE_READING) {
+    if (has_format(value)) {
         uint8_t bytes[4];
         wire_read(in, bytes, sizeof bytes);
         value->format = (struct plugin_format){bytes[0], bytes[1], bytes[2], bytes[3] != 0};
@@ -70,7 +74,8 @@ static void read_sample(struct wire *in, const struct catalogue_table *table,
 }
 
 static bool names_table(enum record_type type) {
-    return type == RECORD_SAMPLE || type == RECORD_KEEP || type == RECORD_SWEEP;
+    return type == RECORD_SAMPLE || type == RECORD_KEEP || type == RECORD_SWEEP ||
+           type == RECORD_END;
 }
 
 void record_write(struct buffer *out, const struct plugin *plugin, const struct record *record) {
@@ -85,6 +90,8 @@ void record_write(struct buffer *out, const struct plugin *plugin, const struct 
         write_byte(out, record->key_count);
         for (size_t i = 0; i < record->key_count; i++)
             write_text(out, record->sample.keys[i]);
+    } else if (record->type == RECORD_END) {
+        write_text(out, record->place);
     } else if (record->type == RECORD_ROUND) {
         buffer_append(out, &record->round, sizeof record->round);
     }
@@ -108,6 +115,8 @@ bool record_read(struct wire *in, const struct catalogue *catalogue, struct reco
     const struct catalogue_table *table = &catalogue->tables[record->sample.table];
     if (record->type == RECORD_SAMPLE)
         read_sample(in, table, &record->sample, values);
+    if (record->type == RECORD_END)
+        record->place = wire_text(in);
     if (record->type == RECORD_KEEP) {
         record->key_count = wire_byte(in);
         if (record->key_count > table->key_count)

@@ -18,14 +18,17 @@ enum record_type {
     RECORD_SAMPLE,
     RECORD_KEEP,
     RECORD_SWEEP,
+    RECORD_END,
+    RECORD_PROGRESS,
     RECORD_ROUND, /* collect() returned */
 };
 
 struct record {
     enum record_type type;
     uint32_t fingerprint;        /* HELLO: the hash of the plugin's description */
-    struct plugin_sample sample; /* SAMPLE; its table for KEEP and SWEEP, and keys for KEEP */
+    struct plugin_sample sample; /* SAMPLE; its table for KEEP, SWEEP and END; keys for KEEP */
     size_t key_count;            /* KEEP */
+    const char *place;           /* END */
     struct record_round {
         uint64_t duration, cpu_time, next; /* the CPU time is since the previous round */
     } round;

@@ -20,8 +20,19 @@ enum counter_event {
     COUNTER_REBASED, /* its source changed, so nothing was added */
 };
 
-/* A decrease is a reset, unless the counter is known to wrap and fell from the top quarter of its
- * range to the bottom quarter. */
+struct counter_step {
+    enum counter_event event;
+    uint64_t gained; /* in the column's unit; all of a first reading */
+};
+
+/* What lies between two readings, of which the earlier may be absent. A decrease is a reset, unless
+ * the counter is known to wrap and fell from the top quarter of its range to the bottom quarter. */
+struct counter_step counter_compare(struct plugin_value earlier, struct plugin_value later);
+
+/* What counter_update() would make of a reading. */
+struct counter_step counter_preview(const struct counter *counter, uint64_t raw,
+                                    struct plugin_format format);
+
 enum counter_event counter_update(struct counter *counter, uint64_t raw,
                                   struct plugin_format format);
 

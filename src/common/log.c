@@ -2,9 +2,11 @@
 #include "common/log.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/text.h"
 
@@ -13,7 +15,14 @@ static const char *const LEVELS[] = {"debug", "info", "warn", "error"};
 static struct {
     const char *program, *part;
     enum plugin_level threshold;
+    bool never_wait;
 } settings = {.threshold = PLUGIN_INFO};
+
+static _Atomic unsigned long dropped;
+
+void log_never_wait(void) {
+    settings.never_wait = true;
+}
 
 void log_setup(const char *program, const char *part, enum plugin_level threshold) {
     settings.program = program;
@@ -31,6 +40,28 @@ bool log_parse_level(const char *name, enum plugin_level *level) {
     return false;
 }
 
+/* O_NONBLOCK is no way to do this: whoever started us shares that flag. */
+static bool would_wait(void) {
+    return settings.never_wait &&
+           poll(&(struct pollfd){STDERR_FILENO, .events = POLLOUT}, 1, 0) == 0;
+}
+
+static void print_line(enum plugin_level level, const char *text) {
+    if (would_wait()) {
+        dropped++;
+        return;
+    }
+    char gap[80] = "";
+    unsigned long count = dropped;
+    if (count) {
+        dropped -= count;
+        snprintf(gap, sizeof gap, " (stderr was full; lines dropped before this one: %lu)", count);
+    }
+    fprintf(stderr, "%s: %s: %s%s%s%s\n",
+            settings.program ? settings.program : program_invocation_short_name, LEVELS[level],
+            settings.part ? settings.part : "", settings.part ? ": " : "", text, gap);
+}
+
 void log_line(enum plugin_level level, const char *format, ...) {
     if (level < settings.threshold || level > PLUGIN_ERROR)
         return;
@@ -42,8 +73,6 @@ void log_line(enum plugin_level level, const char *format, ...) {
     vsnprintf(raw, sizeof raw, format, arguments);
     va_end(arguments);
     text_printable(printable, sizeof printable, raw);
-    fprintf(stderr, "%s: %s: %s%s%s\n",
-            settings.program ? settings.program : program_invocation_short_name, LEVELS[level],
-            settings.part ? settings.part : "", settings.part ? ": " : "", printable);
+    print_line(level, printable);
     errno = saved_errno;
 }

@@ -7,6 +7,9 @@
 /* Call before starting threads. `part` names the speaker after the program, or is NULL. */
 void log_setup(const char *program, const char *part, enum plugin_level threshold);
 
+/* From now on a line that stderr cannot take at once is dropped, and the next one says so. */
+void log_never_wait(void);
+
 /* Reads debug, info, warn or error. */
 bool log_parse_level(const char *name, enum plugin_level *level);
 

@@ -24,6 +24,43 @@ size_t catalogue_key_count(const struct plugin_table *table) {
     return count;
 }
 
+size_t catalogue_find_table(const struct plugin *plugin, const char *name) {
+    for (size_t i = 0; i < plugin->table_count; i++)
+        if (plugin->tables[i].name && strcmp(plugin->tables[i].name, name) == 0)
+            return i;
+    return CATALOGUE_NONE;
+}
+
+size_t catalogue_find_column(const struct plugin_table *table, const char *name, size_t length) {
+    for (size_t i = 0; i < table->column_count; i++) {
+        const char *own = table->columns[i].name;
+        if (own && strlen(own) == length && strncmp(own, name, length) == 0)
+            return i;
+    }
+    return CATALOGUE_NONE;
+}
+
+bool catalogue_resolve_rule(const struct plugin *plugin, size_t own,
+                            const struct plugin_rule *declared, struct catalogue_rule *rule) {
+    *rule = (struct catalogue_rule){
+        .declared = declared,
+        .table = declared->table ? catalogue_find_table(plugin, declared->table) : own,
+        .gate = declared->gate ? catalogue_find_column(&plugin->tables[own], declared->gate,
+                                                       strlen(declared->gate))
+                               : CATALOGUE_NONE};
+    if (rule->table == CATALOGUE_NONE || (declared->gate && rule->gate == CATALOGUE_NONE))
+        return false;
+    for (const char *at = declared->columns; at && *(at += strspn(at, " "));) {
+        size_t length = strcspn(at, " ");
+        size_t column = catalogue_find_column(&plugin->tables[rule->table], at, length);
+        if (column == CATALOGUE_NONE || rule->column_count == PLUGIN_MAX_RULE_COLUMNS)
+            return false;
+        rule->columns[rule->column_count++] = (uint8_t)column;
+        at += length;
+    }
+    return true;
+}
+
 const char *catalogue_severity_name(enum plugin_severity severity) {
     return severity == PLUGIN_CRITICAL  ? "critical"
            : severity == PLUGIN_WARNING ? "warning"
@@ -37,8 +74,12 @@ static void place_column(struct catalogue_table *table, size_t index) {
         table->text_count++;
     else
         place->word = (uint16_t)table->frame_words++;
-    if (column->type == PLUGIN_CONDITION)
-        table->condition_count++;
+    if (column->type == PLUGIN_CONDITION) {
+        place->condition = (uint8_t)table->condition_count;
+        table->conditions[table->condition_count++] = (uint8_t)index;
+        place->rule = (uint16_t)table->rule_count;
+        table->rule_count += column->rule_count;
+    }
     if (column->type == PLUGIN_COUNTER)
         place->counter = (uint8_t)table->counter_count++;
     if (catalogue_aspect(column, ASPECT_PEAK)) {
@@ -49,6 +90,42 @@ static void place_column(struct catalogue_table *table, size_t index) {
         table->rated[table->rated_count++] = (uint8_t)index;
 }
 
+static size_t find_option(const struct plugin_table *table, unsigned option) {
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].options & option)
+            return i;
+    return CATALOGUE_NONE;
+}
+
+static void add_output(struct catalogue_table *table, const struct plugin_output *declared,
+                       size_t column, enum aspect aspect) {
+    if (declared)
+        table->outputs[table->output_count++] =
+            (struct catalogue_output){.declared = declared, .column = column, .aspect = aspect};
+}
+
+static void add_sibling(struct catalogue_table *table, size_t column, enum aspect aspect,
+                        const char *suffix, const char *help) {
+    const struct plugin_output *value = &table->declared->columns[column].value;
+    struct plugin_output *sibling = memory_new(1, sizeof *sibling);
+    *sibling = (struct plugin_output){.metric = memory_format("%s%s", value->metric, suffix),
+                                      .help = help,
+                                      .labels = value->labels};
+    add_output(table, sibling, column, aspect);
+}
+
+static void list_outputs(struct catalogue_table *table, size_t index) {
+    const struct plugin_column *column = &table->declared->columns[index];
+    for (enum aspect aspect = 0; aspect < ASPECT_DECLARED; aspect++)
+        add_output(table, catalogue_aspect(column, aspect), index, aspect);
+    if (column->type != PLUGIN_CONDITION || !column->value.metric)
+        return;
+    add_sibling(table, index, ASPECT_SINCE, "_since_seconds",
+                "When the condition was raised, since the Unix epoch. Present while it is.");
+    add_sibling(table, index, ASPECT_ACKNOWLEDGED, "_acknowledged",
+                "1, and present while the condition is raised and acknowledged.");
+}
+
 static void index_table(struct catalogue_table *table, const struct plugin_table *declared) {
     size_t columns = declared->column_count;
     *table = (struct catalogue_table){
@@ -56,19 +133,54 @@ static void index_table(struct catalogue_table *table, const struct plugin_table
         .key_count = catalogue_key_count(declared),
         .column_count = columns,
         .max_rows = declared->max_rows ? declared->max_rows : DEFAULT_MAX_ROWS,
-        .outputs = memory_new(columns * ASPECT_COUNT, sizeof *table->outputs),
+        .outputs = memory_new(columns * ASPECT_DECLARED, sizeof *table->outputs),
         .places = memory_new(columns, sizeof *table->places),
         .rated = memory_new(columns, sizeof *table->rated),
         .frame_words = FRAME_MARKS + FRAME_MARK_WORDS(columns),
+        .conditions = memory_new(columns, sizeof *table->conditions),
+        .kept = memory_new(columns, sizeof *table->kept),
+        .subject = find_option(declared, PLUGIN_SUBJECT),
+        .identity = find_option(declared, PLUGIN_IDENTITY),
+        .place = find_option(declared, PLUGIN_PLACE),
+        .raised_when_lost = find_option(declared, PLUGIN_RAISED_WHEN_LOST),
+        .raised_when_stale = find_option(declared, PLUGIN_RAISED_WHEN_STALE),
     };
     for (size_t i = 0; i < columns; i++) {
         place_column(table, i);
-        for (enum aspect aspect = 0; aspect < ASPECT_COUNT; aspect++) {
-            const struct plugin_output *output = catalogue_aspect(&declared->columns[i], aspect);
-            if (output)
-                table->outputs[table->output_count++] =
-                    (struct catalogue_output){.declared = output, .column = i, .aspect = aspect};
-        }
+        list_outputs(table, i);
+    }
+}
+
+static void keep_column(struct catalogue_table *table, size_t column) {
+    if (memchr(table->kept, (int)column, table->kept_count))
+        return;
+    table->places[column].kept = (uint8_t)table->kept_count;
+    table->kept[table->kept_count++] = (uint8_t)column;
+}
+
+static void index_rules(struct catalogue *catalogue, size_t index, size_t column) {
+    struct catalogue_table *table = &catalogue->tables[index];
+    const struct plugin_column *declared = &table->declared->columns[column];
+    for (size_t i = 0; declared->type == PLUGIN_CONDITION && i < declared->rule_count; i++) {
+        struct catalogue_rule *rule = &table->rules[table->places[column].rule + i];
+        catalogue_resolve_rule(catalogue->plugin, index, &declared->rules[i], rule);
+        rule->baseline = table->baseline_count;
+        if (rule->declared->kind == PLUGIN_GAINS)
+            table->baseline_count += rule->column_count;
+        for (size_t j = 0; rule->declared->kind == PLUGIN_SHARED_BY && j < rule->column_count; j++)
+            keep_column(&catalogue->tables[rule->table], rule->columns[j]);
+    }
+}
+
+/* Rules name other tables, so this comes after all of them are indexed. */
+static void index_memory(struct catalogue *catalogue, size_t index) {
+    struct catalogue_table *table = &catalogue->tables[index];
+    table->rules = memory_new(table->rule_count, sizeof *table->rules);
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (table->declared->columns[i].options &
+            (PLUGIN_JOURNALED | PLUGIN_IDENTITY | PLUGIN_PLACE))
+            keep_column(table, i);
+        index_rules(catalogue, index, i);
     }
 }
 
@@ -101,6 +213,7 @@ struct catalogue *catalogue_new(const struct plugin *plugin) {
     catalogue->families = memory_new(outputs, sizeof *catalogue->families);
     for (size_t i = 0; i < plugin->table_count; i++) {
         struct catalogue_table *table = &catalogue->tables[i];
+        index_memory(catalogue, i);
         for (size_t j = 0; j < table->output_count; j++)
             if (table->outputs[j].declared->metric)
                 join_family(catalogue, table, &table->outputs[j]);
@@ -108,12 +221,24 @@ struct catalogue *catalogue_new(const struct plugin *plugin) {
     return catalogue;
 }
 
-void catalogue_free(struct catalogue *catalogue) {
-    for (size_t i = 0; i < catalogue->table_count; i++) {
-        free(catalogue->tables[i].outputs);
-        free(catalogue->tables[i].places);
-        free(catalogue->tables[i].rated);
+static void free_table(struct catalogue_table *table) {
+    for (size_t i = 0; i < table->output_count; i++) {
+        if (table->outputs[i].aspect >= ASPECT_DECLARED) {
+            free((void *)table->outputs[i].declared->metric);
+            free((void *)table->outputs[i].declared);
+        }
     }
+    free(table->outputs);
+    free(table->places);
+    free(table->rated);
+    free(table->conditions);
+    free(table->rules);
+    free(table->kept);
+}
+
+void catalogue_free(struct catalogue *catalogue) {
+    for (size_t i = 0; i < catalogue->table_count; i++)
+        free_table(&catalogue->tables[i]);
     free(catalogue->tables);
     free(catalogue->families);
     free(catalogue);

@@ -20,11 +20,15 @@ struct directory *directory_new(struct row *const *rows, size_t count) {
     struct directory *directory = memory_new(1, sizeof *directory + count * sizeof(struct entry));
     directory->references = 1;
     for (size_t i = 0; i < count; i++) {
-        if (!rows[i]->frames)
+        struct row *row = rows[i];
+        bool troubled = conditions_troubled(row->conditions);
+        if (!row->frames && !troubled)
             continue;
-        directory->entries[directory->count++] = (struct entry){rows[i], rows[i]->texts};
-        row_hold(rows[i]);
-        row_hold_texts(rows[i]->texts);
+        directory->entries[directory->count++] = (struct entry){row, row->texts, row->conditions};
+        directory->troubled |= troubled;
+        row_hold(row);
+        row_hold_texts(row->texts);
+        conditions_hold(row->conditions);
     }
     qsort(directory->entries, directory->count, sizeof(struct entry), compare_entries);
     return directory;
@@ -40,6 +44,7 @@ void directory_release(struct directory *directory) {
         return;
     for (size_t i = 0; i < directory->count; i++) {
         row_release_texts(directory->entries[i].texts);
+        conditions_release(directory->entries[i].conditions);
         row_release(directory->entries[i].row);
     }
     free(directory);

@@ -9,7 +9,6 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
-#include "core/frame.h"
 
 enum {
     STEPS = 60,
@@ -17,7 +16,6 @@ enum {
     BUDGET_SHARE = 16, /* a row takes this part of what is left at most, so later ones get some */
     STALE_INTERVALS = 3,
     STALE_SECONDS = 3,
-    OFTEN_SECONDS = 30, /* too often to save at every sample */
 };
 
 static size_t depth_for(uint64_t span, uint64_t interval) {
@@ -50,8 +48,9 @@ static void make_rings(struct row *row, uint64_t interval) {
     uint64_t step = retention->window / STEPS;
     size_t steps = table->rated_count ? depth_for(retention->window, interval) : 0;
     bool apart = steps && interval < step;
-    row->frames = ring_new(table->frame_words, apart || depth > steps ? depth : steps);
-    row->steps = apart ? ring_new(table->frame_words, STEPS + SPARE_FRAMES) : row->frames;
+    struct ring *frames = ring_new(table->frame_words, apart || depth > steps ? depth : steps);
+    row->steps = apart ? ring_new(table->frame_words, STEPS + SPARE_FRAMES) : frames;
+    row->frames = frames; /* last: a row with a remembered condition has readers already */
 }
 
 struct row *row_new(const struct catalogue_table *table, struct retention *retention,
@@ -140,18 +139,9 @@ static void replace_texts(struct row *row, const struct plugin_sample *sample) {
     row->texts = texts;
 }
 
-static unsigned take_reading(struct counter *counter, const struct plugin_value *value,
-                             bool doubtful, unsigned *changes) {
+static unsigned take_reading(struct counter *counter, const struct plugin_value *value) {
     bool was_stuck = counter_stuck(counter);
     enum counter_event event = counter_update(counter, value->count, value->format);
-    if (event != COUNTER_FIRST && event != COUNTER_COUNTED)
-        *changes |= ROW_IRREPLACEABLE;
-    /* Prometheus takes a total that has fallen a little for that many new events. One that starts
-     * again from the hardware's reading is only a reset. */
-    if (doubtful && (event == COUNTER_RESET || event == COUNTER_REBASED)) {
-        *counter = (struct counter){0};
-        counter_update(counter, value->count, value->format);
-    }
     if (counter_stuck(counter))
         return FRAME_KNOWN | FRAME_STUCK | FRAME_GAP;
     bool gap = was_stuck || event == COUNTER_FIRST || event == COUNTER_REBASED;
@@ -159,23 +149,19 @@ static unsigned take_reading(struct counter *counter, const struct plugin_value 
 }
 
 /* Returns the column's marks. */
-static unsigned take_count(struct row *row, size_t column, const struct plugin_sample *sample,
-                           unsigned *changes) {
-    struct counter *counter = &row->counters[row->table->places[column].counter];
-    const struct plugin_value *value = &sample->values[column];
+static unsigned take_count(struct counter *counter, const struct plugin_value *value) {
     uint64_t before = counter->total;
-    bool doubtful = row_has_bit(row->doubtful, column);
+    unsigned marks = 0;
     switch (value->kind) {
     case PLUGIN_VALUE_READING:
-        row_set_bit(row->doubtful, column, false);
-        return take_reading(counter, value, doubtful, changes);
+        return take_reading(counter, value);
+    case PLUGIN_VALUE_SPARSE:
+        marks = take_reading(counter, value);
+        return counter->total ? marks : 0;
     case PLUGIN_VALUE_INCREMENT:
         counter_add(counter, value->count);
-        *changes |= value->count && !row->self_restoring ? ROW_IRREPLACEABLE : 0;
         return FRAME_KNOWN;
     case PLUGIN_VALUE_AT_LEAST:
-        *changes |= before && !row->self_restoring ? ROW_IRREPLACEABLE : 0;
-        row->self_restoring = sample->interval < OFTEN_SECONDS * PLUGIN_SECOND;
         counter->total = value->count > before ? value->count : before;
         return FRAME_KNOWN | FRAME_GAP;
     case PLUGIN_VALUE_VERBATIM:
@@ -184,15 +170,6 @@ static unsigned take_count(struct row *row, size_t column, const struct plugin_s
     default:
         return 0;
     }
-}
-
-/* A saved total can be trusted after a crash only if the file would say that it had ever moved. */
-static unsigned note_rise(struct row *row, size_t column, uint64_t before) {
-    bool is_start = before == 0 && !row->last_ended;
-    if (is_start || row_has_bit(row->moving, column))
-        return ROW_MOVED;
-    row_set_bit(row->moving, column, true);
-    return ROW_MOVED | (row_saves_running(row, column) ? ROW_IRREPLACEABLE : 0);
 }
 
 static void follow_peak(struct row_peak *peak, uint64_t total, unsigned marks,
@@ -205,13 +182,10 @@ static void follow_peak(struct row_peak *peak, uint64_t total, unsigned marks,
 }
 
 static void frame_counter(struct row *row, const struct plugin_sample *sample, size_t column,
-                          uint64_t *frame, unsigned *changes) {
+                          uint64_t *frame) {
     const struct catalogue_place *place = &row->table->places[column];
     struct counter *counter = &row->counters[place->counter];
-    uint64_t before = counter->total;
-    unsigned marks = take_count(row, column, sample, changes);
-    if (counter->total != before)
-        *changes |= note_rise(row, column, before);
+    unsigned marks = take_count(counter, &sample->values[column]);
     if (marks & FRAME_GAP)
         row_set_bit(row->gap_in_step, column, true);
     frame_add_marks(frame, column,
@@ -224,19 +198,12 @@ static void frame_counter(struct row *row, const struct plugin_sample *sample, s
     }
 }
 
-static void frame_gauge(struct row *row, const struct plugin_value *value, size_t column,
-                        uint64_t *frame, unsigned *changes) {
-    const struct plugin_column *declared = &row->table->declared->columns[column];
+static void frame_gauge(const struct row *row, const struct plugin_value *value, size_t column,
+                        uint64_t *frame) {
     if (value->kind != PLUGIN_VALUE_NUMBER || !isfinite(value->number))
         return;
-    double number = declared->type == PLUGIN_CONDITION ? value->number != 0 : value->number;
-    if ((declared->options & PLUGIN_RAISED_ONCE_CLEARED) && !row_has_bit(row->was_clear, column)) {
-        row_set_bit(row->was_clear, column, number == 0);
-        *changes |= number == 0 ? ROW_IRREPLACEABLE : 0;
-        number = 0;
-    }
     frame_add_marks(frame, column, FRAME_KNOWN);
-    frame[row->table->places[column].word] = frame_word(number);
+    frame[row->table->places[column].word] = frame_word(value->number);
 }
 
 static void push(struct row *row, const uint64_t *frame) {
@@ -253,43 +220,43 @@ static void push(struct row *row, const uint64_t *frame) {
         row->peaks[i].highest = -1;
 }
 
-static uint64_t expiry(const struct plugin_sample *sample) {
-    if (sample->interval > (UINT64_MAX - sample->ended) / (2 * STALE_INTERVALS))
+uint64_t row_lifetime(uint64_t interval) {
+    if (interval > UINT64_MAX / (2 * STALE_INTERVALS))
         return PLUGIN_FOREVER;
-    uint64_t life = STALE_INTERVALS * sample->interval;
+    uint64_t life = STALE_INTERVALS * interval;
     uint64_t shortest = STALE_SECONDS * PLUGIN_SECOND;
-    return sample->ended + (life > shortest ? life : shortest);
+    return life > shortest ? life : shortest;
 }
 
-unsigned row_update(struct row *row, const struct plugin_sample *sample) {
+static uint64_t expiry(uint64_t ended, uint64_t interval) {
+    return __builtin_add_overflow(ended, row_lifetime(interval), &ended) ? PLUGIN_FOREVER : ended;
+}
+
+bool row_make_frame(struct row *row, const struct plugin_sample *sample, uint64_t *frame) {
     const struct catalogue_table *table = row->table;
-    /* An older reading would look like a reset. */
-    if (sample->ended < row->last_ended)
-        return 0;
-    unsigned changes = row->frames ? 0 : ROW_RELISTED;
-    if (!row->frames) {
+    bool wakes = !row->frames;
+    if (wakes) {
         row->created = sample->began;
         make_rings(row, sample->interval);
     }
-
-    uint64_t frame[FRAME_MAX_WORDS];
     memset(frame, 0, table->frame_words * sizeof *frame);
     frame[FRAME_BEGAN] = sample->began;
     frame[FRAME_ENDED] = sample->ended;
     for (size_t i = 0; i < table->column_count; i++) {
         enum plugin_type type = table->declared->columns[i].type;
         if (type == PLUGIN_COUNTER)
-            frame_counter(row, sample, i, frame, &changes);
-        else if (type != PLUGIN_TEXT)
-            frame_gauge(row, &sample->values[i], i, frame, &changes);
+            frame_counter(row, sample, i, frame);
+        else if (type == PLUGIN_GAUGE)
+            frame_gauge(row, &sample->values[i], i, frame);
     }
-    push(row, frame);
-    row->last_ended = sample->ended;
-    atomic_store_explicit(&row->expires, expiry(sample), memory_order_release);
+    if (!table->text_count || same_texts(row, sample))
+        return wakes;
+    replace_texts(row, sample);
+    return true;
+}
 
-    if (table->text_count && !same_texts(row, sample)) {
-        replace_texts(row, sample);
-        changes |= ROW_RELISTED;
-    }
-    return changes;
+void row_push_frame(struct row *row, const uint64_t *frame, uint64_t interval) {
+    push(row, frame);
+    row->last_ended = frame[FRAME_ENDED];
+    atomic_store_explicit(&row->expires, expiry(row->last_ended, interval), memory_order_release);
 }

@@ -6,6 +6,7 @@
 
 #include "common/counter.h"
 #include "core/catalogue.h"
+#include "core/frame.h"
 #include "core/ring.h"
 
 /* How much rows remember. Shared by them all, and outlives them. */
@@ -27,10 +28,10 @@ struct row {
     /* Any thread. */
     const struct catalogue_table *table;
     struct retention *retention;
-    struct ring *frames; /* every sample; NULL while the row is dormant, and in no directory */
-    struct ring *steps;  /* one a step, for rates; `frames` itself if that spans the window */
-    uint64_t id;         /* never given to another row of the table */
-    uint64_t created;
+    struct ring *_Atomic frames; /* every sample; NULL until the first */
+    struct ring *steps; /* one a step, for rates; `frames` itself if that spans the window */
+    uint64_t id;        /* never given to another row of the table */
+    _Atomic uint64_t created;
     _Atomic uint64_t expires; /* it is stale from then on */
     _Atomic unsigned references;
     uint32_t key_length;
@@ -39,15 +40,16 @@ struct row {
     /* The writer only. */
     uint64_t last_ended, next_step;
     uint64_t gap_in_step[ROW_COLUMN_WORDS];
-    uint64_t was_clear[ROW_COLUMN_WORDS]; /* conditions that have been 0 */
-    uint64_t moving[ROW_COLUMN_WORDS];    /* totals that have risen since they started */
-    uint64_t doubtful[ROW_COLUMN_WORDS];  /* restored totals that may be below what was served */
     struct counter *counters;
     struct row_peak *peaks;
     struct texts *texts;
+
+    /* The writer's too, but the table looks after these. */
+    struct subject *subject;       /* NULL unless the table has subjects */
+    struct conditions *conditions; /* the subject's, as last published */
+    struct unsaved *unsaved;       /* NULL unless the table's totals are saved */
     struct row *next_in_bucket;
-    bool seen;           /* since the last sweep */
-    bool self_restoring; /* it is sampled often, and its plugin has used plugin_at_least() */
+    bool seen; /* since the last sweep */
 
     char key[]; /* the keys, each ending in NUL */
 };
@@ -67,15 +69,12 @@ static inline void row_set_bit(uint64_t *bits, size_t column, bool value) {
     bits[column / 64] = value ? bits[column / 64] | bit : bits[column / 64] & ~bit;
 }
 
-/* Whether a counter is saved while the daemon runs. The increments of a self-restoring row come all
- * the time, and an old copy of their sum would be worse than none. */
-static inline bool row_saves_running(const struct row *row, size_t column) {
-    return !row->self_restoring || row->counters[row->table->places[column].counter].started;
-}
-
 /* It is dormant until its first sample, and can be given saved totals meanwhile. */
 struct row *row_new(const struct catalogue_table *table, struct retention *retention,
                     const char *key, size_t key_length);
+
+/* How long after a sample a row with this interval goes stale. */
+uint64_t row_lifetime(uint64_t interval);
 
 /* Any thread. */
 void row_hold(struct row *row);
@@ -84,16 +83,11 @@ void row_keys(const struct row *row, const char *keys[PLUGIN_MAX_KEYS]);
 void row_hold_texts(struct texts *texts);
 void row_release_texts(struct texts *texts);
 
-enum row_change {
-    ROW_RELISTED = 1 << 0, /* it woke, or its texts changed: its directory is out of date */
-    ROW_MOVED = 1 << 1,    /* a total rose */
-    /* Something that no later reading would tell again: a reset, a wrap, a change of source, an
-     * increment, a total's first rise, or the first clearing of a condition that waits for one. */
-    ROW_IRREPLACEABLE = 1 << 2,
-};
-
-/* The writer only. The sample's times and interval are filled in, and its texts are printable.
- * Returns a set of enum row_change. */
-unsigned row_update(struct row *row, const struct plugin_sample *sample);
+/* The writer only. A sample is taken in two steps, so that its conditions can be judged from the
+ * frame and written into it. The sample's times and interval are filled in, it is no older than
+ * `last_ended`, and its texts are printable. The first returns whether the row woke or its texts
+ * changed, either of which outdates its directory. */
+bool row_make_frame(struct row *row, const struct plugin_sample *sample, uint64_t *frame);
+void row_push_frame(struct row *row, const uint64_t *frame, uint64_t interval);
 
 #endif

@@ -60,14 +60,13 @@ static const struct plugin_column COLLECTOR[] = {
                                     .value = {"hca_exporter_collector_bad_records_total",
                                               "Malformed records from the collector, dropped.",
                                               .snmp_column = 24, .snmp_name = "BadRecords"}},
-    [SELF_COLLECTOR_DOWN] = {"collector_down", PLUGIN_CONDITION, .severity = PLUGIN_WARNING,
-                             .meaning = "The collector has not reported for 3 s after it ended or "
-                                        "hung, so what it watches is unknown.",
-                             .advice = "Read the exporter's log. It restarts the collector itself.",
-                             .value = {"hca_exporter_condition",
-                                       "1 while the exporter has this condition, else 0.",
-                                       "condition=\"collector_down\"", .snmp_column = 25,
-                                       .snmp_name = "Down"}},
+    [SELF_COLLECTOR_DOWN] =
+        {"collector_down", PLUGIN_CONDITION, .severity = PLUGIN_WARNING, .hold = "3s",
+         .meaning = "The collector has not reported for 3 s after it ended or "
+                    "hung, so what it watches is unknown.",
+         .advice = "Read the exporter's log. It restarts the collector itself.",
+         .value = {"hca_exporter_condition", "1 while the exporter has this condition, else 0.",
+                   "condition=\"collector_down\"", .snmp_column = 25, .snmp_name = "Down"}},
 };
 
 static const struct plugin_column TABLE[] = {
@@ -96,16 +95,36 @@ static const struct plugin_column RAISED[] = {
                             .value = {.help = "What to try first.",
                                       .snmp_column = 22,
                                       .snmp_name = "Advice"}},
+    [SELF_RAISED_EVIDENCE] = {"evidence", PLUGIN_TEXT,
+                              .value = {.help = "What shows it, with the numbers.",
+                                        .snmp_column = 23,
+                                        .snmp_name = "Evidence"}},
+    [SELF_RAISED_SINCE] = {"since", PLUGIN_GAUGE,
+                           .value = {.help = "When it was raised, since the Unix epoch.",
+                                     .snmp_column = 24,
+                                     .snmp_name = "Since",
+                                     .snmp_units = "seconds"}},
+    [SELF_RAISED_ACKNOWLEDGED] = {"acknowledged", PLUGIN_GAUGE,
+                                  .value = {.help = "1 while an operator has acknowledged it.",
+                                            .snmp_column = 25,
+                                            .snmp_name = "Acknowledged"}},
+    [SELF_RAISED_UNCONFIRMED] = {"unconfirmed", PLUGIN_GAUGE,
+                                 .value = {.help = "1 while nothing is known of it, as when its "
+                                                   "collector is down. It stays raised meanwhile.",
+                                           .snmp_column = 26,
+                                           .snmp_name = "Unconfirmed"}},
+    [SELF_RAISED_MUTED] = {"muted", PLUGIN_TEXT, .options = PLUGIN_INPUT},
 };
 
 static const struct plugin_column SUMMARY[] = {
-    [SELF_SUMMARY_WORST] = {"worst_severity", PLUGIN_GAUGE,
-                            .value = {.help = "The severity of the worst raised condition: 0 is "
-                                              "none, 1 a notice, 2 a warning and 3 critical. "
-                                              "Absent rather than 0 until every collector has "
-                                              "reported or failed.",
-                                      .snmp_column = 20,
-                                      .snmp_name = "WorstSeverity"}},
+    [SELF_SUMMARY_WORST] =
+        {"worst_severity", PLUGIN_GAUGE,
+         .value = {.help = "The severity of the worst raised condition that is not "
+                           "acknowledged: 0 is none, 1 a notice, 2 a warning and 3 critical. "
+                           "Absent rather than 0 until every collector has "
+                           "reported or failed.",
+                   .snmp_column = 20,
+                   .snmp_name = "WorstSeverity"}},
     [SELF_SUMMARY_COUNT] = {"raised", PLUGIN_GAUGE,
                             .value = {.help = "How many conditions are raised.",
                                       .snmp_column = 21,
@@ -126,11 +145,12 @@ static const struct plugin_table TABLES[] = {
                              {"table", "Name", .help = "The table's name."}},
                     COLUMNS(TABLE)},
     [SELF_RAISED] = {"raised", "Every condition that is raised now.", "hcaRaised", 4,
-                     .max_rows = 16384,
+                     .max_rows = 65536,
                      .keys = {{"collector", "Collector", .help = "The plugin's name."},
                               {"condition", "Condition", .help = "The condition's name."},
                               {"subject", "Subject",
-                               .help = "The port, job or board that has it."}},
+                               .help = "The port, job or board that has it, as it was called when "
+                                       "the condition was raised."}},
                      COLUMNS(RAISED)},
     [SELF_SUMMARY] = {"summary", "The node at a glance.", "hcaSummary", 5, COLUMNS(SUMMARY)},
 };

@@ -8,6 +8,13 @@
 
 #include "common/memory.h"
 #include "common/text.h"
+#include "core/acks.h"
+#include "core/changes.h"
+#include "core/judge.h"
+#include "core/presence.h"
+#include "core/unsaved.h"
+
+#define RETURN_GRACE (3 * PLUGIN_SECOND)
 
 struct store {
     const struct catalogue *catalogue;
@@ -16,15 +23,17 @@ struct store {
     struct snapshot published;
     _Atomic uint64_t generation;
     _Atomic enum store_health health;
+    uint64_t returning_until; /* rows are stale through no fault of theirs until then */
 };
 
-struct store *store_new(const struct catalogue *catalogue, struct retention *retention) {
+struct store *store_new(const struct catalogue *catalogue, struct retention *retention,
+                        const struct judging *judging) {
     struct store *store = memory_new(1, sizeof *store);
     store->catalogue = catalogue;
     pthread_mutex_init(&store->lock, NULL);
     store->published.count = catalogue->table_count;
     for (size_t i = 0; i < catalogue->table_count; i++) {
-        table_init(&store->tables[i], &catalogue->tables[i], retention);
+        table_init(store->tables, catalogue, i, retention, judging);
         store->published.tables[i] = directory_new(NULL, 0);
     }
     return store;
@@ -38,7 +47,33 @@ void store_free(struct store *store) {
     free(store);
 }
 
-static unsigned update_with_texts(struct row *row, const struct plugin_sample *sample) {
+static struct plugin_value sum_row(const struct store *store, const struct row *row,
+                                   uint64_t table) {
+    if (table >= store->catalogue->table_count)
+        return (struct plugin_value){0};
+    const struct row *parts = table_find(&store->tables[table], row->key, row->key_length);
+    struct counter sum = {0};
+    for (size_t i = 0; parts && i < parts->table->counter_count; i++)
+        counter_add(&sum, parts->counters[i].total);
+    return plugin_verbatim(sum.total);
+}
+
+static void take_sample(struct table *table, struct row *row, const struct plugin_sample *sample) {
+    uint64_t frame[FRAME_MAX_WORDS];
+    unsaved_note(table, row, sample);
+    if (row_make_frame(row, sample, frame))
+        table->changes |= TABLE_RELISTED;
+    if (catalogue_has_subjects(table->catalogue)) {
+        presence_meet(table, row, sample);
+        changes_note(table, row, frame);
+        judge_sample(table, row, sample, frame);
+    }
+    row_push_frame(row, frame, sample->interval);
+}
+
+/* Makes the texts printable, and works out the sums. */
+static void prepare_sample(struct store *store, struct row *row,
+                           const struct plugin_sample *sample) {
     struct plugin_value values[PLUGIN_MAX_COLUMNS];
     char room[PLUGIN_MAX_COLUMNS * (PLUGIN_MAX_TEXT + 1)];
     char *next = room;
@@ -47,38 +82,82 @@ static unsigned update_with_texts(struct row *row, const struct plugin_sample *s
         if (values[i].kind == PLUGIN_VALUE_TEXT) {
             values[i].text = next;
             next += text_printable(next, PLUGIN_MAX_TEXT + 1, sample->values[i].text) + 1;
+        } else if (values[i].kind == PLUGIN_VALUE_SUM) {
+            values[i] = sum_row(store, row, values[i].count);
         }
     }
-    struct plugin_sample printable = *sample;
-    printable.values = values;
-    return row_update(row, &printable);
+    struct plugin_sample prepared = *sample;
+    prepared.values = values;
+    take_sample(&store->tables[sample->table], row, &prepared);
+}
+
+static bool creates_row(const struct catalogue_table *table, const struct plugin_sample *sample) {
+    bool creates = !(table->declared->options & PLUGIN_SPARSE);
+    for (size_t i = 0; i < table->column_count && !creates; i++)
+        creates = sample->values[i].kind &&
+                  (sample->values[i].kind != PLUGIN_VALUE_SPARSE || sample->values[i].count);
+    return creates;
+}
+
+static struct row *find_row(struct table *table, const struct plugin_sample *sample) {
+    if (creates_row(table->catalogue, sample))
+        return table_row(table, sample->keys);
+    char key[TABLE_KEY_SIZE];
+    return table->row_count
+               ? table_find(table, key,
+                            table_join_keys(key, sample->keys, table->catalogue->key_count))
+               : NULL;
 }
 
 bool store_submit(struct store *store, const struct plugin_sample *sample) {
     struct table *table = &store->tables[sample->table];
-    struct row *row = table_row(table, sample->keys);
+    struct row *row = find_row(table, sample);
     if (!row)
         return table_accepts_keys(table, sample->keys);
     row->seen = true;
-    table->changes |=
-        table->catalogue->text_count ? update_with_texts(row, sample) : row_update(row, sample);
+    if (sample->ended >= row->last_ended) /* an older reading would look like a reset */
+        prepare_sample(store, row, sample);
     return true;
+}
+
+static bool starts_with(const struct row *row, const char *prefix, size_t length) {
+    return row->key_length >= length && memcmp(row->key, prefix, length) == 0;
 }
 
 void store_keep(struct store *store, size_t table, const char *const *keys, size_t count) {
     char prefix[TABLE_KEY_SIZE];
     size_t length = table_join_keys(prefix, keys, count);
     const struct directory *directory = store->published.tables[table];
-    for (size_t i = directory_seek(directory, prefix, length); i < directory->count; i++) {
-        struct row *row = directory->entries[i].row;
-        if (row->key_length < length || memcmp(row->key, prefix, length) != 0)
-            break;
-        row->seen = true;
-    }
+    for (size_t i = directory_seek(directory, prefix, length);
+         i < directory->count && starts_with(directory->entries[i].row, prefix, length); i++)
+        directory->entries[i].row->seen = true;
+    /* A row that is only remembered is in no directory, and must not be taken for lost. */
+    const struct table *own = &store->tables[table];
+    for (size_t i = 0; own->catalogue->declared->loss && i < own->row_count; i++)
+        own->rows[i]->seen |= starts_with(own->rows[i], prefix, length);
 }
 
-void store_sweep(struct store *store, size_t table) {
+void store_end(struct store *store, size_t table, const char *place) {
+    char printable[PLUGIN_MAX_TEXT + 1];
+    text_printable(printable, sizeof printable, place);
+    presence_end_at(&store->tables[table], printable);
+}
+
+void store_sweep(struct store *store, size_t table, uint64_t now) {
+    if (catalogue_has_subjects(store->tables[table].catalogue))
+        presence_sweep(&store->tables[table], now);
     table_sweep(&store->tables[table]);
+}
+
+static void publish_subjects(struct table *table) {
+    for (size_t i = 0; i < table->row_count; i++) {
+        struct row *row = table->rows[i];
+        if (row->subject && row->subject->unpublished) {
+            acks_apply(table, row);
+            subject_publish(table, row);
+        }
+    }
+    table->changes &= ~(unsigned)TABLE_JUDGED;
 }
 
 static void swap_directories(struct store *store, struct snapshot *fresh) {
@@ -90,27 +169,77 @@ static void swap_directories(struct store *store, struct snapshot *fresh) {
             store->published.tables[i] = directory;
         }
     }
+    store->published.health = fresh->health;
     pthread_mutex_unlock(&store->lock);
 }
 
-void store_publish(struct store *store) {
-    struct snapshot fresh = {0};
+static void publish(struct store *store, enum store_health health) {
+    struct snapshot fresh = {.health = health};
     for (size_t i = 0; i < store->catalogue->table_count; i++) {
         struct table *table = &store->tables[i];
-        if (table->changes & ROW_RELISTED) {
+        if (table->changes & TABLE_JUDGED)
+            publish_subjects(table);
+        if (table->changes & TABLE_RELISTED) {
             fresh.tables[i] = directory_new(table->rows, table->row_count);
             fresh.count = i + 1;
-            table->changes &= ~(unsigned)ROW_RELISTED;
+            table->changes &= ~(unsigned)TABLE_RELISTED;
         }
     }
-    if (fresh.count)
+    if (fresh.count || health != store->health)
         swap_directories(store, &fresh);
     store_release(&fresh);
     store->generation++;
+    store->health = health;
 }
 
-void store_set_health(struct store *store, enum store_health health) {
-    store->health = health;
+void store_publish(struct store *store) {
+    publish(store, store->health);
+}
+
+static void find_stale_rows(struct table *table, uint64_t now) {
+    for (size_t i = 0; i < table->row_count; i++) {
+        struct row *row = table->rows[i];
+        if (row->subject && row->subject->presence == SUBJECT_PRESENT && row->frames &&
+            now >= row->expires)
+            judge_stale(table, row, now);
+    }
+}
+
+void store_end_round(struct store *store, uint64_t now) {
+    if (store->health == STORE_DOWN)
+        store->returning_until = now + RETURN_GRACE;
+    for (size_t i = 0; i < store->catalogue->table_count; i++) {
+        struct table *table = &store->tables[i];
+        if (table->catalogue->raised_when_stale != CATALOGUE_NONE && now >= store->returning_until)
+            find_stale_rows(table, now);
+        table->published = true;
+    }
+    publish(store, STORE_UP);
+}
+
+typedef void row_action(struct table *table, struct row *row);
+
+static void each_subject(struct store *store, row_action *action) {
+    for (size_t i = 0; i < store->catalogue->table_count; i++) {
+        struct table *table = &store->tables[i];
+        for (size_t j = 0; table->catalogue->condition_count && j < table->row_count; j++)
+            if (table->rows[j]->subject)
+                action(table, table->rows[j]);
+    }
+}
+
+void store_fall_silent(struct store *store) {
+    each_subject(store, judge_silence);
+    publish(store, STORE_DOWN);
+}
+
+static void republish_if_troubled(struct table *table, struct row *row) {
+    if (conditions_troubled(row->conditions))
+        subject_republish(table, row->subject);
+}
+
+void store_review_acks(struct store *store) {
+    each_subject(store, republish_if_troubled);
 }
 
 struct table *store_table(struct store *store, size_t table) {
@@ -138,6 +267,7 @@ uint64_t store_generation(const struct store *store) {
 
 void store_snapshot(struct store *store, struct snapshot *snapshot) {
     pthread_mutex_lock(&store->lock);
+    snapshot->health = store->published.health;
     snapshot->count = store->published.count;
     for (size_t i = 0; i < snapshot->count; i++)
         snapshot->tables[i] = directory_hold(store->published.tables[i]);

@@ -2,6 +2,7 @@
 #ifndef CORE_STORE_H
 #define CORE_STORE_H
 
+#include "core/event.h"
 #include "core/table.h"
 
 struct store;
@@ -14,7 +15,8 @@ struct stores {
 
 enum store_health { STORE_STARTING, STORE_UP, STORE_DOWN };
 
-struct store *store_new(const struct catalogue *catalogue, struct retention *retention);
+struct store *store_new(const struct catalogue *catalogue, struct retention *retention,
+                        const struct judging *judging);
 void store_free(struct store *store);
 
 /* The writer. */
@@ -23,10 +25,19 @@ void store_free(struct store *store);
  * not a number. */
 bool store_submit(struct store *store, const struct plugin_sample *sample);
 void store_keep(struct store *store, size_t table, const char *const *keys, size_t count);
-void store_sweep(struct store *store, size_t table);
-/* Ends a batch: shows the rows that came and went, and moves the generation on. */
+void store_end(struct store *store, size_t table, const char *place);
+void store_sweep(struct store *store, size_t table, uint64_t now);
+
+/* Its collector has ended a round. This publishes, as the next two do. */
+void store_end_round(struct store *store, uint64_t now);
+/* Its collector has ended or hung. */
+void store_fall_silent(struct store *store);
+/* Shows the rows that came and went and the conditions that changed, all together, and moves the
+ * generation on. */
 void store_publish(struct store *store);
-void store_set_health(struct store *store, enum store_health health);
+
+/* The acknowledgements have changed. Publish afterwards. */
+void store_review_acks(struct store *store);
 struct table *store_table(struct store *store, size_t table);
 
 /* Any thread. */
@@ -39,9 +50,11 @@ bool store_all_ready(const struct stores *stores);
 /* What was made from a store is current while this stands still and no row of it expires. */
 uint64_t store_generation(const struct store *store);
 
-/* The rows of all tables at one time. A directory's address changes only when its rows or their
- * texts do, so whoever holds one may cache by it. Values are read from the rows' rings. */
+/* The rows of all tables at one time. A directory's address changes only when its rows, their
+ * texts or their conditions do, so whoever holds one may cache by it. Values are read from the
+ * rows' rings. */
 struct snapshot {
+    enum store_health health;
     size_t count;
     struct directory *tables[PLUGIN_MAX_TABLES];
 };

@@ -6,6 +6,7 @@
 
 #include "common/memory.h"
 #include "common/text.h"
+#include "core/subject.h"
 
 static struct row **bucket(const struct table *table, const char *key, size_t length) {
     return &table->buckets[text_hash(key, length) & (table->bucket_count - 1)];
@@ -27,17 +28,31 @@ static void rehash(struct table *table) {
         link_row(table, table->rows[i]);
 }
 
-void table_init(struct table *table, const struct catalogue_table *catalogue,
-                struct retention *retention) {
-    *table = (struct table){.catalogue = catalogue, .retention = retention};
-    rehash(table);
+void table_init(struct table *tables, const struct catalogue *catalogue, size_t index,
+                struct retention *retention, const struct judging *judging) {
+    const struct catalogue_table *own = &catalogue->tables[index];
+    tables[index] = (struct table){.plugin = catalogue->plugin,
+                                   .catalogue = own,
+                                   .siblings = tables,
+                                   .retention = retention,
+                                   .judging = judging,
+                                   .limits = limits_new(catalogue->plugin, own, judging->flags)};
+    rehash(&tables[index]);
+}
+
+static void release(struct table *table, struct row *row) {
+    subject_free(table->catalogue, subject_detach(table, row));
+    free(row->unsaved);
+    row_release(row);
 }
 
 void table_destroy(struct table *table) {
     for (size_t i = 0; i < table->row_count; i++)
-        row_release(table->rows[i]);
+        release(table, table->rows[i]);
     free(table->rows);
     free(table->buckets);
+    buffer_free(&table->dropped);
+    limits_free(&table->limits);
 }
 
 size_t table_join_keys(char key[TABLE_KEY_SIZE], const char *const *keys, size_t count) {
@@ -47,7 +62,7 @@ size_t table_join_keys(char key[TABLE_KEY_SIZE], const char *const *keys, size_t
     return length;
 }
 
-static struct row *find(const struct table *table, const char *key, size_t length) {
+struct row *table_find(const struct table *table, const char *key, size_t length) {
     struct row *row = *bucket(table, key, length);
     while (row && (row->key_length != length || memcmp(row->key, key, length) != 0))
         row = row->next_in_bucket;
@@ -87,7 +102,7 @@ bool table_accepts_keys(const struct table *table, const char *const *keys) {
 struct row *table_row(struct table *table, const char *const *keys) {
     char key[TABLE_KEY_SIZE];
     size_t length = table_join_keys(key, keys, table->catalogue->key_count);
-    struct row *row = find(table, key, length);
+    struct row *row = table_find(table, key, length);
     return row || !table_accepts_keys(table, keys) ? row : add(table, key, length);
 }
 
@@ -97,12 +112,12 @@ static void keep_rows(struct table *table, bool (*stays)(struct row *row)) {
         if (stays(table->rows[i]))
             table->rows[kept++] = table->rows[i];
         else
-            row_release(table->rows[i]);
+            release(table, table->rows[i]);
     }
     if (kept == table->row_count)
         return;
     table->row_count = kept;
-    table->changes |= ROW_RELISTED | ROW_MOVED;
+    table->changes |= TABLE_RELISTED | TABLE_TOTALS_CHANGED;
     rehash(table);
 }
 
@@ -117,9 +132,18 @@ void table_sweep(struct table *table) {
 }
 
 static bool is_awake(struct row *row) {
-    return row->frames != NULL;
+    return row->frames || row->subject;
 }
 
 void table_drop_dormant(struct table *table) {
     keep_rows(table, is_awake);
+}
+
+static bool never(struct row *row) {
+    (void)row;
+    return false;
+}
+
+void table_empty(struct table *table) {
+    keep_rows(table, never);
 }

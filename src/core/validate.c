@@ -5,6 +5,7 @@
 
 #include "common/memory.h"
 #include "common/text.h"
+#include "core/validate_rules.h"
 
 #define LOWER "abcdefghijklmnopqrstuvwxyz"
 #define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -82,8 +83,11 @@ static const char *column_fault(const struct plugin_table *table,
         return "its name is not valid";
     if (column->type > PLUGIN_CONDITION || column->decimals > MAX_DECIMALS)
         return "its type or decimals are not valid";
-    if (!is_prose(column->meaning) || !is_prose(column->advice))
+    if (!is_prose(column->meaning) || !is_prose(column->advice) || !is_prose(column->states))
         return "its meaning or advice is not one printable line";
+    for (size_t i = 0; i < column->rule_count; i++)
+        if (!is_prose(column->rules[i].noun))
+            return "a rule's noun is not one printable line";
     if (column->type == PLUGIN_CONDITION &&
         (column->severity < PLUGIN_NOTICE || column->severity > PLUGIN_CRITICAL))
         return "a condition needs a severity";
@@ -93,7 +97,7 @@ static const char *column_fault(const struct plugin_table *table,
     for (const struct plugin_column *other = table->columns; other < column; other++)
         if (same(other->name, column->name))
             return "its name is taken";
-    for (enum aspect aspect = 0; aspect < ASPECT_COUNT; aspect++) {
+    for (enum aspect aspect = 0; aspect < ASPECT_DECLARED; aspect++) {
         const struct plugin_output *output = catalogue_aspect(column, aspect);
         if (output && aspect != ASPECT_VALUE && column->type != PLUGIN_COUNTER)
             return "only a counter has a rate, a peak or an overflow";
@@ -135,11 +139,13 @@ static char *declaration_fault(const struct plugin *plugin) {
     for (size_t i = 0; i < plugin->table_count; i++) {
         const struct plugin_table *table = &plugin->tables[i];
         const char *fault = table_fault(plugin, table);
+        fault = fault ? fault : validate_loss(plugin, table);
         if (fault)
             return memory_format("table %s: %s", table->name ? table->name : "?", fault);
         for (size_t j = 0; j < table->column_count; j++) {
             const struct plugin_column *column = &table->columns[j];
             fault = column_fault(table, column);
+            fault = fault ? fault : validate_judging(plugin, i, column);
             if (fault)
                 return memory_format("table %s, column %s: %s", table->name,
                                      column->name ? column->name : "?", fault);

@@ -22,7 +22,8 @@ void view_open(struct view *view, const struct entry *entry, uint64_t now) {
     view->stale = now >= view->expires;
     if (view->stale)
         view->expires = PLUGIN_FOREVER;
-    if (!ring_read_newest(row->frames, view->frame))
+    const struct ring *frames = row->frames;
+    if (!frames || !ring_read_newest(frames, view->frame))
         memset(view->frame, 0, sizeof view->frame);
 }
 
@@ -125,11 +126,24 @@ static struct cell derived_cell(struct view *view, size_t column, enum aspect as
     return rate < 0 || (marks & FRAME_STUCK) ? ABSENT : number_cell(rate);
 }
 
+static struct cell condition_cell(const struct view *view, size_t column, enum aspect aspect) {
+    const struct conditions *conditions = view->entry->conditions;
+    const struct condition *raised = conditions_find(conditions, column);
+    if (aspect == ASPECT_SINCE)
+        return raised ? number_cell(condition_since(raised)) : ABSENT;
+    if (aspect == ASPECT_ACKNOWLEDGED)
+        return raised && raised->acknowledged ? number_cell(1) : ABSENT;
+    if (raised)
+        return number_cell(1);
+    return conditions && row_has_bit(conditions->clear, column) && !view->stale ? number_cell(0)
+                                                                                : ABSENT;
+}
+
 struct cell view_cell(struct view *view, size_t column, enum aspect aspect) {
     const struct catalogue_table *table = view->entry->row->table;
     const struct plugin_column *declared = &table->declared->columns[column];
-    if (declared->options & PLUGIN_RAISED_WHEN_STALE)
-        return number_cell(view->stale);
+    if (declared->type == PLUGIN_CONDITION)
+        return condition_cell(view, column, aspect);
     if (view->stale && (aspect != ASPECT_VALUE || !(declared->options & PLUGIN_KEEP_WHEN_STALE)))
         return ABSENT;
     if (aspect != ASPECT_VALUE)

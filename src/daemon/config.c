@@ -81,13 +81,24 @@ static bool passes_trial(const struct config *config, const struct registered *p
     return status < 0 || !WIFEXITED(status) || WEXITSTATUS(status) != EXIT_USAGE;
 }
 
+static void warn_of_idle_flags(const struct config *config, const struct registered *plugin) {
+    for (size_t i = OPTION_INTERVAL; i < plugin->options.count; i++)
+        if (flags_given(config->flags, plugin->options.flags[i].name))
+            log_warn("--%s has no effect, as its collector is off; add --%s",
+                     plugin->options.flags[i].name, plugin->options.flags[OPTION_ENABLED].name);
+}
+
 static bool choose_collectors(struct config *config) {
     const struct registry *registry = &config->registry;
     config->enabled = memory_new(registry->count, sizeof(struct registered *));
     for (size_t i = 0; i < registry->count; i++) {
         const struct registered *plugin = &registry->plugins[i];
-        if (plugin->fault || !flags_on(config->flags, plugin->options.flags[OPTION_ENABLED].name))
+        if (plugin->fault)
             continue;
+        if (!flags_on(config->flags, plugin->options.flags[OPTION_ENABLED].name)) {
+            warn_of_idle_flags(config, plugin);
+            continue;
+        }
         if (!passes_trial(config, plugin))
             return false;
         config->enabled[config->enabled_count++] = plugin;

@@ -12,9 +12,25 @@ static const char *name_of(const struct feed *feed) {
     return store_catalogue(feed->store)->plugin->name;
 }
 
-void feed_init(struct feed *feed, struct store *store, uint32_t fingerprint, uint64_t timeout) {
-    *feed = (struct feed){
-        store, fingerprint, timeout, .state.folder = -1, .socket = -1, .deadline = PLUGIN_FOREVER};
+/* Where a stale row is a fault of its device, a collector that has stopped must be found out by the
+ * time its rows go stale, or the node would be well with nothing known of it. */
+static uint64_t patience_with(const struct catalogue *catalogue, uint64_t interval) {
+    for (size_t i = 0; i < catalogue->table_count; i++)
+        if (catalogue->tables[i].raised_when_stale != CATALOGUE_NONE)
+            return row_lifetime(interval);
+    return PLUGIN_FOREVER;
+}
+
+void feed_init(struct feed *feed, struct store *store, uint32_t fingerprint, uint64_t timeout,
+               uint64_t interval) {
+    *feed = (struct feed){store,
+                          fingerprint,
+                          timeout,
+                          patience_with(store_catalogue(store), interval),
+                          .state.folder = -1,
+                          .socket = -1,
+                          .deadline = PLUGIN_FOREVER,
+                          .late = PLUGIN_FOREVER};
 }
 
 void feed_close(struct feed *feed) {
@@ -32,26 +48,35 @@ void feed_connect(struct feed *feed, int socket, int32_t pid, uint64_t now) {
     feed->starts++;
 }
 
-static void publish(struct feed *feed, enum store_health health, uint64_t now) {
-    state_update(&feed->state, now);
-    store_publish(feed->store);
-    store_set_health(feed->store, health);
+static void fall_silent(struct feed *feed) {
+    feed->late = PLUGIN_FOREVER;
+    store_fall_silent(feed->store);
 }
 
 static void go_down(struct feed *feed, uint64_t now) {
     feed_close(feed);
-    if (store_health(feed->store) != STORE_DOWN)
-        feed->down_since = now;
-    publish(feed, STORE_DOWN, now);
+    if (feed->state.written)
+        state_update(&feed->state, now);
+    fall_silent(feed);
+}
+
+static uint64_t later(uint64_t time, uint64_t span) {
+    return __builtin_add_overflow(time, span, &time) ? PLUGIN_FOREVER : time;
+}
+
+/* `next` is when it is to be heard from. */
+static void allow_until(struct feed *feed, uint64_t next, uint64_t now) {
+    feed->deadline = later(next > now ? next : now, feed->timeout);
+    uint64_t late = later(now, feed->patience), least = later(next, 2 * PLUGIN_SECOND);
+    feed->late = late > least ? late : least;
 }
 
 static void end_round(struct feed *feed, const struct record_round *round, uint64_t now) {
-    uint64_t next = round->next > now ? round->next : now;
-    if (__builtin_add_overflow(next, feed->timeout, &feed->deadline))
-        feed->deadline = PLUGIN_FOREVER;
+    allow_until(feed, round->next, now);
     feed->duration = round->duration;
     feed->cpu_time += round->cpu_time;
-    publish(feed, STORE_UP, now);
+    state_update(&feed->state, now);
+    store_end_round(feed->store, now);
 }
 
 /* Returns NULL, or what is wrong with the record. */
@@ -68,7 +93,11 @@ static const char *apply(struct feed *feed, const struct record *record, uint64_
     if (record->type == RECORD_KEEP)
         store_keep(feed->store, sample->table, sample->keys, record->key_count);
     if (record->type == RECORD_SWEEP)
-        store_sweep(feed->store, sample->table);
+        store_sweep(feed->store, sample->table, now);
+    if (record->type == RECORD_END)
+        store_end(feed->store, sample->table, record->place);
+    if (record->type == RECORD_PROGRESS)
+        allow_until(feed, now, now);
     if (record->type == RECORD_ROUND)
         end_round(feed, &record->round, now);
     return NULL;
@@ -105,7 +134,13 @@ void feed_read(struct feed *feed) {
         go_down(feed, clock_now());
 }
 
+uint64_t feed_deadline(const struct feed *feed) {
+    return feed->late < feed->deadline ? feed->late : feed->deadline;
+}
+
 bool feed_is_overdue(struct feed *feed, uint64_t now) {
+    if (now >= feed->late)
+        fall_silent(feed);
     if (now < feed->deadline)
         return false;
     feed->deadline = PLUGIN_FOREVER;

@@ -10,18 +10,20 @@ struct feed {
     struct store *store;
     uint32_t fingerprint; /* of the description that the store was made from */
     uint64_t timeout;
+    uint64_t patience; /* with no round for so long it is down, though not yet killed */
     struct state state;
 
     int socket; /* -1 if none */
     int32_t pid;
     bool greeted;
     uint64_t deadline; /* for its next round */
-    uint64_t down_since;
+    uint64_t late;     /* when its patience runs out */
 
     uint64_t starts, bad_records, cpu_time, duration;
 };
 
-void feed_init(struct feed *feed, struct store *store, uint32_t fingerprint, uint64_t timeout);
+void feed_init(struct feed *feed, struct store *store, uint32_t fingerprint, uint64_t timeout,
+               uint64_t interval);
 
 /* A new process takes over. */
 void feed_connect(struct feed *feed, int socket, int32_t pid, uint64_t now);
@@ -32,6 +34,9 @@ void feed_read(struct feed *feed);
 
 /* A message may hold anything. What follows a malformed record in it is dropped. */
 void feed_apply(struct feed *feed, const char *message, size_t length, uint64_t now);
+
+/* When feed_is_overdue() is next to be called. */
+uint64_t feed_deadline(const struct feed *feed);
 
 /* True, once, when the collector has missed its deadline. */
 bool feed_is_overdue(struct feed *feed, uint64_t now);

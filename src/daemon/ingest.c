@@ -4,22 +4,27 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
+#include "core/self.h"
 #include "daemon/control.h"
+#include "daemon/event_log.h"
 #include "daemon/introspect.h"
 #include "daemon/service.h"
+#include "journal/journal.h"
 
 /* The exporter's own tables are refreshed on the back of a collector's round, about once a second,
  * and by a wake-up of their own only if no round comes. */
 #define REFRESH_EARLIEST (PLUGIN_SECOND * 9 / 10)
 #define REFRESH_LATEST (2 * PLUGIN_SECOND)
 
-enum { EVENT_SIGNAL, EVENT_CONTROL, EVENT_FEEDS };
+/* The command socket's places follow the feeds'. */
+enum { POLL_SIGNAL, POLL_CONTROL, POLL_JOURNAL, POLL_FEEDS };
 
 struct ingest {
     const struct config *config;
@@ -32,11 +37,38 @@ struct ingest {
     void (*watcher)(void *context);
     void *watcher_context;
 
+    struct acks acks;
+    struct judging judging;
+    struct commands commands;
+    struct command_socket command_socket;
+    struct journal *journal; /* NULL for --once */
+    struct event_log event_log;
+    bool has_news; /* a condition has changed since the last refresh */
+
     uint64_t started; /* by the wall clock */
     uint64_t refreshed;
     uint64_t watchdog_interval, watchdog_due;
     bool said_short;
 };
+
+static void take_event(const struct event *event, void *context) {
+    struct ingest *ingest = context;
+    if (!ingest->journal)
+        return;
+    journal_tell(ingest->journal, event);
+    event_log_tell(&ingest->event_log, event, clock_now());
+    ingest->has_news = true;
+}
+
+static void add_collector(struct ingest *ingest, size_t index) {
+    const struct registered *plugin = ingest->config->enabled[index];
+    struct store *store = store_new(plugin->catalogue, ingest->retention, &ingest->judging);
+    ingest->stores.items[1 + index] = store;
+    feed_init(
+        &ingest->feeds[index], store, plugin->fingerprint,
+        config_timeout_seconds(plugin) * PLUGIN_SECOND,
+        flags_nanoseconds(ingest->config->flags, plugin->options.flags[OPTION_INTERVAL].name));
+}
 
 struct ingest *ingest_new(const struct config *config, struct retention *retention, int control) {
     sigset_t stop;
@@ -53,23 +85,26 @@ struct ingest *ingest_new(const struct config *config, struct retention *retenti
         .stores = {memory_new(1 + count, sizeof(struct store *)), 1 + count},
         .feeds = memory_new(count, sizeof *ingest->feeds),
         .feed_count = count,
-        .events = memory_new(EVENT_FEEDS + count, sizeof *ingest->events),
+        .events = memory_new(POLL_FEEDS + count + COMMAND_EVENTS, sizeof *ingest->events),
         .started = clock_wall(),
         .watchdog_interval = service_watchdog_interval(),
     };
     ingest->watchdog_due = ingest->watchdog_interval ? 0 : PLUGIN_FOREVER;
-    ingest->stores.items[0] = store_new(config->registry.own, retention);
-    for (size_t i = 0; i < count; i++) {
-        const struct registered *plugin = config->enabled[i];
-        ingest->stores.items[1 + i] = store_new(plugin->catalogue, retention);
-        feed_init(&ingest->feeds[i], ingest->stores.items[1 + i], plugin->fingerprint,
-                  config_timeout_seconds(plugin) * PLUGIN_SECOND);
-    }
-    introspect(&ingest->stores, ingest->feeds, ingest->started);
+    ingest->judging = (struct judging){config->flags, &ingest->acks, clock_wall,
+                                       take_event,    ingest,        config->once};
+    ingest->commands = (struct commands){&ingest->stores, &ingest->judging};
+    command_socket_init(&ingest->command_socket);
+    ingest->stores.items[0] = store_new(config->registry.own, retention, &ingest->judging);
+    for (size_t i = 0; i < count; i++)
+        add_collector(ingest, i);
     return ingest;
 }
 
 void ingest_free(struct ingest *ingest) {
+    if (ingest->journal)
+        journal_close(ingest->journal);
+    command_socket_close(&ingest->command_socket);
+    acks_free(&ingest->acks);
     for (size_t i = 0; i < ingest->feed_count; i++)
         feed_close(&ingest->feeds[i]);
     for (size_t i = 0; i < ingest->stores.count; i++)
@@ -81,9 +116,27 @@ void ingest_free(struct ingest *ingest) {
     free(ingest);
 }
 
-void ingest_keep_state(struct ingest *ingest, int folder) {
+struct command_socket *ingest_command_socket(struct ingest *ingest) {
+    return &ingest->command_socket;
+}
+
+struct journal *ingest_remember(struct ingest *ingest, const struct state_directory *directory) {
+    uint64_t *watched_until = memory_new(ingest->stores.count, sizeof *watched_until);
     for (size_t i = 0; i < ingest->feed_count; i++)
-        state_load(&ingest->feeds[i].state, folder, ingest->feeds[i].store, clock_now());
+        watched_until[1 + i] =
+            state_load(&ingest->feeds[i].state, directory, ingest->feeds[i].store, clock_now());
+    struct journal_settings settings = {
+        directory->journal, (size_t)flags_number(ingest->config->flags, "journal.max-events"),
+        directory->boot_id, watched_until};
+    journal_open(&ingest->journal, &settings,
+                 (struct remembered){&ingest->stores, .acks = &ingest->acks});
+    free(watched_until);
+    take_event(&(struct event){EVENT_STARTED, self_plugin.name, .subject = "hca-exporter",
+                               .evidence = "version " PACKAGE_VERSION},
+               ingest);
+    commands_expire(&ingest->commands);
+    introspect(&ingest->stores, ingest->feeds, ingest->started);
+    return ingest->journal;
 }
 
 void ingest_watch(struct ingest *ingest, void (*watcher)(void *context), void *context) {
@@ -104,31 +157,43 @@ static bool is_finished(const struct ingest *ingest, const struct feed *feed) {
     return ingest->config->once && store_health(feed->store) != STORE_STARTING;
 }
 
+static struct pollfd *command_events(const struct ingest *ingest) {
+    return &ingest->events[POLL_FEEDS + ingest->feed_count];
+}
+
 static void wait_for_events(struct ingest *ingest) {
     uint64_t deadline = ingest->refreshed + REFRESH_LATEST;
     deadline = ingest->watchdog_due < deadline ? ingest->watchdog_due : deadline;
-    ingest->events[EVENT_SIGNAL] = (struct pollfd){ingest->signals, .events = POLLIN};
-    ingest->events[EVENT_CONTROL] = (struct pollfd){ingest->control, .events = POLLIN};
+    ingest->events[POLL_SIGNAL] = (struct pollfd){ingest->signals, .events = POLLIN};
+    ingest->events[POLL_CONTROL] = (struct pollfd){ingest->control, .events = POLLIN};
+    ingest->events[POLL_JOURNAL] = (struct pollfd){
+        ingest->journal ? journal_descriptor(ingest->journal) : -1, .events = POLLIN};
+    command_socket_watch(&ingest->command_socket, command_events(ingest));
     for (size_t i = 0; i < ingest->feed_count; i++) {
         const struct feed *feed = &ingest->feeds[i];
         bool finished = is_finished(ingest, feed);
-        ingest->events[EVENT_FEEDS + i] =
+        ingest->events[POLL_FEEDS + i] =
             (struct pollfd){finished ? -1 : feed->socket, .events = POLLIN};
-        deadline = !finished && feed->deadline < deadline ? feed->deadline : deadline;
+        deadline = !finished && feed_deadline(feed) < deadline ? feed_deadline(feed) : deadline;
     }
-    poll(ingest->events, EVENT_FEEDS + ingest->feed_count, clock_timeout(deadline));
+    size_t count = POLL_FEEDS + ingest->feed_count + COMMAND_EVENTS;
+    while (count > POLL_FEEDS && ingest->events[count - 1].fd < 0)
+        count--; /* poll() refuses more places than the limit on descriptors, even empty ones */
+    poll(ingest->events, count, clock_timeout(deadline));
 }
 
-/* Returns whether its health changed. */
+/* Returns whether it has published something that the exporter's own tables should show at once. */
 static bool serve_feed(struct ingest *ingest, size_t index) {
     struct feed *feed = &ingest->feeds[index];
     enum store_health before = store_health(feed->store);
-    if (ingest->events[EVENT_FEEDS + index].revents)
+    uint64_t generation = store_generation(feed->store);
+    if (ingest->events[POLL_FEEDS + index].revents)
         feed_read(feed);
     if (!is_finished(ingest, feed) && feed_is_overdue(feed, clock_now()))
         control_send(ingest->control, (struct control){CONTROL_OVERDUE, (uint32_t)index, feed->pid},
                      -1);
-    return store_health(feed->store) != before;
+    return store_health(feed->store) != before ||
+           (ingest->has_news && store_generation(feed->store) != generation);
 }
 
 /* Fails if the supervisor has gone. */
@@ -143,7 +208,9 @@ static bool accept_collector(struct ingest *ingest) {
 
 static void refresh(struct ingest *ingest, uint64_t now) {
     ingest->refreshed = now;
+    commands_expire(&ingest->commands);
     introspect(&ingest->stores, ingest->feeds, ingest->started);
+    ingest->has_news = false;
     if (ingest->watcher)
         ingest->watcher(ingest->watcher_context);
     if (!ingest->said_short && ingest->retention->short_of_budget) {
@@ -153,19 +220,30 @@ static void refresh(struct ingest *ingest, uint64_t now) {
     }
 }
 
+static void keep_journal(struct ingest *ingest, uint64_t now) {
+    if (ingest->events[POLL_JOURNAL].revents)
+        eventfd_read(ingest->events[POLL_JOURNAL].fd, &(eventfd_t){0});
+    journal_commit(ingest->journal, now);
+    command_socket_answer(&ingest->command_socket, journal_is_settled(ingest->journal), now);
+}
+
 static bool take_rounds(struct ingest *ingest) {
     while (!(ingest->config->once && store_all_ready(&ingest->stores))) {
         wait_for_events(ingest);
         bool changed = false;
         for (size_t i = 0; i < ingest->feed_count; i++)
             changed |= serve_feed(ingest, i);
-        if (ingest->events[EVENT_SIGNAL].revents ||
-            (ingest->events[EVENT_CONTROL].revents && !accept_collector(ingest)))
+        if (ingest->events[POLL_SIGNAL].revents ||
+            (ingest->events[POLL_CONTROL].revents && !accept_collector(ingest)))
             return false;
 
         uint64_t now = clock_now();
+        changed |= command_socket_serve(&ingest->command_socket, command_events(ingest),
+                                        &ingest->commands, now);
         if (changed || now >= ingest->refreshed + REFRESH_EARLIEST)
             refresh(ingest, now);
+        if (ingest->journal)
+            keep_journal(ingest, now);
         if (now >= ingest->watchdog_due) {
             ingest->watchdog_due = now + ingest->watchdog_interval;
             tell(ingest, CONTROL_ALIVE);
@@ -175,6 +253,7 @@ static bool take_rounds(struct ingest *ingest) {
 }
 
 bool ingest_run(struct ingest *ingest) {
+    refresh(ingest, clock_now());
     tell(ingest, CONTROL_SERVING);
     bool finished = take_rounds(ingest);
     for (size_t i = 0; i < ingest->feed_count; i++)

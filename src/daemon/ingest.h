@@ -3,7 +3,9 @@
 #define DAEMON_INGEST_H
 
 #include "core/store.h"
+#include "daemon/command_socket.h"
 #include "daemon/config.h"
+#include "daemon/state_directory.h"
 
 struct ingest;
 
@@ -11,8 +13,12 @@ struct ingest;
 struct ingest *ingest_new(const struct config *config, struct retention *retention, int control);
 void ingest_free(struct ingest *ingest);
 
-/* Restores the totals that are in the folder, and keeps them there from now on. */
-void ingest_keep_state(struct ingest *ingest, int folder);
+/* For opening it while there are privileges. */
+struct command_socket *ingest_command_socket(struct ingest *ingest);
+
+/* Restores the totals and conditions that are in the directory, which outlives the ingest, and
+ * keeps them there from now on. Returns the journal, which is closed when the ingest is freed. */
+struct journal *ingest_remember(struct ingest *ingest, const struct state_directory *directory);
 
 /* Has ingest_run() call `watcher` whenever it has refreshed the exporter's own tables. */
 void ingest_watch(struct ingest *ingest, void (*watcher)(void *context), void *context);

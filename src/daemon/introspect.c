@@ -9,10 +9,9 @@
 #include <unistd.h>
 
 #include "common/clock.h"
-#include "core/conditions.h"
+#include "core/raised.h"
 #include "core/self.h"
 
-#define DOWN_TO_RAISE (3 * PLUGIN_SECOND)
 #define QUOTE(number) #number
 #define VERSION_TEXT(major, minor) QUOTE(major) "." QUOTE(minor)
 
@@ -20,6 +19,8 @@ struct round {
     struct store *own;
     uint64_t now;
     unsigned raised, worst;
+    bool in_doubt; /* something is suspected */
+    bool starting; /* the collector whose conditions are being listed is */
 };
 
 static void submit(const struct round *round, struct plugin_sample sample) {
@@ -79,7 +80,7 @@ static void report_collector(const struct round *round, const struct feed *feed)
         [SELF_COLLECTOR_CPU] = plugin_verbatim(feed->cpu_time / 1000),
         [SELF_COLLECTOR_BAD_RECORDS] = plugin_verbatim(feed->bad_records),
         [SELF_COLLECTOR_DOWN] =
-            plugin_verdict(health == STORE_DOWN && round->now >= feed->down_since + DOWN_TO_RAISE),
+            plugin_number(health == STORE_STARTING ? NAN : (double)(health == STORE_DOWN)),
     };
     submit(round, (struct plugin_sample){SELF_COLLECTOR, {name}, .values = values});
 
@@ -95,38 +96,66 @@ static void report_collector(const struct round *round, const struct feed *feed)
     }
 }
 
+/* A condition from before a restart is not notified again until its collector has had its say. */
 static void report_raised(const struct raised *raised, void *context) {
     struct round *round = context;
     const struct plugin_column *column = raised->column;
+    const struct condition *condition = raised->condition;
+    if (!condition) {
+        round->in_doubt |= column->severity > PLUGIN_NOTICE;
+        return;
+    }
     round->raised++;
-    round->worst = column->severity > round->worst ? column->severity : round->worst;
+    if (!condition->acknowledged && column->severity > round->worst)
+        round->worst = column->severity;
     struct plugin_value values[SELF_RAISED_COLUMNS] = {
         [SELF_RAISED_SEVERITY] = plugin_number(column->severity),
         [SELF_RAISED_MEANING] = plugin_text(column->meaning),
         [SELF_RAISED_ADVICE] = plugin_text(column->advice),
+        [SELF_RAISED_EVIDENCE] = plugin_text(condition->evidence),
+        [SELF_RAISED_SINCE] = plugin_number(condition_since(condition)),
+        [SELF_RAISED_ACKNOWLEDGED] = plugin_number(condition->acknowledged),
+        [SELF_RAISED_UNCONFIRMED] = plugin_number(raised->unconfirmed),
+        [SELF_RAISED_MUTED] = plugin_text(condition->acknowledged ? "acknowledged"
+                                          : round->starting && condition->unconfirmed ? "starting"
+                                                                                      : NULL),
     };
     submit(round, (struct plugin_sample){SELF_RAISED,
-                                         {raised->plugin->name, column->name, raised->subject},
+                                         {raised->plugin->name, column->name, condition->title},
                                          .values = values});
+}
+
+static void report_conditions(struct round *round, struct store *store) {
+    struct snapshot snapshot;
+    store_snapshot(store, &snapshot);
+    round->starting = snapshot.health == STORE_STARTING;
+    raised_visit(store, &snapshot, round->now, report_raised, round);
+    store_release(&snapshot);
 }
 
 void introspect(const struct stores *stores, const struct feed *feeds, uint64_t started) {
     struct round round = {.own = stores->items[0], .now = clock_now()};
     report_process(&round, started);
-    for (size_t i = 0; i + 1 < stores->count; i++)
-        report_collector(&round, &feeds[i]);
-
-    conditions_visit(stores, round.now, report_raised, &round);
-    store_sweep(round.own, SELF_RAISED);
     bool ready = true;
-    for (size_t i = 1; i < stores->count; i++)
+    for (size_t i = 1; i < stores->count; i++) {
+        report_collector(&round, &feeds[i - 1]);
         ready = ready && store_health(stores->items[i]) != STORE_STARTING;
+    }
+    store_sweep(round.own, SELF_COLLECTOR, round.now);
+    store_publish(round.own); /* its own conditions are listed like any other's */
+
+    for (size_t i = 0; i < stores->count; i++)
+        report_conditions(&round, stores->items[i]);
+    store_sweep(round.own, SELF_RAISED, round.now);
+    bool known = round.worst || (ready && !round.in_doubt);
     struct plugin_value summary[SELF_SUMMARY_COLUMNS] = {
-        [SELF_SUMMARY_WORST] = plugin_number(ready || round.worst ? (double)round.worst : NAN),
+        [SELF_SUMMARY_WORST] = plugin_number(known ? (double)round.worst : NAN),
         [SELF_SUMMARY_COUNT] = plugin_number(round.raised),
     };
     submit(&round, (struct plugin_sample){SELF_SUMMARY, .values = summary});
-    store_publish(round.own);
     /* Only now are we ready, so that a scrape after /-/ready finds every collector's state. */
-    store_set_health(round.own, ready ? STORE_UP : STORE_STARTING);
+    if (ready)
+        store_end_round(round.own, round.now);
+    else
+        store_publish(round.own);
 }

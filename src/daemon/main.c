@@ -15,8 +15,18 @@ static int run(const struct config *config, int listener) {
     return supervisor_run(config, listener);
 }
 
+/* One that comes while the plugins are being tried waits for the supervisor. */
+static void block_hangup(void) {
+    sigset_t hangup;
+    sigemptyset(&hangup);
+    sigaddset(&hangup, SIGHUP);
+    sigprocmask(SIG_BLOCK, &hangup, NULL);
+}
+
 int main(int count, char **words) {
     log_setup("hca-exporter", NULL, PLUGIN_INFO);
+    log_never_wait();
+    block_hangup();
     signal(SIGPIPE, SIG_IGN);
     signal(SIGCHLD, SIG_DFL); /* ignored by whoever started us, it would hide how children end */
     int passed_listener = service_listener();

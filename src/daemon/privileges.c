@@ -2,6 +2,7 @@
 #include "daemon/privileges.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <grp.h>
 #include <pwd.h>
 #include <rdma/ib_user_mad.h>
@@ -22,11 +23,13 @@ static const struct passwd *find_account(const char *user) {
     return account;
 }
 
-bool privileges_give(int descriptor, const char *user) {
-    if (geteuid() != 0)
+bool privileges_give(int folder, const char *name, const char *user) {
+    if (geteuid() != 0 || folder == -1)
         return true;
     const struct passwd *account = find_account(user ? user : DEFAULT_USER);
-    if (account && fchown(descriptor, account->pw_uid, account->pw_gid) == 0)
+    if (account && (fchownat(folder, name, account->pw_uid, account->pw_gid,
+                             AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW) == 0 ||
+                    errno == EROFS))
         return true;
     if (account)
         log_error("cannot give the server's files to user %s: %m", account->pw_name);
@@ -37,7 +40,8 @@ bool privileges_limit(const struct config *config) {
     uint64_t kept = CONFINE_BIT(CAP_SETUID) | CONFINE_BIT(CAP_SETGID) | CONFINE_BIT(CAP_SETPCAP) |
                     CONFINE_BIT(CAP_KILL) | CONFINE_BIT(CAP_DAC_READ_SEARCH) |
                     CONFINE_BIT(CAP_NET_BIND_SERVICE); /* SNMP's port */
-    if (flags_given(config->flags, "state.directory"))
+    if (flags_given(config->flags, "state.directory") ||
+        flags_given(config->flags, "control.socket"))
         kept |= CONFINE_BIT(CAP_CHOWN) | CONFINE_BIT(CAP_DAC_OVERRIDE);
     for (size_t i = 0; i < config->enabled_count; i++)
         if (config->enabled[i]->plugin->needs & PLUGIN_NEEDS_PTRACE)

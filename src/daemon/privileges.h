@@ -11,7 +11,8 @@ bool privileges_limit(const struct config *config);
  * change of user. */
 bool privileges_drop(const char *user);
 
-/* Before that: makes an open file or folder the server's own. */
-bool privileges_give(int descriptor, const char *user);
+/* Before that: makes a file in the folder the server's own, or with "" the folder itself. A folder
+ * of -1, or a read-only disk, is let be. */
+bool privileges_give(int folder, const char *name, const char *user);
 
 #endif

@@ -11,7 +11,6 @@
 #include "daemon/keyholder.h"
 #include "daemon/listener.h"
 #include "daemon/privileges.h"
-#include "daemon/state.h"
 #include "http/server.h"
 #include "snmp/loader.h"
 
@@ -24,7 +23,12 @@ static const struct plugin_flag FLAGS[] = {
      .help = "How long samples are kept, for sparklines and hcactl trace export."},
     {"history.max-megabytes", PLUGIN_FLAG_NUMBER, "64",
      "The most memory that this history takes, in MiB.", .maximum = 65536},
-    {"state.directory", .help = "Where to keep totals across restarts.", .placeholder = "DIR"},
+    {"state.directory", .help = "Where to keep totals, conditions and the journal across restarts.",
+     .placeholder = "DIR"},
+    {"control.socket", .placeholder = "PATH",
+     .help = "The socket for hcactl ack and forget. Default: control, in the state directory."},
+    {"journal.max-events", PLUGIN_FLAG_NUMBER, "100000",
+     "How many events the journal keeps; the oldest go first.", .minimum = 1, .maximum = 1e7},
     {"user", .help = "The server's user. Default: nobody, when started as root.",
      .placeholder = "NAME"},
 };
@@ -54,16 +58,15 @@ static int print_once(const struct config *config, struct ingest *ingest) {
 
 static int serve(const struct config *config, struct ingest *ingest,
                  const struct retention *retention, int listener, struct policy_source *policies) {
-    int state_folder = -1;
-    if (!state_open_folder(flags_text(config->flags, "state.directory", 0),
-                           flags_text(config->flags, "user", 0), &state_folder))
-        return EXIT_USAGE;
+    static struct state_directory directory;
     struct snmp snmp;
-    if (!snmp_load(&snmp, config->flags, state_folder) || !settle(config->flags))
+    if (!state_directory_open(&directory, config->flags) ||
+        !command_socket_open(ingest_command_socket(ingest), config->flags) ||
+        !snmp_load(&snmp, config->flags, directory.totals) || !settle(config->flags))
         return EXIT_USAGE;
-    ingest_keep_state(ingest, state_folder);
-    struct http *http =
-        http_start(config->flags, listener, policies, ingest_stores(ingest), retention);
+    struct http_sources sources = {ingest_stores(ingest), retention,
+                                   ingest_remember(ingest, &directory)};
+    struct http *http = http_start(config->flags, listener, policies, sources);
     if (!http)
         return EXIT_USAGE;
     if (!snmp_start(&snmp, ingest_stores(ingest))) {

@@ -6,7 +6,8 @@
 
 void server_define_flags(struct flags *flags);
 
-/* Call in a child of the supervisor, with SIGTERM and SIGINT blocked. Returns the exit status. */
+/* Call in a child of the supervisor, with SIGTERM, SIGINT and SIGHUP blocked. Returns the exit
+ * status. */
 int server_run(const struct config *config, int listener, int control);
 
 #endif

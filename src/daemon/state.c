@@ -1,51 +1,28 @@
 /* Keeps one collector's totals in a file. The aim is that no restart serves a total a little below
  * one served before, which Prometheus would read as a reset and that many new errors. Between two
  * readings the hardware itself remembers, so the file is written at once only for what it does not.
- * The file matters within one boot only, so the page cache is as good as the disk: no fsync. */
+ * The page cache outlasts the daemon, and a power cut costs one reset at most: no fsync. */
 #include "daemon/state.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
-#include "daemon/privileges.h"
 #include "daemon/totals.h"
 
 #define FOLDER "totals"
 #define WRITE_INTERVAL (60 * PLUGIN_SECOND)
+#define RETRY_INTERVAL PLUGIN_SECOND
 #define DORMANT_LIFE (600 * PLUGIN_SECOND)
 
 enum { MAX_FILE = 1 << 30 };
-
-static int make_folder(int parent, const char *path, mode_t mode, int flags) {
-    if (mkdirat(parent, path, mode) != 0 && errno != EEXIST)
-        return -1;
-    return openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | flags);
-}
-
-bool state_open_folder(const char *directory, const char *user, int *folder) {
-    *folder = -1;
-    if (!directory || !*directory)
-        return true;
-    int parent = make_folder(AT_FDCWD, directory, 0755, 0);
-    if (parent >= 0) {
-        *folder = make_folder(parent, FOLDER, 0700, O_NOFOLLOW);
-        close(parent);
-    }
-    if (*folder < 0)
-        log_error("--state.directory=%s: %m", directory);
-    else if (flock(*folder, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-        log_error("--state.directory=%s: another hca-exporter is using it", directory);
-    else
-        return privileges_give(*folder, user);
-    return false;
-}
 
 static const char *name_of(const struct state *state) {
     return store_catalogue(state->store)->plugin->name;
@@ -66,15 +43,42 @@ static bool read_file(int folder, const char *name, struct buffer *bytes) {
     return true;
 }
 
-static bool read_boot_id(struct state *state) {
-    FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
-    bool known = file && fgets(state->boot_id, sizeof state->boot_id, file);
-    if (!known)
-        log_warn("%s: totals are not kept: /proc/sys/kernel/random/boot_id: %m", name_of(state));
-    state->boot_id[strcspn(state->boot_id, "\n")] = '\0';
-    if (file)
-        fclose(file);
-    return known;
+struct mark_name {
+    char text[256];
+};
+
+/* A file on a read-only disk can be neither brought up to date nor removed, and nothing in it would
+ * show that. So the mark of its being outdated is kept in shared memory, which lasts the boot. */
+static struct mark_name name_mark(const struct state *state) {
+    struct stat folder = {0};
+    struct mark_name name;
+    fstat(state->folder, &folder);
+    snprintf(name.text, sizeof name.text, "/hca-exporter-outdated-%jx-%jx-%s",
+             (uintmax_t)folder.st_dev, (uintmax_t)folder.st_ino, name_of(state));
+    return name;
+}
+
+/* The mark holds the file's time, and so is void once another file has taken its place. */
+static void mark_outdated(const struct state *state) {
+    struct stat file;
+    if (fstatat(state->folder, name_of(state), &file, 0) != 0)
+        return;
+    int mark = shm_open(name_mark(state).text, O_WRONLY | O_CREAT, 0600);
+    if (mark < 0)
+        return;
+    futimens(mark, (struct timespec[]){file.st_mtim, file.st_mtim});
+    close(mark);
+}
+
+static bool is_marked_outdated(const struct state *state, const struct stat *file) {
+    int mark = shm_open(name_mark(state).text, O_RDONLY | O_NONBLOCK, 0);
+    if (mark < 0)
+        return false;
+    struct stat status;
+    bool marked = fstat(mark, &status) == 0 && status.st_uid == geteuid() &&
+                  clock_from_timespec(status.st_mtim) == clock_from_timespec(file->st_mtim);
+    close(mark);
+    return marked;
 }
 
 static void set_aside(const struct state *state, const char *reason) {
@@ -86,20 +90,35 @@ static void set_aside(const struct state *state, const char *reason) {
     free(aside);
 }
 
-void state_load(struct state *state, int folder, struct store *store, uint64_t now) {
-    *state = (struct state){folder, store, .dormant_expire = now + DORMANT_LIFE};
-    if (folder >= 0 && !read_boot_id(state))
-        state->folder = -1;
+static uint64_t restore(const struct state *state, uint64_t touched) {
     struct buffer bytes = {0};
-    if (state->folder < 0 || !read_file(folder, name_of(state), &bytes))
-        return;
+    if (!read_file(state->folder, name_of(state), &bytes))
+        return 0;
     enum totals_outcome outcome =
-        totals_read(store, buffer_text(&bytes), bytes.length, state->boot_id);
+        totals_read(state->store, buffer_text(&bytes), bytes.length, state->boot_id);
     if (outcome == TOTALS_OTHER_BOOT)
         log_debug("the state file " FOLDER "/%s is from another boot", name_of(state));
     else if (outcome != TOTALS_RESTORED)
         set_aside(state, outcome == TOTALS_DAMAGED ? "is damaged" : "is from a later release");
+    uint64_t watched_until = totals_watched_until(bytes.data, bytes.length, touched);
     buffer_free(&bytes);
+    return watched_until;
+}
+
+uint64_t state_load(struct state *state, const struct state_directory *directory,
+                    struct store *store, uint64_t now) {
+    *state = (struct state){directory->totals, store, directory->boot_id,
+                            .dormant_expire = now + DORMANT_LIFE};
+    struct stat file;
+    if (state->folder < 0 ||
+        fstatat(state->folder, name_of(state), &file, AT_SYMLINK_NOFOLLOW) != 0)
+        return 0;
+    if (!is_marked_outdated(state, &file))
+        return restore(state, clock_from_timespec(file.st_mtim));
+    log_warn("the state file " FOLDER "/%s is outdated, as it could not be written; totals start "
+             "from the hardware's readings",
+             name_of(state));
+    return 0;
 }
 
 /* Returns 0, or an errno. */
@@ -122,6 +141,9 @@ static void save(struct state *state, bool final) {
     if (error) { /* an outdated file is worse than none */
         unlinkat(state->folder, draft, 0);
         unlinkat(state->folder, name_of(state), 0);
+        mark_outdated(state);
+    } else if (state->failing || !state->touched) {
+        shm_unlink(name_mark(state).text);
     }
     if (error && !state->failing)
         log_error("cannot write the state file " FOLDER "/%s: %s; totals are served as before, but "
@@ -138,7 +160,7 @@ void state_update(struct state *state, uint64_t now) {
     if (state->folder < 0)
         return;
     size_t tables = store_catalogue(state->store)->table_count;
-    unsigned changes = state->failing ? ROW_MOVED : 0;
+    unsigned changes = 0;
     for (size_t i = 0; i < tables; i++) {
         if (now >= state->dormant_expire)
             table_drop_dormant(store_table(state->store, i));
@@ -147,13 +169,20 @@ void state_update(struct state *state, uint64_t now) {
     if (now >= state->dormant_expire)
         state->dormant_expire = PLUGIN_FOREVER;
 
-    bool routine = (changes & ROW_MOVED) && now >= state->written + WRITE_INTERVAL;
-    if (state->written && !routine && !(changes & ROW_IRREPLACEABLE))
-        return;
-    state->written = now;
-    for (size_t i = 0; i < tables; i++)
-        store_table(state->store, i)->changes &= ~(unsigned)(ROW_MOVED | ROW_IRREPLACEABLE);
-    save(state, false);
+    bool routine = state->failing
+                       ? now >= state->written + RETRY_INTERVAL
+                       : (changes & TABLE_TOTALS_CHANGED) && now >= state->written + WRITE_INTERVAL;
+    if (!state->written || routine || (changes & TABLE_TOTALS_URGENT)) {
+        for (size_t i = 0; i < tables; i++)
+            store_table(state->store, i)->changes &=
+                ~(unsigned)(TABLE_TOTALS_CHANGED | TABLE_TOTALS_URGENT);
+        save(state, false);
+        state->written = state->touched = now;
+    } else if (now >= state->touched + TOTALS_TOUCH_INTERVAL) {
+        /* So that the next start knows how long nobody watched, even after a crash. */
+        utimensat(state->folder, name_of(state), NULL, AT_SYMLINK_NOFOLLOW);
+        state->touched = now;
+    }
 }
 
 void state_close(struct state *state) {

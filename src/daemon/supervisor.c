@@ -124,12 +124,22 @@ static void reap(struct supervisor *supervisor) {
     }
 }
 
+/* The server reads --web.config.file again by itself. */
+static void pass_on_hangup(const struct supervisor *supervisor) {
+    log_info("SIGHUP: the collectors read their files again");
+    for (const struct child *child = supervisor->children; child < supervisor->server; child++)
+        if (child->pid > 0)
+            kill(child->pid, SIGHUP);
+}
+
 static void take_signal(struct supervisor *supervisor) {
     struct signalfd_siginfo signal;
     if (read(supervisor->signals, &signal, sizeof signal) != sizeof signal)
         return;
     if (signal.ssi_signo == SIGCHLD)
         reap(supervisor);
+    else if (signal.ssi_signo == SIGHUP && !supervisor->config->once)
+        pass_on_hangup(supervisor);
     else if (supervisor->status == RUNNING)
         supervisor->status = supervisor->config->once ? EXIT_FAILURE : EXIT_SUCCESS;
 }
@@ -199,6 +209,7 @@ static int watch_signals(void) {
     sigemptyset(&watched);
     sigaddset(&watched, SIGTERM);
     sigaddset(&watched, SIGINT);
+    sigaddset(&watched, SIGHUP);
     sigaddset(&watched, SIGCHLD);
     sigprocmask(SIG_BLOCK, &watched, NULL);
     return signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK);

@@ -1,11 +1,13 @@
 /* The format in which a store's totals are saved. Tables and columns go by name, so a later
- * release may add, drop or reorder them. A file never leaves the boot that wrote it, so its numbers
- * are in the machine's byte order. */
+ * release may add, drop or reorder them. A file never leaves the machine that wrote it, so its
+ * numbers are in that one's byte order. */
 #include "daemon/totals.h"
 
 #include <zlib.h>
 
 #include "collector/wire.h"
+#include "core/subject.h"
+#include "core/unsaved.h"
 
 #define MAGIC "hca-exporter totals"
 
@@ -15,7 +17,7 @@ enum {
     SAVED_READING = 1 << 0, /* else it is made of increments */
     SAVED_WRAPS = 1 << 1,
     SAVED_MOVING = 1 << 2,
-    SAVED_WAS_CLEAR = 1 << 3, /* of a condition, whose other fields are zero */
+    SAVED_WAS_CLEAR = 1 << 3, /* of a condition, whose other fields are zero; only ever read */
 };
 
 struct __attribute__((packed)) saved {
@@ -28,13 +30,12 @@ static void write_text(struct buffer *out, const char *text) {
 }
 
 /* False if a fresh start would come to the same. */
-static bool save_column(const struct row *row, size_t column, bool final, struct saved *saved) {
-    if (row->table->declared->columns[column].type != PLUGIN_COUNTER) {
-        *saved = (struct saved){.flags = SAVED_WAS_CLEAR};
-        return row_has_bit(row->was_clear, column);
-    }
+static bool save_column(struct row *row, size_t column, bool final, struct saved *saved) {
+    if (row->table->declared->columns[column].type != PLUGIN_COUNTER)
+        return false;
     const struct counter *counter = &row->counters[row->table->places[column].counter];
-    bool moving = row_has_bit(row->moving, column) || row_has_bit(row->doubtful, column);
+    const struct unsaved *unsaved = unsaved_of(row);
+    bool moving = row_has_bit(unsaved->moving, column) || row_has_bit(unsaved->doubtful, column);
     *saved = (struct saved){(uint8_t)((counter->started ? SAVED_READING : 0) |
                                       (moving ? SAVED_MOVING : 0) |
                                       (counter->format.wraps ? SAVED_WRAPS : 0)),
@@ -43,10 +44,10 @@ static bool save_column(const struct row *row, size_t column, bool final, struct
                             counter->format.source,
                             counter->total,
                             counter->last};
-    return (counter->total || counter->last) && (final || row_saves_running(row, column));
+    return (counter->total || counter->last) && (final || unsaved_saves_running(row, column));
 }
 
-static void write_row(struct buffer *out, const struct row *row, bool final) {
+static void write_row(struct buffer *out, struct row *row, bool final) {
     size_t start = out->length;
     write_text(out, row->table->declared->name);
     uint8_t key_count = (uint8_t)row->table->key_count;
@@ -83,26 +84,39 @@ void totals_write(struct buffer *out, struct store *store, const char *boot_id, 
     buffer_append(out, &sum, sizeof sum);
 }
 
-static void restore_column(struct row *row, const char *name, const struct saved *saved,
-                           bool final) {
-    for (size_t i = 0; i < row->table->column_count; i++) {
-        const struct plugin_column *column = &row->table->declared->columns[i];
-        if (strcmp(column->name, name) != 0)
-            continue;
-        row_set_bit(row->was_clear, i, saved->flags & SAVED_WAS_CLEAR);
-        row_set_bit(row->doubtful, i, !final && (saved->flags & SAVED_MOVING));
-        if (column->type == PLUGIN_COUNTER)
-            row->counters[row->table->places[i].counter] = (struct counter){
-                saved->total,
-                saved->last,
-                {saved->bits, saved->multiplier, saved->source, saved->flags & SAVED_WRAPS},
-                saved->flags & SAVED_READING};
+struct reading {
+    struct store *store;
+    bool final, same_boot;
+    struct table *table; /* of the row that is being read */
+};
+
+static void restore_column(const struct reading *reading, struct row *row, const char *name,
+                           const struct saved *saved) {
+    size_t column = catalogue_find_column(row->table->declared, name, strlen(name));
+    if (column == CATALOGUE_NONE)
+        return;
+    const struct catalogue_place *place = &row->table->places[column];
+    enum plugin_type type = row->table->declared->columns[column].type;
+    if (type == PLUGIN_CONDITION && (saved->flags & SAVED_WAS_CLEAR)) {
+        struct subject *subject = subject_of(reading->table, row);
+        subject->conditions[place->condition].was_clear = true;
+        subject->conditions[place->condition].ever_clear = true;
+        subject_resave(reading->table, subject, SUBJECT_SAVE_NOW);
     }
+    if (type != PLUGIN_COUNTER)
+        return;
+    row_set_bit(unsaved_of(row)->doubtful, column,
+                !reading->final && (saved->flags & SAVED_MOVING));
+    row->counters[place->counter] = (struct counter){
+        saved->total,
+        saved->last,
+        {saved->bits, saved->multiplier, saved->source, saved->flags & SAVED_WRAPS},
+        saved->flags & SAVED_READING};
 }
 
-/* NULL if today's catalogue has no place for the row. */
-static struct row *read_keys(struct wire *in, struct store *store) {
-    const char *name = wire_text(in);
+/* NULL if today's catalogue has no place for the row, or its counters have started again. */
+static struct row *read_keys(struct wire *in, struct reading *reading) {
+    size_t index = catalogue_find_table(store_catalogue(reading->store)->plugin, wire_text(in));
     const char *keys[PLUGIN_MAX_KEYS];
     size_t count = wire_byte(in);
     if (count > PLUGIN_MAX_KEYS) {
@@ -111,23 +125,22 @@ static struct row *read_keys(struct wire *in, struct store *store) {
     }
     for (size_t i = 0; i < count; i++)
         keys[i] = wire_text(in);
-    for (size_t i = 0; i < store_catalogue(store)->table_count; i++) {
-        struct table *table = store_table(store, i);
-        if (strcmp(table->catalogue->declared->name, name) == 0 &&
-            table->catalogue->key_count == count)
-            return table_row(table, keys);
-    }
-    return NULL;
+    if (index == CATALOGUE_NONE)
+        return NULL;
+    reading->table = store_table(reading->store, index);
+    const struct catalogue_table *table = reading->table->catalogue;
+    bool holds = reading->same_boot || (table->declared->options & PLUGIN_OUTLASTS_BOOT);
+    return holds && table->key_count == count ? table_row(reading->table, keys) : NULL;
 }
 
-static void read_rows(struct wire *in, struct store *store, bool final) {
+static void read_rows(struct wire *in, struct reading *reading) {
     while (in->at < in->end) {
-        struct row *row = read_keys(in, store);
+        struct row *row = read_keys(in, reading);
         for (const char *name; *(name = wire_text(in));) {
             struct saved saved;
             wire_read(in, &saved, sizeof saved);
             if (row)
-                restore_column(row, name, &saved, final);
+                restore_column(reading, row, name, &saved);
         }
     }
 }
@@ -144,15 +157,18 @@ enum totals_outcome totals_read(struct store *store, const char *bytes, size_t l
     uint8_t format = wire_byte(&in);
     if (format > FORMAT)
         return TOTALS_NEWER_FORMAT;
-    bool final = wire_byte(&in);
-    const char *saved_boot_id = wire_text(&in);
+    struct reading reading = {store, .final = wire_byte(&in)};
+    reading.same_boot = strcmp(wire_text(&in), boot_id) == 0 || in.failed;
     /* Nothing is synced to disk, so a power cut may damage a file; it is then from another boot. */
-    if (!in.failed && strcmp(saved_boot_id, boot_id) != 0)
-        return TOTALS_OTHER_BOOT;
     if (format != FORMAT || sum != checksum(bytes, length - sizeof sum))
-        return TOTALS_DAMAGED;
-    read_rows(&in, store, final);
+        return reading.same_boot ? TOTALS_DAMAGED : TOTALS_OTHER_BOOT;
+    read_rows(&in, &reading);
     for (size_t i = 0; in.failed && i < store_catalogue(store)->table_count; i++)
-        table_drop_dormant(store_table(store, i));
-    return in.failed ? TOTALS_DAMAGED : TOTALS_RESTORED;
+        table_empty(store_table(store, i));
+    return in.failed ? TOTALS_DAMAGED : reading.same_boot ? TOTALS_RESTORED : TOTALS_OTHER_BOOT;
+}
+
+uint64_t totals_watched_until(const char *bytes, size_t length, uint64_t touched) {
+    bool final = length > sizeof MAGIC + 1 && bytes[sizeof MAGIC + 1];
+    return final ? touched : touched + TOTALS_TOUCH_INTERVAL;
 }

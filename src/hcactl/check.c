@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/buffer.h"
 #include "common/clock.h"
 #include "common/log.h"
-#include "common/memory.h"
 #include "hcactl/check_report.h"
 #include "hcactl/client.h"
 #include "hcactl/member.h"
@@ -31,36 +31,29 @@ static const struct plugin_flag FLAGS[] = {
 struct check {
     const struct flags *flags;
     struct client *client;
-    json_t *collectors, *ignored; /* sets of names: objects, of which only the keys matter */
+    char *collectors, *ignored; /* lists with commas, escaped for a query */
     struct verdict verdict;
     char healthy[128];
 };
 
-static void add_words(json_t *set, const struct flags *flags, const char *name) {
-    const char *list = NULL;
-    for (size_t i = 0; (list = flags_text(flags, name, i)); i++) {
-        char *copy = memory_text(list);
-        char *rest = NULL;
-        for (char *word = strtok_r(copy, ", ", &rest); word; word = strtok_r(NULL, ", ", &rest))
-            json_object_set_new_nocheck(set, word, json_true());
-        free(copy);
-    }
+static char *join_words(const struct flags *flags, const char *name, const char *first) {
+    struct buffer list = {0};
+    buffer_add(&list, first);
+    for (size_t i = 0; flags_text(flags, name, i); i++)
+        buffer_format(&list, "%s%s", list.length ? "," : "", flags_text(flags, name, i));
+    const char *words = buffer_text(&list);
+    char *escaped = client_escape(words + strspn(words, ", "));
+    buffer_free(&list);
+    return escaped;
 }
 
-static void add_no_answer(struct check *check, const char *reason) {
-    verdict_add_unknown(&check->verdict, "no_answer", "hca-exporter", reason,
-                        "Check that it runs (systemctl status hca-exporter), and --url.");
-}
-
-static json_t *hardware_rows(struct check *check, const char *table) {
-    json_t *rows = client_rows(check->client, HARDWARE, table);
-    if (!rows)
-        add_no_answer(check, client_error(check->client));
-    return rows;
+static struct verdict no_answer(const char *reason) {
+    return verdict_unknown("no_answer", "hca-exporter", reason,
+                           "Check that it runs (systemctl status hca-exporter), and --url.");
 }
 
 static void count_ports(struct check *check) {
-    json_t *ports = hardware_rows(check, "port");
+    json_t *ports = client_rows(check->client, HARDWARE, "port");
     size_t active = 0;
     size_t count = json_array_size(ports);
     for (size_t i = 0; i < count; i++)
@@ -69,78 +62,40 @@ static void count_ports(struct check *check) {
     if (count)
         snprintf(check->healthy, sizeof check->healthy, "%zu of %zu port%s active", active, count,
                  count > 1 ? "s" : "");
-    else
+    else if (ports)
         strcpy(check->healthy, "no RDMA ports, and none expected (--collector.hca.expect)");
     json_decref(ports);
 }
 
-static bool is_listed(const struct verdict *verdict, const char *condition) {
-    for (size_t i = 0; i < verdict->count; i++)
-        if (member_is(verdict->findings[i].facts, "condition", condition))
-            return true;
-    return false;
-}
-
-/* The verdict on the expected ports is withheld while an adapter is slow with its first sample.
- * A check at boot is asked in just those seconds. It may also have been raised since the status was
- * fetched, so only a 0 clears the doubt. */
-static void doubt_expected_ports(struct check *check) {
-    if (is_listed(&check->verdict, "ports_missing") ||
-        json_object_get(check->ignored, "ports_missing"))
-        return;
-    json_t *rows = hardware_rows(check, "node");
-    const json_t *values = json_object_get(json_array_get(rows, 0), "values");
-    if (values && member_number(values, "ports_missing") != 0)
-        verdict_add_unknown(&check->verdict, "ports_pending", "this node",
-                            "it is too soon to say whether the expected ports are there",
-                            "Ask again in a few seconds, or wait with --wait-ready.");
-    json_decref(rows);
-}
-
-static void judge_status(struct check *check, const json_t *status) {
-    const char *name = NULL;
-    json_t *unused = NULL;
-    json_object_foreach(check->collectors, name, unused) {
-        verdict_judge(&check->verdict, status, name);
-    }
-    json_object_foreach(check->ignored, name, unused) {
-        verdict_ignore(&check->verdict, name);
-    }
-    if (json_object_get(check->collectors, HARDWARE) &&
-        member_is(member_named(status, "collectors", HARDWARE), "state", "up")) {
-        count_ports(check);
-        doubt_expected_ports(check);
-    }
-}
-
-static void judge(struct check *check) {
+static void ask(struct check *check) {
     verdict_clear(&check->verdict);
-    json_t *status = client_get(check->client, "/api/v1/status");
+    json_t *status = client_get(check->client, "/api/v1/status?collectors=%s&ignore=%s",
+                                check->collectors, check->ignored);
     if (!status)
-        add_no_answer(check, client_error(check->client));
+        check->verdict = no_answer(client_error(check->client));
     else if (!member_named(status, "collectors", "exporter"))
-        add_no_answer(check, "another program answers at that address");
+        check->verdict = no_answer("another program answers at that address");
     else
-        judge_status(check, status);
+        check->verdict = verdict_read(status);
     json_decref(status);
-    verdict_sort(&check->verdict);
 }
 
-static void judge_when_ready(struct check *check) {
+static void ask_when_ready(struct check *check) {
     uint64_t deadline = clock_now() + flags_nanoseconds(check->flags, "wait-ready");
-    judge(check);
-    while (verdict_level(&check->verdict) == LEVEL_UNKNOWN && clock_now() < deadline) {
+    ask(check);
+    while (check->verdict.level == LEVEL_UNKNOWN && clock_now() < deadline) {
         usleep(RETRY_MICROSECONDS);
-        judge(check);
+        ask(check);
     }
+    if (check->verdict.level == LEVEL_OK && flags_on(check->flags, "hardware"))
+        count_ports(check);
 }
 
 static bool prepare(struct check *check) {
-    if (flags_on(check->flags, "hardware"))
-        json_object_set_new(check->collectors, HARDWARE, json_true());
-    add_words(check->collectors, check->flags, "collector");
-    add_words(check->ignored, check->flags, "ignore");
-    if (json_object_size(check->collectors) == 0) {
+    check->collectors =
+        join_words(check->flags, "collector", flags_on(check->flags, "hardware") ? HARDWARE : "");
+    check->ignored = join_words(check->flags, "ignore", "");
+    if (!*check->collectors) {
         log_error("--no-hardware leaves nothing to check; add --collector");
         return false;
     }
@@ -149,20 +104,18 @@ static bool prepare(struct check *check) {
 }
 
 static int run(const struct flags *flags, bool parsed, bool as_json) {
-    struct check check = {.flags = flags,
-                          .collectors = json_object(),
-                          .ignored = json_object(),
-                          .healthy = "nothing is wrong"};
+    struct check check = {.flags = flags, .healthy = "nothing is wrong"};
     if (parsed && prepare(&check))
-        judge_when_ready(&check);
+        ask_when_ready(&check);
     else
-        verdict_add_unknown(&check.verdict, "bad_usage", "hcactl check",
+        check.verdict =
+            verdict_unknown("bad_usage", "hcactl check",
                             "the command line is wrong, and stderr says how", "See --help.");
     int status = check_report(&check.verdict, check.healthy, as_json);
     verdict_clear(&check.verdict);
     client_free(check.client);
-    json_decref(check.collectors);
-    json_decref(check.ignored);
+    free(check.collectors);
+    free(check.ignored);
     return status;
 }
 

@@ -28,21 +28,26 @@ static void name_findings(struct buffer *summary, const struct verdict *verdict)
         else
             left_out++;
     }
+    if (verdict->count && verdict->findings[verdict->count - 1].level > LEVEL_OK)
+        left_out += verdict->omitted;
     if (left_out)
         buffer_format(summary, "; and %zu more", left_out);
 }
 
 static void summarize(struct buffer *summary, const struct verdict *verdict, const char *healthy) {
-    buffer_format(summary, "%s: ", level_label(verdict_level(verdict)));
-    if (verdict_level(verdict) != LEVEL_OK) {
+    buffer_format(summary, "%s: ", level_label(verdict->level));
+    if (verdict->level != LEVEL_OK) {
         name_findings(summary, verdict);
         return;
     }
     size_t notices = verdict_count(verdict, LEVEL_NOTICE);
+    size_t acknowledged = verdict_count(verdict, LEVEL_ACKNOWLEDGED);
     size_t ignored = verdict_count(verdict, LEVEL_IGNORED);
     buffer_add(summary, healthy);
     if (notices)
         buffer_format(summary, ", %zu notice%s", notices, notices > 1 ? "s" : "");
+    if (acknowledged)
+        buffer_format(summary, ", %zu acknowledged", acknowledged);
     if (ignored)
         buffer_format(summary, ", %zu ignored", ignored);
 }
@@ -72,19 +77,18 @@ static void print_lines(const struct verdict *verdict, const char *summary) {
         putchar('\n');
         free(sentence);
     }
+    if (verdict->omitted)
+        printf("And %zu more, none of them worse. /metrics has every one.\n", verdict->omitted);
 }
 
 static void print_json(const struct verdict *verdict, const char *summary) {
     json_t *conditions = json_array();
-    for (size_t i = 0; i < verdict->count; i++) {
-        json_t *condition = json_pack("{ss}", "status", level_name(verdict->findings[i].level));
-        json_object_update_missing(condition, verdict->findings[i].facts);
-        json_array_append_new(conditions, condition);
-    }
-    enum level level = verdict_level(verdict);
+    for (size_t i = 0; i < verdict->count; i++)
+        json_array_append(conditions, verdict->findings[i].facts);
+    enum level level = verdict->level;
     json_t *report = json_pack("{ss si ss so}", "status", level_name(level), "exit",
                                EXIT_STATUSES[level], "summary", summary, "conditions", conditions);
-    json_dumpf(report, stdout, JSON_INDENT(2));
+    json_dumpf(report, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
     putchar('\n');
     json_decref(report);
 }
@@ -95,7 +99,7 @@ int check_report(const struct verdict *verdict, const char *healthy, bool as_jso
     (as_json ? print_json : print_lines)(verdict, buffer_text(&summary));
     buffer_free(&summary);
     if (fflush(stdout) == 0 && !ferror(stdout))
-        return EXIT_STATUSES[verdict_level(verdict)];
+        return EXIT_STATUSES[verdict->level];
     log_error("cannot write the output: %m");
     return CHECK_UNKNOWN;
 }

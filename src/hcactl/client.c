@@ -165,14 +165,23 @@ json_t *client_get(struct client *client, const char *format, ...) {
     char path[8192];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(path, sizeof path, format, arguments);
+    int needed = vsnprintf(path, sizeof path, format, arguments);
     va_end(arguments);
+    if (needed >= (int)sizeof path)
+        return fail(client, "the question is too long; give fewer patterns");
     size_t length = strlen(client->url);
     length -= length > 0 && client->url[length - 1] == '/';
     char *url = memory_format("%.*s%s", (int)length, client->url, path);
     json_t *answer = fetch(client, url);
     free(url);
     return answer;
+}
+
+char *client_escape(const char *text) {
+    char *escaped = memory_check(curl_easy_escape(NULL, text, 0));
+    char *copy = memory_text(escaped);
+    curl_free(escaped);
+    return copy;
 }
 
 const char *client_error(const struct client *client) {

@@ -22,6 +22,9 @@ json_t *client_get(struct client *client, const char *format, ...)
 const char *client_error(const struct client *client);
 long client_status(const struct client *client);
 
+/* A text as a query parameter. The caller frees it. */
+char *client_escape(const char *text);
+
 /* Every row of a table, as an array, however many pages that takes. */
 json_t *client_rows(struct client *client, const char *collector, const char *table);
 

@@ -17,6 +17,9 @@ static const struct command {
     int failure; /* the status if it cannot be run */
 } COMMANDS[] = {
     {"check", "say what is wrong with this node, for Nagios, NHC or Slurm", EXIT_UNKNOWN},
+    {"events", "print what was raised, cleared and changed, and when", EXIT_TROUBLE},
+    {"ack", "acknowledge a known fault for a time", EXIT_TROUBLE},
+    {"forget", "clear what is held against hardware that was repaired", EXIT_TROUBLE},
     {"top", "watch the ports and the jobs", EXIT_TROUBLE},
     {"topology", "compare the fabric with its plan, or save it as one", EXIT_TROUBLE},
     {"trace", "summarise an OTF2 trace, or export the daemon's history as one", EXIT_TROUBLE},

@@ -93,7 +93,7 @@ static bool same_keys(const json_t *one, const json_t *other) {
 static void note_conditions(struct item *item, const struct verdict *verdict) {
     for (size_t i = 0; i < verdict->count; i++) {
         const struct finding *finding = &verdict->findings[i];
-        if (finding->level == LEVEL_PAST || !same_keys(finding->facts, item->row))
+        if (!same_keys(finding->facts, item->row))
             continue;
         size_t length = strlen(item->conditions);
         snprintf(item->conditions + length, sizeof item->conditions - length, "%s%s",
@@ -144,16 +144,6 @@ static void fetch_ports(struct sampler *sampler, struct sample *sample) {
     }
 }
 
-/* The exporter's own condition repeats a collector's state, which is judged already. */
-static void judge_collectors(struct sample *sample) {
-    const json_t *collectors = json_object_get(sample->status, "collectors");
-    for (size_t i = 0; i < json_array_size(collectors); i++)
-        if (!member_is(json_array_get(collectors, i), "name", "exporter"))
-            verdict_judge(&sample->verdict, sample->status,
-                          member_text(json_array_get(collectors, i), "name"));
-    verdict_sort(&sample->verdict);
-}
-
 struct sample *sample_take(struct sampler *sampler) {
     struct sample *sample = memory_new(1, sizeof *sample);
     sample->tables = json_array();
@@ -161,7 +151,7 @@ struct sample *sample_take(struct sampler *sampler) {
     if (!member_named(sample->status, "collectors", "exporter"))
         sample->error = memory_text(sample->status ? "another program answers at that address"
                                                    : client_error(sampler->client));
-    judge_collectors(sample);
+    sample->verdict = verdict_read(sample->status);
     fetch_ports(sampler, sample);
     sample->jobs =
         list_items(fetch_rows(sampler, sample, "openmp", "job"), &sample->verdict, name_job);

@@ -53,7 +53,7 @@ static const char *clock_text(time_t when, char room[static 16]) {
 }
 
 static void draw_counts(struct canvas *canvas, const struct verdict *verdict) {
-    for (enum level level = LEVEL_CRITICAL; level >= LEVEL_NOTICE; level--) {
+    for (enum level level = LEVEL_CRITICAL; level >= LEVEL_ACKNOWLEDGED; level--) {
         size_t count = verdict_count(verdict, level);
         bool is_noun = level == LEVEL_WARNING || level == LEVEL_NOTICE;
         if (count)
@@ -65,7 +65,7 @@ static void draw_counts(struct canvas *canvas, const struct verdict *verdict) {
 static void draw_header(const struct screen *screen) {
     struct canvas canvas = {.height = 1};
     const struct sample *sample = screen->sample;
-    enum level level = sample && !is_old(screen) ? verdict_level(&sample->verdict) : LEVEL_UNKNOWN;
+    enum level level = sample && !is_old(screen) ? sample->verdict.level : LEVEL_UNKNOWN;
     char taken[16];
     canvas_badge(&canvas, tables_ink(level), level_label(level));
     if (!sample) {

@@ -11,17 +11,14 @@ struct listing {
     bool zoomed;
 };
 
-enum { PORT_DOWN = 1, PORT_ACTIVE = 4 };
+enum { PORT_DOWN = 1, PORT_ACTIVE = 4, PORT_LINK_UP = 5 };
 
-static const char *const PORT_STATES[] = {NULL, "down", "init", "armed", "active", "deferred"};
-static const char *const PHYSICAL_STATES[] = {NULL,       "asleep", "polling",    "disabled",
-                                              "training", NULL,     "recovering", "testing"};
 static const char *const THREAD_STATES[] = {"work", "serial", "barrier", "taskwait",
                                             "lock", "idle",   "unknown"};
 
 enum ink tables_ink(enum level level) {
     static const enum ink INKS[] = {
-        [LEVEL_IGNORED] = INK_PLAIN,     [LEVEL_PAST] = INK_FAINT,
+        [LEVEL_IGNORED] = INK_PLAIN,     [LEVEL_ACKNOWLEDGED] = INK_FAINT,
         [LEVEL_NOTICE] = INK_NOTICE,     [LEVEL_OK] = INK_GOOD,
         [LEVEL_WARNING] = INK_WARNING,   [LEVEL_UNKNOWN] = INK_UNKNOWN,
         [LEVEL_CRITICAL] = INK_CRITICAL,
@@ -67,8 +64,17 @@ static const json_t *part(const char *name, size_t row, const void *context) {
     return json_object_get(item_at(row, context)->row, name);
 }
 
-static const char *look_up(const char *const *names, size_t count, double number) {
-    return number >= 0 && number < (double)count ? names[(size_t)number] : NULL;
+/* The name that the daemon's catalogue gives a port's value in this column, or NULL. */
+static const char *state_name(const char *column, size_t row, const void *context) {
+    const json_t *columns = ((const struct listing *)context)->columns;
+    double number = member_number(part("values", row, context), column);
+    for (size_t i = 0; i < json_array_size(columns) && number >= 0 && number < 256; i++) {
+        const json_t *states = json_object_get(json_array_get(columns, i), "states");
+        const char *name = json_string_value(json_array_get(states, (size_t)number));
+        if (member_is(json_array_get(columns, i), "name", column))
+            return name && *name ? name : NULL;
+    }
+    return NULL;
 }
 
 /* Defines a column's function. */
@@ -94,10 +100,10 @@ static bool say_trouble(struct cell *cell, const struct item *item) {
 
 FILL(fill_port_state) {
     double state = member_number(VALUES, "state");
-    const char *name = look_up(PORT_STATES, PLUGIN_COUNT(PORT_STATES), state);
-    const char *physical = look_up(PHYSICAL_STATES, PLUGIN_COUNT(PHYSICAL_STATES),
-                                   member_number(VALUES, "physical_state"));
-    name = state == PORT_DOWN && physical ? physical : name;
+    const char *name = state_name("state", row, context);
+    const char *physical = state_name("physical_state", row, context);
+    if (state == PORT_DOWN && physical && member_number(VALUES, "physical_state") != PORT_LINK_UP)
+        name = physical;
     if (!say_trouble(cell, item_at(row, context))) {
         cell->ink = state == PORT_ACTIVE ? INK_GOOD : INK_FAINT;
         say(cell, "%s", name ? name : "-");

@@ -1,14 +1,14 @@
-/* What the daemon's status says of a node: its findings, and the worst of them. */
+/* The daemon's verdict on a node, as `hcactl check` and `hcactl top` show it. */
 #ifndef HCACTL_VERDICT_H
 #define HCACTL_VERDICT_H
 
 #include <jansson.h>
 #include <stdbool.h>
 
-/* From best to worst. Unknown outranks a warning, since it may hide something critical. */
+/* From best to worst. */
 enum level {
     LEVEL_IGNORED,
-    LEVEL_PAST, /* raised when its collector last reported */
+    LEVEL_ACKNOWLEDGED,
     LEVEL_NOTICE,
     LEVEL_OK, /* of a verdict only: findings below it do not count */
     LEVEL_WARNING,
@@ -18,36 +18,30 @@ enum level {
 
 struct finding {
     enum level level;
-    json_t *facts; /* as an element of /api/v1/status's `conditions` */
-    size_t order;
+    json_t *facts; /* an element of /api/v1/status's `verdict.conditions` */
 };
 
-/* All zero has no findings. */
 struct verdict {
-    struct finding *findings;
-    size_t count, capacity;
+    enum level level;
+    struct finding *findings; /* worst first */
+    size_t count;
+    size_t omitted; /* the daemon has so many more */
 };
 
-/* Adds a collector's conditions, and why they cannot be trusted if that is so. */
-void verdict_judge(struct verdict *verdict, const json_t *status, const char *collector);
+/* From /api/v1/status. Without a verdict in it, the node is unknown. */
+struct verdict verdict_read(const json_t *status);
 
-void verdict_add_unknown(struct verdict *verdict, const char *condition, const char *subject,
-                         const char *meaning, const char *advice);
+/* For when the daemon could not be asked. */
+struct verdict verdict_unknown(const char *condition, const char *subject, const char *meaning,
+                               const char *advice);
 
-/* Sets aside the conditions whose CONDITION/KEY/KEY... starts with this shell pattern. */
-void verdict_ignore(struct verdict *verdict, const char *pattern);
-
-/* Puts the worst first. */
-void verdict_sort(struct verdict *verdict);
-
-enum level verdict_level(const struct verdict *verdict);
 size_t verdict_count(const struct verdict *verdict, enum level level);
 void verdict_clear(struct verdict *verdict);
 
 const char *level_name(enum level level);  /* "critical" */
 const char *level_label(enum level level); /* "CRITICAL" */
 
-/* "SUBJECT: CONDITION: what is wrong." The caller frees it. */
+/* "SUBJECT: CONDITION: what is wrong (the evidence; since when)." The caller frees it. */
 char *finding_sentence(const struct finding *finding);
 
 #endif

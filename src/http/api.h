@@ -5,6 +5,7 @@
 #include "http/request.h"
 
 enum MHD_Result api_status(const struct request *request);
+enum MHD_Result api_events(const struct request *request);
 enum MHD_Result api_rows(const struct request *request);
 enum MHD_Result api_history(const struct request *request);
 

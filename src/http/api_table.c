@@ -1,11 +1,9 @@
 /* /api/v1/rows and /api/v1/history: one table's newest values, and what its rings hold. Answers are
  * paged, and written an element at a time, so that none holds up a scrape or takes much memory. */
-#include <errno.h>
-#include <stdlib.h>
-
 #include "common/clock.h"
 #include "http/api.h"
 #include "http/json.h"
+#include "journal/batch.h"
 
 enum { PAGE_BYTES = 1 << 20 };
 
@@ -16,27 +14,16 @@ struct query {
     uint64_t offset, row, after, step;
 };
 
-static bool read_number(const struct request *request, const char *name, uint64_t *number) {
-    const char *text = request_parameter(request, name);
-    char *end = NULL;
-    errno = 0;
-    *number = text ? strtoull(text, &end, 10) : 0;
-    return !text || (*text >= '0' && *text <= '9' && !*end && !errno && *number <= INT64_MAX);
-}
-
 static bool read_columns(const char *names, struct query *query) {
     const struct plugin_table *table = query->table->declared;
     for (size_t i = 0; i < table->column_count; i++)
-        query->wanted[i] = !names;
+        query->wanted[i] = !names && !(table->columns[i].options & PLUGIN_INPUT);
     for (size_t length = 0; names && *names; names += length + (names[length] == ',')) {
         length = strcspn(names, ",");
-        size_t i = 0;
-        while (i < table->column_count && (strlen(table->columns[i].name) != length ||
-                                           strncmp(table->columns[i].name, names, length) != 0))
-            i++;
-        if (i == table->column_count)
+        size_t column = catalogue_find_column(table, names, length);
+        if (column == CATALOGUE_NONE)
             return false;
-        query->wanted[i] = true;
+        query->wanted[column] = true;
     }
     return true;
 }
@@ -44,14 +31,14 @@ static bool read_columns(const char *names, struct query *query) {
 static bool find_table(const struct request *request, struct query *query) {
     const char *collector = request_parameter(request, "collector");
     const char *name = request_parameter(request, "table");
-    for (size_t i = 0; collector && name && i < request->stores->count; i++) {
-        const struct catalogue *catalogue = store_catalogue(request->stores->items[i]);
+    for (size_t i = 0; collector && name && i < request->sources.stores->count; i++) {
+        const struct catalogue *catalogue = store_catalogue(request->sources.stores->items[i]);
         for (size_t j = 0; j < catalogue->table_count; j++) {
             if (strcmp(catalogue->plugin->name, collector) != 0 ||
                 strcmp(catalogue->tables[j].declared->name, name) != 0)
                 continue;
             struct snapshot snapshot;
-            store_snapshot(request->stores->items[i], &snapshot);
+            store_snapshot(request->sources.stores->items[i], &snapshot);
             query->table = &catalogue->tables[j];
             query->directory = directory_hold(snapshot.tables[j]);
             store_release(&snapshot);
@@ -65,9 +52,10 @@ typedef enum MHD_Result query_answer(const struct request *request, const struct
 
 static enum MHD_Result with_query(const struct request *request, query_answer *answer) {
     struct query query = {0};
-    if (!read_number(request, "offset", &query.offset) ||
-        !read_number(request, "row", &query.row) || !read_number(request, "after", &query.after) ||
-        !read_number(request, "step", &query.step))
+    if (!request_number(request, "offset", &query.offset) ||
+        !request_number(request, "row", &query.row) ||
+        !request_number(request, "after", &query.after) ||
+        !request_number(request, "step", &query.step))
         return request_say(request, MHD_HTTP_BAD_REQUEST,
                            "offset, row, after and step are whole numbers.");
     if (!find_table(request, &query))
@@ -102,7 +90,7 @@ static json_t *describe_row(const struct query *query, const struct entry *entry
     struct view view;
     view_open(&view, entry, now);
     return json_pack("{sI so sb so so so so}", "id", (json_int_t)entry->row->id, "keys",
-                     json_of_keys(entry->row), "stale", view.stale, "values",
+                     batch_keys(entry->row), "stale", view.stale, "values",
                      describe_aspect(query, &view, ASPECT_VALUE), "rates",
                      describe_aspect(query, &view, ASPECT_RATE), "peaks",
                      describe_aspect(query, &view, ASPECT_PEAK), "overflowed",
@@ -179,7 +167,8 @@ static enum MHD_Result answer_history(const struct request *request, const struc
         if (row->id == query->row) {
             struct buffer body = {0};
             buffer_add(&body, "{\"frames\":[");
-            bool more = add_frames(query, row->frames, &body);
+            const struct ring *frames = row->frames;
+            bool more = frames && add_frames(query, frames, &body);
             return answer_page(request, &body, more);
         }
     }

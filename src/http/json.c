@@ -17,15 +17,6 @@ json_t *json_of_cell(struct cell cell) {
     }
 }
 
-json_t *json_of_keys(const struct row *row) {
-    const char *keys[PLUGIN_MAX_KEYS];
-    row_keys(row, keys);
-    json_t *object = json_object();
-    for (size_t i = 0; i < row->table->key_count; i++)
-        json_object_set_new(object, row->table->declared->keys[i].label, json_string(keys[i]));
-    return object;
-}
-
 static int append(const char *bytes, size_t size, void *out) {
     buffer_append(out, bytes, size);
     return 0;

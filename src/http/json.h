@@ -9,7 +9,6 @@
 
 /* null if absent. */
 json_t *json_of_cell(struct cell cell);
-json_t *json_of_keys(const struct row *row);
 
 /* Appends the value's text, and gives the value up. */
 void json_drain(json_t *value, struct buffer *out);

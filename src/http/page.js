@@ -7,13 +7,17 @@
  * @typedef {{id: number, keys: Keys, stale: boolean, rates: Numbers, peaks: Numbers,
  *   overflowed: Numbers, values: Record<string, number | string | undefined>}} Row
  * @typedef {{ended: number, rates: Numbers}} Frame
- * @typedef {{name: string, metric?: string, help?: string}} Column
+ * @typedef {{name: string, metric?: string, help?: string, states?: string[]}} Column
  * @typedef {{name: string, help?: string, state: string,
  *   tables: {name: string, rows: number, columns: Column[]}[]}} Collector
- * @typedef {{collector: string, condition: string, severity: string, subject: string,
- *   meaning?: string, advice?: string, keys?: Keys}} Condition
+ * @typedef {{collector?: string, condition: string, status: string, subject: string,
+ *   meaning?: string, advice?: string, keys?: Keys, since?: number, evidence?: string,
+ *   unconfirmed?: boolean, why?: string}} Condition
+ * @typedef {{time: number, event: string, subject: string, condition?: string, severity?: string,
+ *   evidence?: string}} JournalEvent
  * @typedef {{host: string, version: string, now: number, window: number, history: number,
- *   collectors: Collector[], conditions: Condition[], conditions_omitted: number}} Status
+ *   collectors: Collector[],
+ *   verdict: {status: string, conditions: Condition[], omitted: number}}} Status
  * @typedef {Row & {conditions: Condition[]}} Item
  * @typedef {Item & {traffic?: Row, frames: Frame[]}} Port
  * @typedef {Node | string} Child
@@ -23,15 +27,13 @@ const REFRESH_MILLISECONDS = 2000;
 const TIMEOUT_MILLISECONDS = 5000;
 const SPARK_POINTS = 60;
 const MOST_CONDITIONS = 200;
+const MOST_EVENTS = 30;
 const MOST_SPARKLINES = 32; // each is a request at every refresh
 const SECOND = 1e9;
 const PORT_DOWN = 1;
 const PORT_ACTIVE = 4;
+const LINK_UP = 5;
 
-// From best to worst, as in hcactl. "past" was raised when its collector last reported.
-const SEVERITIES = ["past", "notice", "ok", "warning", "unknown", "critical"];
-const PORT_STATES = ["", "down", "init", "armed", "active", "deferred"];
-const PHYSICAL_STATES = ["", "asleep", "polling", "disabled", "training", "", "recovering", "testing"];
 const THREAD_TONES = {
   work: "ok", serial: "notice", barrier: "warning", taskwait: "receive", lock: "critical",
   idle: "faint", unknown: "unknown",
@@ -72,36 +74,25 @@ function askFrames(status, row) {
   }).then((history) => /** @type {Frame[]} */ (history.frames), () => []);
 }
 
-// Judging.
-
-/** @param {{severity: string} | undefined} condition */
-const rank = (condition) => condition ? SEVERITIES.indexOf(condition.severity) : -1;
+// Joining.
 
 /** @param {{keys?: Keys}} row */
 const identity = (row) => Object.values(row.keys ?? {}).join("\n");
 
-/** A silent collector's rows all go stale, which says nothing of the devices behind them.
- * @param {Status} status @param {Collector} collector @returns {Condition[]} */
-function judgeCollector(status, {name, state}) {
-  const own = status.conditions.filter((each) => each.collector === name);
-  if (state === "up") return name === "exporter" ? [] : own;
-  const silence = {
-    collector: name, condition: `collector_${state}`, severity: "unknown",
-    subject: `collector ${name}`, meaning: "it is not reporting, so what it watches is unknown",
-    advice: "If this lasts, read the exporter's log. It restarts the collector itself.",
-  };
-  const past = own.filter((each) => each.condition !== "stale");
-  return [silence, ...past.map((each) => ({...each, severity: "past"}))];
+/** In the order of the daemon's verdict, which has the worst first, and then by name.
+ * @param {Row[]} rows @param {Condition[]} conditions */
+function withConditions(rows, conditions) {
+  /** @param {Item} item */
+  const rank = ({conditions: [worst]}) =>
+    worst ? conditions.findIndex(({status}) => status === worst.status) : conditions.length;
+  return rows
+    .map((row) => ({...row, conditions: conditions.filter((each) => identity(each) === identity(row))}))
+    .sort((a, b) => rank(a) - rank(b) || identity(a).localeCompare(identity(b), "en", {numeric: true}));
 }
 
-/** Worst first, then by name. @param {Row[]} rows @param {Condition[]} conditions */
-function judgeRows(rows, conditions) {
-  const current = conditions.filter((each) => each.severity !== "past");
-  return rows
-    .map((row) => ({...row, conditions: current.filter((each) => identity(each) === identity(row))}))
-    .sort((a, b) => rank(b.conditions[0]) - rank(a.conditions[0]) ||
-      identity(a).localeCompare(identity(b), "en", {numeric: true}));
-}
+/** @param {Status} status */
+const portColumns = (status) =>
+  collectorOf(status, "hca")?.tables.find(({name}) => name === "port")?.columns ?? [];
 
 // Drawing.
 
@@ -136,6 +127,9 @@ const value = (row, name) => Number(row?.values[name]);
 /** @param {number | undefined} number */
 const figure = (number, decimals = 0) => Number.isFinite(number) ?
   Number(number).toLocaleString("en", {maximumFractionDigits: decimals}) : "–";
+
+/** @param {number} seconds since the Unix epoch */
+const dated = (seconds) => new Date(1000 * seconds).toLocaleString("sv");
 
 /** @param {number | undefined} bytes in a second */
 function bitRate(bytes) {
@@ -177,27 +171,35 @@ function absence(status, collector, things) {
 }
 
 /** @param {Item} item */
-const toneOf = (item) => item.conditions[0]?.severity ?? "";
+const toneOf = (item) => item.conditions[0]?.status ?? "";
 
 /** @param {Item} item @param {Child} otherwise */
 function stateOf(item, otherwise) {
-  if (item.conditions.length) return item.conditions.map((each) => tag(each.severity, each.condition));
+  if (item.conditions.length) return item.conditions.map((each) => tag(each.status, each.condition));
   return [item.stale ? tag("unknown", "unknown") : otherwise];
+}
+
+/** @param {Condition} each */
+function particulars({subject, meaning, evidence, since, unconfirmed, why}) {
+  const parts = [evidence !== meaning && !subject.includes(evidence ?? "") && evidence,
+    since && `since ${dated(since)}`,
+    unconfirmed && "unconfirmed", why && `acknowledged: ${why}`];
+  return element("div", "", element("b", "", subject), note(parts.filter(Boolean).join("; ")));
 }
 
 /** A condition has one row, however many ports or jobs have it.
  * @param {Status} status @param {Condition[]} conditions */
 function drawConditions(status, conditions) {
   const listed = conditions.slice(0, MOST_CONDITIONS);
-  const more = conditions.length - listed.length + status.conditions_omitted;
+  const more = conditions.length - listed.length + status.verdict.omitted;
   /** @param {Condition} each */
-  const kind = (each) => words(each.collector, each.condition, each.severity);
+  const kind = (each) => words(each.collector, each.condition, each.status);
   const kinds = [...new Map(listed.map((each) => [kind(each), each])).values()];
   show("conditions", !listed.length ? element("p", "", "None is raised.") :
-    table(kinds, (each) => each.severity, [
-      ["Severity", "", (each) => [tag(each.severity, each.severity)]],
+    table(kinds, (each) => each.status, [
+      ["Severity", "", (each) => [tag(each.status, each.status)]],
       ["Where", "prose", (each) => listed.filter((other) => kind(other) === kind(each))
-        .map(({subject}) => element("div", "", element("b", "", subject)))],
+        .map(particulars)],
       ["What is wrong", "prose", (each) =>
         [element("b", "", each.condition), each.meaning ? `: ${each.meaning}` : ""]],
       ["What to try", "prose", (each) => [each.advice ?? ""]],
@@ -250,11 +252,15 @@ function errors(port, columns) {
   });
 }
 
-/** @param {Port} port */
-function portState(port) {
+/** @param {Status} status @param {Port} port */
+function portState(status, port) {
+  /** @param {string} column */
+  const named = (column) =>
+    portColumns(status).find(({name}) => name === column)?.states?.[value(port, column)];
   const state = value(port, "state");
-  const physical = state === PORT_DOWN && PHYSICAL_STATES[value(port, "physical_state")];
-  const name = PORT_STATES[state] || "–";
+  const physical = state === PORT_DOWN && value(port, "physical_state") !== LINK_UP &&
+    named("physical_state");
+  const name = named("state") || "–";
   const shown = stateOf(port, toned(state === PORT_ACTIVE ? "ok" : "faint", name));
   const hidden = port.conditions.length && !port.stale && state !== PORT_DOWN;
   return [...shown, note(hidden && name, physical)];
@@ -262,14 +268,13 @@ function portState(port) {
 
 /** @param {Status} status @param {Port[]} ports */
 function drawPorts(status, ports) {
-  const errorColumns = collectorOf(status, "hca")?.tables.find(({name}) => name === "port")
-    ?.columns.filter(({metric}) => metric === "hca_port_errors_total") ?? [];
+  const errorColumns = portColumns(status).filter(({metric}) => metric === "hca_port_errors_total");
   show("ports-note", ports.length ? `mean and peak of ${status.window / SECOND} s; sparklines ` +
     `show ${status.history / SECOND} s, up to the link's rate` : "");
   show("ports", !ports.length ? absence(status, "hca", "RDMA ports") : table(ports, toneOf, [
     ["Port", "", ({keys, values}) =>
       [element("b", "", `${keys.device}/${keys.port}`), note(values.netdev)]],
-    ["State", "", portState],
+    ["State", "", (port) => portState(status, port)],
     // A link that is down still reports some rate.
     ["Link", "", (port) => value(port, "state") === PORT_DOWN ? ["–"] : [
       bitRate(value(port, "link_rate_bytes_per_second")), note(port.values.width, port.values.speed)]],
@@ -314,6 +319,20 @@ function drawJobs(status, jobs) {
   ]));
 }
 
+/** Newest first. @param {JournalEvent[] | undefined} events undefined while the journal is busy */
+function drawEvents(events) {
+  if (!events) return;
+  /** @param {JournalEvent} each */
+  const tone = ({event, severity}) =>
+    event === "raised" ? severity ?? "" : event === "cleared" ? "ok" : "faint";
+  show("events", table([...events].reverse(), () => "", [
+    ["When", "", ({time}) => [dated(time)]],
+    ["Event", "", (each) => [toned(tone(each), words(each.event, each.condition))]],
+    ["Where", "prose", ({subject}) => [subject]],
+    ["Evidence", "prose", ({evidence}) => [evidence ?? ""]],
+  ]));
+}
+
 /** @param {Status} status @param {Row[]} rows the exporter's own table of collectors */
 function drawCollectors(status, rows) {
   /** @param {Collector} collector */
@@ -338,33 +357,33 @@ function drawVerdict(severity, summary) {
   document.title = `${severity.toUpperCase()} ${byId("host").textContent}`;
 }
 
-/** @param {Status} status @param {Condition[]} conditions @param {Port[]} ports */
-function drawHeader(status, conditions, ports) {
+/** @param {Status} status @param {Port[]} ports */
+function drawHeader(status, ports) {
   const active = ports.filter((port) => value(port, "state") === PORT_ACTIVE).length;
-  const worst = Math.max(rank(conditions[0]), rank({severity: "ok"}));
   const counted = ports.length && !ports.some((port) => port.stale);
   show("host", status.host);
   show("updated", `as of ${new Date().toLocaleTimeString("en-GB")}`);
-  drawVerdict(SEVERITIES[worst], counted ? `${active} of ${ports.length} ports active` : "");
+  drawVerdict(status.verdict.status, counted ? `${active} of ${ports.length} ports active` : "");
 }
 
 async function update() {
   /** @type {Status} */
   const status = await ask("status");
-  const [portRows, traffic, jobRows, collectors] = await Promise.all([
+  const [portRows, traffic, jobRows, collectors, journal] = await Promise.all([
     askRows(status, "hca", "port"), askRows(status, "hca", "traffic"),
-    askRows(status, "openmp", "job"), askRows(status, "exporter", "collector")]);
-  const conditions = status.collectors.flatMap((collector) => judgeCollector(status, collector))
-    .sort((a, b) => rank(b) - rank(a));
-  const ports = await Promise.all(judgeRows(portRows, conditions).map(async (port, index) => {
+    askRows(status, "openmp", "job"), askRows(status, "exporter", "collector"),
+    ask("events", {last: String(MOST_EVENTS)}).catch(() => ({}))]);
+  const {conditions} = status.verdict;
+  const ports = await Promise.all(withConditions(portRows, conditions).map(async (port, index) => {
     const row = traffic.find((each) => identity(each) === identity(port));
     const wanted = row && status.history && index < MOST_SPARKLINES;
     return {...port, traffic: row, frames: wanted ? await askFrames(status, row) : []};
   }));
-  drawHeader(status, conditions, ports);
+  drawHeader(status, ports);
   drawConditions(status, conditions);
   drawPorts(status, ports);
-  drawJobs(status, judgeRows(jobRows, conditions));
+  drawJobs(status, withConditions(jobRows, conditions));
+  drawEvents(journal.events);
   drawCollectors(status, collectors);
 }
 

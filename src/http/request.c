@@ -1,6 +1,7 @@
 /* What a route is given, and the ways to answer. */
 #include "http/request.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -8,6 +9,14 @@
 
 const char *request_parameter(const struct request *request, const char *name) {
     return MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name);
+}
+
+bool request_number(const struct request *request, const char *name, uint64_t *number) {
+    const char *text = request_parameter(request, name);
+    char *end = NULL;
+    errno = 0;
+    *number = text ? strtoull(text, &end, 10) : 0;
+    return !text || (*text >= '0' && *text <= '9' && !*end && !errno && *number <= INT64_MAX);
 }
 
 bool request_accepts_gzip(const struct request *request) {

@@ -5,17 +5,19 @@
 #include <microhttpd.h>
 
 #include "common/buffer.h"
-#include "core/store.h"
+#include "http/sources.h"
 
 struct request {
     struct MHD_Connection *connection;
-    const struct stores *stores;
-    const struct retention *retention;
+    struct http_sources sources;
     struct metrics *metrics;
 };
 
 /* A query parameter, or NULL. */
 const char *request_parameter(const struct request *request, const char *name);
+
+/* One that is a whole number, or 0 if it is not given. Fails if it is something else. */
+bool request_number(const struct request *request, const char *name, uint64_t *number);
 
 bool request_accepts_gzip(const struct request *request);
 

@@ -15,7 +15,7 @@ static enum MHD_Result answer_healthy(const struct request *request) {
 }
 
 static enum MHD_Result answer_ready(const struct request *request) {
-    if (store_all_ready(request->stores))
+    if (store_all_ready(request->sources.stores))
         return request_say(request, MHD_HTTP_OK, "Ready.");
     return request_say(request, MHD_HTTP_SERVICE_UNAVAILABLE,
                        "Not ready: a collector has yet to take its first sample.");
@@ -25,10 +25,10 @@ static const struct {
     const char *path;
     enum MHD_Result (*answer)(const struct request *request);
 } ROUTES[] = {
-    {"/metrics", answer_metrics}, {"/-/healthy", answer_healthy},
-    {"/-/ready", answer_ready},   {"/api/v1/status", api_status},
-    {"/api/v1/rows", api_rows},   {"/api/v1/history", api_history},
-    {"/", page_answer},
+    {"/metrics", answer_metrics},   {"/-/healthy", answer_healthy},
+    {"/-/ready", answer_ready},     {"/api/v1/status", api_status},
+    {"/api/v1/rows", api_rows},     {"/api/v1/history", api_history},
+    {"/api/v1/events", api_events}, {"/", page_answer},
 };
 
 enum MHD_Result routes_answer(const struct request *request, const char *path) {

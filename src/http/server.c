@@ -194,12 +194,11 @@ static struct MHD_Daemon *start_daemon(struct http *http) {
 }
 
 struct http *http_start(const struct flags *flags, int listener, struct policy_source *policies,
-                        const struct stores *stores, const struct retention *retention) {
+                        struct http_sources sources) {
     struct http *http = memory_new(1, sizeof *http);
     http->common = (struct request){
-        .stores = stores,
-        .retention = retention,
-        .metrics = metrics_new(stores, http_filter(flags)),
+        .sources = sources,
+        .metrics = metrics_new(sources.stores, http_filter(flags)),
     };
     http->policies = policies;
     http->passwords = passwords_new();

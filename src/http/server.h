@@ -5,6 +5,7 @@
 #include "common/flags.h"
 #include "http/exposition.h"
 #include "http/policy.h"
+#include "http/sources.h"
 
 struct http;
 
@@ -16,7 +17,7 @@ struct policy_source *http_load_policy(const struct flags *flags, policy_opener 
 
 /* Uses `listener` and `policies` until it is stopped. Logs one line and returns NULL on failure. */
 struct http *http_start(const struct flags *flags, int listener, struct policy_source *policies,
-                        const struct stores *stores, const struct retention *retention);
+                        struct http_sources sources);
 void http_stop(struct http *http);
 
 #endif

@@ -78,6 +78,8 @@ static void move(struct mad_query *query, enum stage stage) {
 static void finish(struct mad_query *query, enum mad_status status, const uint8_t *data) {
     leave(query);
     query->answered = mad_now(query->via->transport);
+    if (query->via->transport->options.progress)
+        query->via->transport->options.progress();
     query->done(query, status, data);
 }
 

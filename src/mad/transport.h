@@ -22,6 +22,7 @@ struct mad_options {
     unsigned tries;         /* 2 */
     unsigned window;        /* performance queries in flight; 64 */
     unsigned subnet_window; /* subnet queries, which have no flow control; 4 */
+    void (*progress)(void); /* is called whenever a query ends, however it does */
 };
 
 enum mad_attribute {

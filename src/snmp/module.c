@@ -104,6 +104,7 @@ static void *serve(void *unused) {
 
 static bool module_open(const struct snmp_settings *settings) {
     log_setup("hca-exporter", "snmp", settings->log_level);
+    log_never_wait();
     module.settings = settings;
     module.role = settings->master ? &ROLE_SUBAGENT : &ROLE_STANDALONE;
     return module.role->open(settings);
@@ -139,6 +140,7 @@ static bool module_start(const struct stores *stores) {
     module.lookup = lookup_new(stores, &settings->root);
     module.notifier = notifier_new(settings->least_severity, settings->notifications_per_minute);
     module.wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    note_conditions();
     if (module.wake >= 0 && (errno = pthread_create(&module.thread, NULL, serve, NULL)) == 0) {
         pthread_setname_np(module.thread, "snmp");
         return true;

@@ -14,8 +14,10 @@ struct tracked {
     struct entry entry; /* held */
     enum plugin_severity severity;
     bool told_raised;
-    unsigned owed;  /* changes to tell, 2 at most: flapping is told as one round and its outcome */
-    uint64_t since; /* its place in the queue */
+    bool muted;      /* it is raised, but a raise is not to be told */
+    bool remind;     /* its raise is to be told again, though it has not cleared */
+    unsigned unsent; /* changes to tell, 2 at most: flapping is told as one round and its outcome */
+    uint64_t since;  /* its place in the queue */
     size_t index_size;
     uint8_t index[];
 };
@@ -27,9 +29,11 @@ struct notifier {
     struct order raised;
     struct tracked **items; /* oldest first */
     size_t count;
-    size_t waiting; /* items that are owed something */
+    size_t waiting; /* items of which something is unsent */
     struct tracked *taken;
+    bool reminding; /* what was taken is a reminder */
     uint64_t last_place;
+    bool started;
 };
 
 struct notifier *notifier_new(enum plugin_severity least, double per_minute) {
@@ -59,9 +63,13 @@ static enum plugin_severity severity_of(const struct entry *entry) {
     return (enum plugin_severity)view_cell(&view, SELF_RAISED_SEVERITY, ASPECT_VALUE).number;
 }
 
+static bool is_muted(const struct entry *entry) {
+    return entry->texts && entry->texts->columns[SELF_RAISED_MUTED];
+}
+
 static struct tracked *track(const struct ordered *row) {
     struct tracked *item = memory_new(1, sizeof *item + row->size);
-    item->entry = *row->entry;
+    item->entry = (struct entry){row->entry->row, .texts = row->entry->texts};
     item->severity = severity_of(row->entry);
     item->index_size = row->size;
     memcpy(item->index, row->index, row->size);
@@ -71,17 +79,46 @@ static struct tracked *track(const struct ordered *row) {
 }
 
 static bool is_raised(const struct tracked *item) {
-    return item->told_raised != (item->owed == 1);
+    return item->told_raised != (item->unsent == 1);
 }
 
 static void set_raised(struct notifier *notifier, struct tracked *item, bool raised) {
     if (is_raised(item) == raised)
         return;
-    if (!item->owed)
+    if (!item->unsent)
         item->since = ++notifier->last_place;
-    item->owed = item->owed == 1 ? 2 : 1;
+    item->unsent = item->unsent == 1 ? 2 : 1;
 }
 
+/* So that a raise is told with the evidence of the moment. Its clear repeats that. */
+static void take_texts(struct tracked *item, const struct entry *entry) {
+    row_hold(entry->row);
+    row_hold_texts(entry->texts);
+    row_release_texts(item->entry.texts);
+    row_release(item->entry.row);
+    item->entry = (struct entry){entry->row, .texts = entry->texts};
+}
+
+/* `entry` is NULL if the condition is no longer raised. While one is muted, the manager goes on
+ * believing what it was last told, and is told the raise anew when that ends. */
+static void follow(struct notifier *notifier, struct tracked *item, const struct entry *entry) {
+    bool muted = entry && is_muted(entry);
+    if (entry && !muted && (item->muted || !is_raised(item)) && item != notifier->taken)
+        take_texts(item, entry);
+    if (!entry || muted) {
+        item->remind = false;
+    } else if (item->muted && item->told_raised && !item->unsent) {
+        item->remind = true;
+        item->since = ++notifier->last_place;
+    }
+    item->muted = muted;
+    if (!muted)
+        set_raised(notifier, item, entry != NULL);
+    else if (item != notifier->taken && (!item->told_raised || item->unsent == 2))
+        item->unsent = 0;
+}
+
+/* What is raised and muted at the start is from before it, so the manager may know of it. */
 static void add_new_rows(struct notifier *notifier, const bool *known) {
     const struct order *raised = &notifier->raised;
     notifier->items = memory_check(reallocarray(
@@ -91,9 +128,15 @@ static void add_new_rows(struct notifier *notifier, const bool *known) {
         if (known[row->entry - raised->directory->entries] ||
             severity_of(row->entry) < notifier->least)
             continue;
-        notifier->items[notifier->count] = track(row);
-        set_raised(notifier, notifier->items[notifier->count++], true);
+        struct tracked *item = notifier->items[notifier->count++] = track(row);
+        item->told_raised = !notifier->started && is_muted(row->entry);
+        follow(notifier, item, row->entry);
     }
+    notifier->started = true;
+}
+
+static bool is_waiting(const struct tracked *item) {
+    return item->unsent || item->remind;
 }
 
 static void drop_finished(struct notifier *notifier) {
@@ -103,11 +146,11 @@ static void drop_finished(struct notifier *notifier) {
     for (size_t i = 0; i < notifier->count; i++) {
         struct tracked *item = notifier->items[i];
         if (!item->told_raised && !is_raised(item) && item != notifier->taken &&
-            (!item->owed || ++missed > NOTIFIER_MAX_MISSED)) {
+            (!item->unsent || ++missed > NOTIFIER_MAX_MISSED)) {
             forget(item);
         } else {
             notifier->items[kept++] = item;
-            notifier->waiting += item->owed > 0;
+            notifier->waiting += is_waiting(item);
         }
     }
     notifier->count = kept;
@@ -125,7 +168,7 @@ void notifier_update(struct notifier *notifier, struct directory *raised) {
                      memcmp(raised->entries[at].row->key, row->key, row->key_length) == 0;
         if (found)
             known[at] = true;
-        set_raised(notifier, notifier->items[i], found);
+        follow(notifier, notifier->items[i], found ? &raised->entries[at] : NULL);
     }
     add_new_rows(notifier, known);
     free(known);
@@ -149,15 +192,16 @@ bool notifier_take(struct notifier *notifier, uint64_t now, struct notification 
         return false;
     struct tracked *next = NULL;
     for (size_t i = 0; i < notifier->count; i++)
-        if (notifier->items[i]->owed && (!next || goes_before(notifier->items[i], next)))
+        if (is_waiting(notifier->items[i]) && (!next || goes_before(notifier->items[i], next)))
             next = notifier->items[i];
     if (!next)
         return false;
     notifier->taken = next;
+    notifier->reminding = next->remind;
     notifier->spent_until =
         (notifier->spent_until > now ? notifier->spent_until : now) + notifier->spacing;
-    *notification =
-        (struct notification){!next->told_raised, {&next->entry, next->index, next->index_size}};
+    *notification = (struct notification){next->remind || !next->told_raised,
+                                          {&next->entry, next->index, next->index_size}};
     return true;
 }
 
@@ -166,8 +210,11 @@ void notifier_settle(struct notifier *notifier, bool delivered) {
     notifier->taken = NULL;
     if (!item || !delivered)
         return;
-    item->told_raised = !item->told_raised;
-    item->owed--;
+    item->remind = false;
+    if (!notifier->reminding) {
+        item->told_raised = !item->told_raised;
+        item->unsent--;
+    }
     item->since = ++notifier->last_place; /* so that a flapping link cannot starve the rest */
     drop_finished(notifier);
 }

@@ -20,6 +20,7 @@ struct notifier;
 struct notifier *notifier_new(enum plugin_severity least, double per_minute);
 void notifier_free(struct notifier *notifier);
 
+/* The first call gives what was raised before the daemon started. */
 void notifier_update(struct notifier *notifier, struct directory *raised);
 
 /* When notifier_take() will next give something: PLUGIN_FOREVER if nothing waits, or if one that

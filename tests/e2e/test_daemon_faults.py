@@ -67,12 +67,12 @@ def test_a_stopped_collector_is_replaced(node):
     assert not is_running(stopped) and "scripted stopped reporting" in node.log
 
 
-def test_a_silent_collectors_values_are_withheld_before_it_is_given_up(node):
+def test_a_silent_collector_is_down_before_it_is_given_up_and_no_adapter_is_blamed(node):
     stopped = node.children()["hca"]
     os.kill(stopped, signal.SIGSTOP)
-    metrics = node.wait_value("hca_port_condition", 1, condition="stale")
-    assert metrics.value("hca_port_state") is None
-    assert metrics.value("hca_exporter_collector_up", collector="hca") == 1
+    metrics = node.wait_value("hca_exporter_collector_up", 0, collector="hca")
+    assert not metrics.select("hca_port_state") and not metrics.select("hca_port_condition")
+    assert is_running(stopped)
     os.kill(stopped, signal.SIGCONT)
     node.assert_others_are_served()
 

@@ -90,7 +90,14 @@ def test_prometheus_scrapes_an_adapter_and_hostile_text(folder, exporter, starte
 
 def test_the_status_lists_raised_conditions_with_advice(folder, exporter):
     daemon = exporter(*Script(folder, row("a", 2, alarm=1), row("b", alarm=0)).flags)
-    assert api(daemon, "status")["conditions"] == [{
+    status = api(daemon, "status")
+    since = daemon.scrape().value("scripted_condition_since_seconds")
+    assert 0 <= status["wall"] / 1e9 - since < 60
+    assert status["verdict"] == {"status": "critical", "omitted": 0,
+                                 "conditions": [{"status": "critical", **status["conditions"][0]}]}
+    assert status["conditions"] == [{
+        "since": since, "evidence": "The script says so.", "unconfirmed": False,
+        "acknowledged": False,
         "collector": "scripted", "table": "row", "condition": "alarm", "severity": "critical",
         "subject": "name a port 2", "meaning": "The script says so.",
         "advice": "Change the script.", "keys": {"name": "a", "port": "2"}}]

@@ -19,7 +19,7 @@ ON, OFF, BRIEF = "1x90", "0x90", "0x89 1"  # a sample a minute; the verdict is t
 
 # Each condition's family, and the alert that it raises.
 CONDITIONS = {
-    "hca_node_condition": {"ports_missing": "HcaPortsMissing"},
+    "hca_node_condition": {"ports_missing": "HcaPortsMissing", "adapter_lost": "HcaAdapterLost"},
     "hca_port_condition": {
         "down": "HcaPortDown", "flapping": "HcaPortFlapping", "link_errors": "HcaLinkErrors",
         "fec_errors": "HcaLinkErrors", "rate_degraded": "HcaLinkDegraded",

@@ -100,9 +100,11 @@ def test_a_dead_collector_is_unknown_only_if_it_was_asked_about(folder, exporter
     daemon = exporter(*script.flags, f"--path.sysfs={folder}")
     assert (check(daemon)[0], check(daemon, "--collector=scripted")[0]) == (0, 2)
     script.say("crash")
-    daemon.wait_value("scripted_condition", 1, condition="stale")
-    status, lines = check(daemon, "--collector=scripted", "--ignore=collector_down")
-    assert (status, [line.split()[0] for line in lines]) == (3, ["UNKNOWN:", "UNKNOWN", "PAST"])
+    daemon.wait_value("hca_exporter_condition", 1, collector="scripted")
+    status, lines = check(daemon, "--collector=scripted")
+    assert (status, [line.split()[0] for line in lines[1:]]) == (2, ["CRITICAL", "UNKNOWN"])
+    assert "unconfirmed" in lines[1]
+    assert check(daemon, "--collector=scripted", "--ignore=alarm,collector_down")[0] == 3
     assert check(daemon)[0] == 0
 
 

@@ -231,7 +231,7 @@ def test_a_bad_flag_or_file_gets_one_line(flag, cause, folder):
 def test_a_missing_adapter_is_said_once_and_nothing_is_counted(exporter):
     daemon = exporter(*FAST, "--collector.fabric.device=absent0")
     metrics = daemon.wait_value("ibfabric_condition", 1, condition="discovery_failed")
-    assert daemon.log.count("absent0") == 1
+    assert daemon.log.count("trying again") == 1
     assert not metrics.select("ibfabric_findings")
 
 

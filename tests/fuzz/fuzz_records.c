@@ -11,9 +11,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     log_setup("fuzz", NULL, PLUGIN_ERROR + 1);
     struct toy *toy = toy_new(PLUGIN_SECOND, 1 << 20);
     struct feed feed;
-    feed_init(&feed, toy->store, 0, PLUGIN_SECOND);
+    feed_init(&feed, toy->store, 0, PLUGIN_SECOND, PLUGIN_SECOND);
     feed.greeted = true;
-    feed_apply(&feed, (const char *)data, size, INT64_MAX);
+    feed_apply(&feed, (const char *)data, size, INT64_MAX / 2);
     store_publish(toy->store);
 
     char *text = NULL;

@@ -13,8 +13,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     buffer_append(&file, data, size);
     uint32_t sum = (uint32_t)crc32_z(0, (const Bytef *)file.data, file.length);
     buffer_append(&file, &sum, sizeof sum);
-    if (totals_read(toy->store, file.data, file.length, "boot") != TOTALS_RESTORED &&
-        store_table(toy->store, 0)->row_count > 0)
+    bool restored = totals_read(toy->store, file.data, file.length, "boot") == TOTALS_RESTORED;
+    if (!restored && store_table(toy->store, 0)->row_count > 0)
         abort();
     toy_step(toy, "a", TOY_BYTES, plugin_reading(1, (struct plugin_format){0}));
     buffer_free(&file);

@@ -1,101 +1,23 @@
-/* The host and the tree of the rig in hca_rig.h. */
+/* The collector and the tree of the rig in hca_rig.h. */
 #include "unit/hca_rig.h"
 
+#include <errno.h>
 #include <ftw.h>
 #include <limits.h>
-#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-#include "common/flags.h"
 #include "plugins/hca/pool.h"
 #include "unit/unit.h"
 
 struct rig rig;
 
-static struct row {
-    bool used, fresh;
-    unsigned table;
-    char keys[128];
-    struct plugin_value values[PORT_COLUMNS + COMPAT_COLUMNS];
-    struct counter totals[PORT_COLUMNS + COMPAT_COLUMNS];
-    char texts[PORT_COLUMNS][64];
-} rows[64];
-
 static char root[32];
-static struct flags *flags;
-static struct plugin_host host;
 static void *collector;
 static void (*destroy_fabric)(struct mad_wire *wire);
-
-static void join(char keys[128], const char *const *parts, size_t count) {
-    int length = snprintf(keys, 128, "%s", count && parts[0] ? parts[0] : "");
-    for (size_t i = 1; i < count && parts[i]; i++)
-        length += snprintf(keys + length, (size_t)(128 - length), " %s", parts[i]);
-}
-
-static struct row *find(unsigned table, const char *keys) {
-    for (size_t i = 0; i < PLUGIN_COUNT(rows); i++)
-        if (rows[i].used && rows[i].table == table && strcmp(rows[i].keys, keys) == 0)
-            return &rows[i];
-    return NULL;
-}
-
-static void submit(const struct plugin_sample *sample) {
-    char keys[128];
-    join(keys, sample->keys, PLUGIN_MAX_KEYS);
-    struct row *row = find(sample->table, keys);
-    for (size_t i = 0; !row; i++) {
-        assert_true(i < PLUGIN_COUNT(rows));
-        if (!rows[i].used)
-            *(row = &rows[i]) = (struct row){.used = true, .table = sample->table};
-    }
-    row->fresh = true;
-    memcpy(row->keys, keys, sizeof keys);
-    for (size_t i = 0; i < catalogue_tables[sample->table].column_count; i++) {
-        struct plugin_value value = row->values[i] = sample->values[i];
-        if (value.kind == PLUGIN_VALUE_READING)
-            counter_update(&row->totals[i], value.count, value.format);
-        else if (value.kind == PLUGIN_VALUE_INCREMENT)
-            counter_add(&row->totals[i], value.count);
-        else if (value.kind == PLUGIN_VALUE_TEXT)
-            snprintf(row->texts[i], sizeof row->texts[i], "%s", value.text);
-    }
-}
-
-static void keep(unsigned table, const char *const *parts, size_t count) {
-    char keys[128];
-    join(keys, parts, count);
-    for (size_t i = 0; i < PLUGIN_COUNT(rows); i++)
-        rows[i].fresh |= rows[i].table == table && strncmp(rows[i].keys, keys, strlen(keys)) == 0;
-}
-
-static void sweep(unsigned table) {
-    for (size_t i = 0; i < PLUGIN_COUNT(rows); i++) {
-        if (rows[i].table == table) {
-            rows[i].used &= rows[i].fresh;
-            rows[i].fresh = false;
-        }
-    }
-}
-
-static const char *flag(const char *name, size_t index) {
-    return flags_text(flags, name, index);
-}
-
-static double number(const char *name) {
-    return flags_number(flags, name);
-}
-
-static uint64_t now(void) {
-    return rig.now;
-}
-
-static uint64_t next_tick(uint64_t interval) {
-    return (rig.now / interval + 1) * interval;
-}
 
 __attribute__((format(printf, 2, 3))) static void log_line(enum plugin_level level,
                                                            const char *format, ...) {
@@ -130,10 +52,9 @@ void rig_write(const char *path, const char *text) {
 
 int rig_setup(void **state) {
     (void)state;
-    memset(rows, 0, sizeof rows);
     snprintf(root, sizeof root, "/tmp/hca-XXXXXX");
     assert_non_null(mkdtemp(root));
-    rig = (struct rig){.now = 1000 * PLUGIN_SECOND, .fabric = mad_fake_new(), .state = 4};
+    rig = (struct rig){.fabric = mad_fake_new(), .state = 4};
     destroy_fabric = rig.fabric->wire.destroy;
     rig.adapter = mad_fake_add(rig.fabric, 7, 1);
     rig.adapter->device = "mlx5_0";
@@ -161,59 +82,79 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
+void rig_link(const char *path, const char *target) {
+    char whole[PATH_MAX];
+    snprintf(whole, sizeof whole, "%s/%s", root, path);
+    assert_true(symlink(target, whole) == 0 || errno == EEXIST);
+}
+
+/* It is only moved aside, so that what takes its place has another inode, as in sysfs. */
+void rig_remove(const char *path) {
+    static unsigned removed;
+    char whole[PATH_MAX], aside[PATH_MAX];
+    snprintf(whole, sizeof whole, "%s/%s", root, path);
+    snprintf(aside, sizeof aside, "%s/removed-%u", root, removed++);
+    assert_true(rename(whole, aside) == 0 || errno == ENOENT);
+}
+
 int rig_teardown(void **state) {
     (void)state;
-    hca_exporter_plugin.close(collector);
-    flags_free(flags);
+    rig_end_collector();
+    server_close();
     assert_int_equal(rig.fabric->open_ports, 0);
     destroy_fabric(&rig.fabric->wire);
     return nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
-void rig_start(char *const *words) {
-    flags = flags_new();
-    flags_define(flags, hca_exporter_plugin.flags, hca_exporter_plugin.flag_count);
-    assert_true(flags_parse(flags, words, 0));
-    host = (struct plugin_host){.sysfs = root,
-                                .procfs = root,
-                                .interval = PLUGIN_SECOND,
-                                .submit = submit,
-                                .keep = keep,
-                                .sweep = sweep,
-                                .flag = flag,
-                                .number = number,
-                                .now = now,
-                                .next_tick = next_tick,
-                                .log = log_line};
-    collector = hca_exporter_plugin.open(&host);
-    assert_non_null(collector);
+/* What the server allocates is not the collector's doing. */
+static void uncounted(void (*action)(void)) {
+    unsigned allocations = rig.allocations;
+    action();
+    rig.allocations = allocations;
+}
+
+static void collect(void) {
     hca_exporter_plugin.collect(collector);
+    uncounted(server_end_round);
+}
+
+void rig_start_collector(void) {
+    collector = hca_exporter_plugin.open(&server.host);
+    assert_non_null(collector);
+    collect();
+}
+
+void rig_end_collector(void) {
+    hca_exporter_plugin.close(collector);
+    store_fall_silent(server.store);
+}
+
+void rig_start(char *const *words) {
+    server_open(&hca_exporter_plugin, words, PLUGIN_SECOND);
+    server.host.sysfs = server.host.procfs = root;
+    server.host.log = log_line;
+    rig_start_collector();
 }
 
 void rig_tick(unsigned seconds) {
     for (; seconds; seconds--) {
-        rig.now += PLUGIN_SECOND;
-        hca_exporter_plugin.collect(collector);
+        server.now += PLUGIN_SECOND;
+        collect();
     }
 }
 
-int64_t rig_value(enum table table, const char *keys, unsigned column) {
-    const struct row *row = find(table, keys);
-    if (!row || !row->values[column].kind)
-        return -1;
-    if (row->values[column].kind != PLUGIN_VALUE_NUMBER)
-        return (int64_t)row->totals[column].total;
-    return isnan(row->values[column].number) ? -1 : (int64_t)row->values[column].number;
+void rig_restart(enum server_ending ending, unsigned seconds) {
+    rig_end_collector();
+    server_end(ending);
+    server.now += seconds * PLUGIN_SECOND;
+    server_start();
+    rig_start_collector();
 }
 
-const char *rig_text(enum table table, const char *keys, unsigned column) {
-    const struct row *row = find(table, keys);
-    return row && row->values[column].kind ? row->texts[column] : NULL;
-}
-
-size_t rig_rows(enum table table) {
-    size_t count = 0;
-    for (size_t i = 0; i < PLUGIN_COUNT(rows); i++)
-        count += rows[i].used && rows[i].table == table;
-    return count;
+void rig_reboot(unsigned uptime_seconds) {
+    rig_end_collector();
+    server_end(SERVER_STOPPED);
+    server_reboot(uptime_seconds * PLUGIN_SECOND);
+    server_start();
+    rig_start_collector();
 }

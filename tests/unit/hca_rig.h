@@ -1,11 +1,11 @@
-/* The whole hca plugin on a simulated clock, with one port, over fakes of what no rig here has:
+/* The whole hca plugin and the simulated server, with one port, over fakes of what no rig here has:
  * an adapter's agents, RDMA netlink and ethtool. The linker's --wrap puts them in place. */
 #ifndef UNIT_HCA_RIG_H
 #define UNIT_HCA_RIG_H
 
-#include "common/counter.h"
 #include "plugins/hca/catalogue.h"
 #include "unit/mad_fake.h"
+#include "unit/server.h"
 
 struct rig_interface {
     const char *name;
@@ -16,7 +16,6 @@ struct rig_interface {
 
 /* Change any field between ticks. */
 extern struct rig {
-    uint64_t now;
     struct mad_fake *fabric;
     struct mad_fake_node *adapter, *peer;
     uint8_t state;            /* as netlink gives it */
@@ -34,13 +33,19 @@ int rig_teardown(void **state);
 
 /* A path under the tree, in which "PORT" stands for the folder of mlx5_0's port. */
 void rig_write(const char *path, const char *text);
+/* These two do nothing if it is so already. */
+void rig_link(const char *path, const char *target);
+void rig_remove(const char *path);
+
 /* The flags end with NULL. */
 void rig_start(char *const *flags);
 void rig_tick(unsigned seconds);
 
-/* `keys` are joined by spaces. A counter gives its total. Absent is -1, or NULL. */
-int64_t rig_value(enum table table, const char *keys, unsigned column);
-const char *rig_text(enum table table, const char *keys, unsigned column);
-size_t rig_rows(enum table table);
+/* The second takes a first sample. */
+void rig_end_collector(void);
+void rig_start_collector(void);
+/* Both of those, around a restart of the server. */
+void rig_restart(enum server_ending ending, unsigned seconds);
+void rig_reboot(unsigned uptime_seconds);
 
 #endif

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "common/memory.h"
-#include "plugins/fabric/catalogue.h"
 #include "plugins/fabric/sweep.h"
+#include "unit/fabric_plugin.h"
 #include "unit/mad_fake.h"
 #include "unit/unit.h"
 
@@ -15,12 +15,12 @@
 #define SWITCH 1 /* a node's LID is its index and its name */
 #define HOST 2
 
-/* What the daemon holds of a port. */
-struct row {
+/* What was submitted of a port. */
+struct submitted {
     bool present[2], submitted[2]; /* in the port table, and in the error table */
     uint64_t at;
-    struct plugin_value values[PORT_COLUMNS], errors[MAD_ERROR_COUNT];
-    struct counter all_errors, failures;
+    struct plugin_value values[PORT_COLUMNS];
+    struct counter failures;
 };
 
 static struct world {
@@ -35,36 +35,30 @@ static struct world {
     struct chips chips;
     struct shard shard;
     struct rows options;
-    struct row rows[NODES][PORTS + 1];
+    struct submitted rows[NODES][PORTS + 1];
 } * world;
 
-static void total(struct counter *counter, struct plugin_value value) {
-    if (value.kind == PLUGIN_VALUE_INCREMENT)
-        counter->total += value.count;
-    else if (value.kind == PLUGIN_VALUE_AT_LEAST && value.count > counter->total)
-        counter->total = value.count;
-}
-
 static void take_sample(const struct plugin_sample *sample) {
-    struct row *row =
+    struct submitted *row =
         &world->rows[strtol(sample->keys[0], NULL, 10)][strtol(sample->keys[3], NULL, 10)];
     bool errors = sample->table == TABLE_ERRORS;
     assert_false(row->submitted[errors]);
     row->submitted[errors] = true;
-    if (errors) {
-        memcpy(row->errors, sample->values, sizeof row->errors);
+    struct plugin_sample undated = *sample; /* the fake has a clock of its own */
+    undated.began = undated.ended = 0;
+    server.host.submit(&undated);
+    if (errors)
         return;
-    }
     row->at = world->fake->now;
     memcpy(row->values, sample->values, sizeof row->values);
-    total(&row->all_errors, row->values[PORT_ALL_ERRORS]);
-    total(&row->failures, row->values[PORT_READ_FAILURES]);
+    counter_add(&row->failures, row->values[PORT_READ_FAILURES].count);
 }
 
 static void sweep_table(unsigned table) {
     bool errors = table == TABLE_ERRORS;
+    server.host.sweep(table);
     for (size_t lid = 0; lid < NODES; lid++)
-        for (struct row *row = world->rows[lid]; row <= &world->rows[lid][PORTS]; row++) {
+        for (struct submitted *row = world->rows[lid]; row <= &world->rows[lid][PORTS]; row++) {
             row->present[errors] = row->submitted[errors];
             row->submitted[errors] = false;
         }
@@ -97,6 +91,7 @@ static struct mad_fake_node *add(uint16_t lid, uint8_t port_count) {
 static int set_up(void **state) {
     (void)state;
     world = memory_new(1, sizeof *world);
+    server_open(&FABRIC_PLUGIN, (char *[]){NULL}, PLUGIN_SECOND);
     world->fake = mad_fake_new();
     world->transport = mad_transport_new(&world->fake->wire, (struct mad_options){0});
     world->fabric.nodes = world->found;
@@ -113,12 +108,27 @@ static int tear_down(void **state) {
     chips_free(&world->chips);
     mad_transport_free(world->transport);
     free(world);
+    server_close();
     return 0;
 }
 
 static struct sweep_result sweep(void) {
     chips_update(&world->chips, &world->fabric, world->shard, world->fake->now);
-    return sweep_run(&world->chips, world->transport, world->via, &world->options);
+    struct sweep_result result =
+        sweep_run(&world->chips, world->transport, world->via, &world->options);
+    server.now += PLUGIN_SECOND;
+    server_end_round();
+    return result;
+}
+
+static int64_t served(unsigned table, unsigned node, unsigned port, unsigned column) {
+    char keys[32];
+    snprintf(keys, sizeof keys, "%u   %u", node, port);
+    return server_value(table, keys, column);
+}
+
+static int64_t all_errors(unsigned node, unsigned port) {
+    return served(TABLE_PORTS, node, port, PORT_ALL_ERRORS);
 }
 
 static bool absent(struct plugin_value value) {
@@ -126,18 +136,39 @@ static bool absent(struct plugin_value value) {
 }
 
 TEST(a_healthy_port_has_one_error_series_and_gains_only_the_kind_that_it_has) {
-    const struct row *row = &world->rows[SWITCH][5];
     assert_int_equal(sweep().ports, PORTS + 1);
-    assert_false(absent(row->values[PORT_ALL_ERRORS]) || row->present[1]);
+    assert_int_equal(all_errors(SWITCH, 5) + (int64_t)server_rows(TABLE_ERRORS), 0);
     world->agents[SWITCH]->ports[5].counters[MAD_ERROR_RECEIVE] = 3;
     sweep();
-    assert_int_equal(row->all_errors.total, 3);
-    for (int error = 0; error < MAD_ERROR_COUNT; error++)
-        assert_int_equal(absent(row->errors[error]), error != MAD_ERROR_RECEIVE);
     world->agents[SWITCH]->ports[5].counters[MAD_ERROR_RECEIVE] = 0;
     sweep();
-    assert_false(absent(row->errors[MAD_ERROR_RECEIVE]));
-    assert_false(world->rows[SWITCH][6].present[1]);
+    chips_free(&world->chips);
+    server_end(SERVER_KILLED);
+    server_reboot(PLUGIN_SECOND);
+    server_start();
+    sweep();
+    assert_int_equal(all_errors(SWITCH, 5), 3);
+    for (unsigned error = 0; error < MAD_ERROR_COUNT; error++)
+        assert_int_equal(served(TABLE_ERRORS, SWITCH, 5, error),
+                         error == MAD_ERROR_RECEIVE ? 3 : -1);
+    assert_int_equal(server_rows(TABLE_ERRORS), 1);
+}
+
+TEST(errors_during_a_stop_are_added_to_a_total_that_has_seen_a_clear) {
+    uint64_t *symbols = &world->agents[SWITCH]->ports[5].counters[MAD_ERROR_SYMBOL];
+    static const uint64_t READINGS[] = {100, 0, 3};
+    for (size_t i = 0; i < PLUGIN_COUNT(READINGS); i++) {
+        *symbols = READINGS[i];
+        sweep();
+    }
+    for (enum server_ending ending = SERVER_STOPPED; ending <= SERVER_KILLED; ending++) {
+        chips_free(&world->chips);
+        server_end(ending);
+        *symbols += 50;
+        server_start();
+        sweep();
+        assert_int_equal(all_errors(SWITCH, 5), 100 + *symbols);
+    }
 }
 
 TEST(the_sum_follows_any_run_of_errors_clears_silences_and_restarts) {
@@ -158,7 +189,7 @@ TEST(the_sum_follows_any_run_of_errors_clears_silences_and_restarts) {
         if (step % 11 == 0)
             chips_free(&world->chips);
         sweep();
-        assert_int_equal(world->rows[HOST][1].all_errors.total, happened);
+        assert_int_equal(all_errors(HOST, 1), happened);
     }
 }
 
@@ -169,7 +200,7 @@ TEST(a_dead_switch_costs_two_ports_timeouts_and_hides_nothing_else) {
     assert_int_equal(sweep().unanswered, PORTS);
     assert_int_equal(world->fake->now - start, 800 * MILLISECOND);
     assert_in_range(world->rows[HOST][1].at - start, 0, MILLISECOND);
-    const struct row *row = &world->rows[SWITCH][PORTS];
+    const struct submitted *row = &world->rows[SWITCH][PORTS];
     assert_int_equal(row->failures.total, 1);
     assert_true(absent(row->values[PORT_RECEIVE_BYTES]) && absent(row->values[PORT_ALL_ERRORS]));
 }
@@ -249,7 +280,7 @@ TEST(a_port_has_a_row_from_its_first_link_on) {
     world->ports[SWITCH][8].state = TOPOLOGY_DOWN;
     world->agents[SWITCH]->ports[8].counters[MAD_ERROR_LINK_DOWNED] = 1;
     sweep();
-    assert_int_equal(world->rows[SWITCH][8].all_errors.total, 1);
+    assert_int_equal(all_errors(SWITCH, 8), 1);
     assert_true(absent(world->rows[SWITCH][8].values[PORT_LINK_RATE]));
 }
 
@@ -263,7 +294,7 @@ TEST(a_port_that_has_no_route_yet_is_not_asked_and_is_no_failure) {
 }
 
 TEST(a_chip_that_is_gone_keeps_its_rows_without_values_for_an_hour) {
-    const struct row *row = &world->rows[HOST][1];
+    const struct submitted *row = &world->rows[HOST][1];
     sweep();
     world->fabric.node_count--;
     world->fake->now += CHIPS_MEMORY - PLUGIN_SECOND;
@@ -306,6 +337,7 @@ TEST(a_shard_is_a_number_from_one_up_to_a_count) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(a_healthy_port_has_one_error_series_and_gains_only_the_kind_that_it_has),
+        CASE(errors_during_a_stop_are_added_to_a_total_that_has_seen_a_clear),
         CASE(the_sum_follows_any_run_of_errors_clears_silences_and_restarts),
         CASE(a_dead_switch_costs_two_ports_timeouts_and_hides_nothing_else),
         CASE(one_lost_port_does_not_cost_a_switch_its_others),

@@ -55,10 +55,10 @@ TEST(a_slow_port_stays_in_its_group_and_does_not_stand_in_for_a_fast_one) {
     assert_null(expect_add(&groups, "count=2,link_layer=InfiniBand,rate=100"));
     assert_null(expect_add(&groups, "count=11"));
     for (size_t i = 0; i < PLUGIN_COUNT(ports); i++) {
-        double expected = 0;
+        struct expected_rate expected;
         assert_int_equal(expect_for_port(&groups, 7, ports[i].link_layer, ports[i].best, &expected),
                          ports[i].groups);
-        assert_true(expected == ports[i].expected);
+        assert_true(expected.least == ports[i].expected);
     }
     expect_free(&groups);
 }

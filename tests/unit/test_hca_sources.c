@@ -11,11 +11,11 @@
 #define START(...) rig_start((char *[]){__VA_ARGS__})
 
 static int64_t port_value(unsigned column) {
-    return rig_value(TABLE_PORT, PORT, column);
+    return server_value(TABLE_PORT, PORT, column);
 }
 
 static int64_t out_of_sequence(void) {
-    return rig_value(TABLE_PORT_TRANSPORT, PORT, TRANSPORT_rq_num_oos);
+    return server_value(TABLE_PORT_TRANSPORT, PORT, TRANSPORT_rq_num_oos);
 }
 
 static uint64_t *agent(enum mad_counter counter) {
@@ -41,8 +41,8 @@ TEST(a_sample_is_at_most_five_requests) {
     rig.adapter->refused = MAD_FAKE_BIT(MAD_PORT_INFO); /* as a virtual function does */
     rig_tick(2);
     assert_int_equal(requests_of_a_tick(), 5);
-    assert_string_equal(rig_text(TABLE_PORT, PORT, PORT_SOURCE), "mad");
-    assert_string_equal(rig_text(TABLE_PORT, PORT, PORT_DRIVER_SOURCE), "netlink");
+    assert_string_equal(server_text(TABLE_PORT, PORT, PORT_SOURCE), "mad");
+    assert_string_equal(server_text(TABLE_PORT, PORT, PORT_DRIVER_SOURCE), "netlink");
     assert_int_equal(rig.log_lines + port_value(PORT_READ_FAILURES), 0);
 }
 
@@ -55,7 +55,7 @@ TEST(wide_errors_pass_the_narrow_ceiling) {
     *agent(MAD_ERROR_SYMBOL) = UINT64_C(1) << 40;
     assert_int_equal(requests_of_a_tick(), 3);
     assert_int_equal(port_value(MAD_ERROR_SYMBOL), UINT64_C(1) << 40);
-    assert_int_equal(rig_value(TABLE_TRAFFIC, PORT, 1), 4000);
+    assert_int_equal(server_value(TABLE_TRAFFIC, PORT, 1), 4000);
 }
 
 TEST(the_errors_that_took_a_link_down_survive_the_change_to_sysfs) {
@@ -71,7 +71,7 @@ TEST(the_errors_that_took_a_link_down_survive_the_change_to_sysfs) {
     rig_write("PORT/counters/symbol_error", "52");
     rig_write("PORT/counters/link_downed", "1");
     rig_tick(1);
-    assert_string_equal(rig_text(TABLE_PORT, PORT, PORT_SOURCE), "sysfs");
+    assert_string_equal(server_text(TABLE_PORT, PORT, PORT_SOURCE), "sysfs");
     assert_int_equal(port_value(MAD_ERROR_SYMBOL), 100012);
     assert_int_equal(port_value(MAD_ERROR_LINK_DOWNED), 1);
 
@@ -79,7 +79,7 @@ TEST(the_errors_that_took_a_link_down_survive_the_change_to_sysfs) {
     *agent(MAD_ERROR_SYMBOL) += 7;
     *agent(MAD_ERROR_LINK_DOWNED) = 1;
     rig_tick(1);
-    assert_string_equal(rig_text(TABLE_PORT, PORT, PORT_SOURCE), "mad");
+    assert_string_equal(server_text(TABLE_PORT, PORT, PORT_SOURCE), "mad");
     assert_int_equal(port_value(MAD_ERROR_SYMBOL), 100012);
     assert_int_equal(port_value(MAD_ERROR_LINK_DOWNED), 1);
     assert_int_equal(rig.log_lines + port_value(PORT_CLEARS), 0);
@@ -94,7 +94,7 @@ TEST(an_agent_that_is_mute_is_asked_ever_less_often_and_logged_once) {
     assert_int_equal(port_value(PORT_STATE), 4);
     rig.adapter->mute = false;
     rig_tick(300);
-    assert_string_equal(rig_text(TABLE_PORT, PORT, PORT_SOURCE), "mad");
+    assert_string_equal(server_text(TABLE_PORT, PORT, PORT_SOURCE), "mad");
     assert_int_equal(rig.log_lines, 2);
 }
 
@@ -129,7 +129,7 @@ TEST(falling_back_from_netlink_to_a_sysfs_that_lags_is_no_reset) {
     START(NULL);
     rig.netlink_broken = true;
     rig_tick(1);
-    assert_string_equal(rig_text(TABLE_PORT, PORT, PORT_DRIVER_SOURCE), "sysfs");
+    assert_string_equal(server_text(TABLE_PORT, PORT, PORT_DRIVER_SOURCE), "sysfs");
     assert_int_equal(out_of_sequence(), 500);
     rig_write("PORT/hw_counters/out_of_sequence", "501");
     rig_tick(100);
@@ -138,7 +138,7 @@ TEST(falling_back_from_netlink_to_a_sysfs_that_lags_is_no_reset) {
     rig.netlink_broken = false;
     rig.out_of_sequence = 9000;
     rig_tick(300);
-    assert_string_equal(rig_text(TABLE_PORT, PORT, PORT_DRIVER_SOURCE), "netlink");
+    assert_string_equal(server_text(TABLE_PORT, PORT, PORT_DRIVER_SOURCE), "netlink");
     assert_int_equal(out_of_sequence(), 503);
 }
 
@@ -146,25 +146,25 @@ TEST(a_counter_that_only_netlink_has_is_served) {
     START(NULL);
     rig.optional_counter = true;
     rig_tick(1);
-    assert_int_equal(rig_value(TABLE_PORT_EVENTS, PORT " cc_rx_ce_pkts", 0), 12);
+    assert_int_equal(server_value(TABLE_PORT_EVENTS, PORT " cc_rx_ce_pkts", 0), 12);
 }
 
 TEST(a_mute_peer_is_left_out_and_harms_nothing) {
     rig.peer->mute = true;
     START(NULL);
     rig_tick(100);
-    assert_null(rig_text(TABLE_PORT, PORT, PORT_PEER_SYSTEM));
-    assert_string_equal(rig_text(TABLE_PORT, PORT, PORT_SOURCE), "mad");
+    assert_null(server_text(TABLE_PORT, PORT, PORT_PEER_SYSTEM));
+    assert_string_equal(server_text(TABLE_PORT, PORT, PORT_SOURCE), "mad");
     rig.peer->mute = false;
     rig_tick(300);
-    assert_string_equal(rig_text(TABLE_PORT, PORT, PORT_SUBJECT),
+    assert_string_equal(server_text(TABLE_PORT, PORT, PORT_SUBJECT),
                         "mlx5_0 port 1 (cabled to leaf7/U1 port 5)");
 }
 
 TEST(fec_is_never_asked_of_an_agent_that_does_not_offer_it) {
     START(NULL);
     rig_tick(100);
-    assert_int_equal(rig.adapter->asked[MAD_EXTENDED_SPEEDS_COUNTERS] + rig_rows(TABLE_FEC), 0);
+    assert_int_equal(rig.adapter->asked[MAD_EXTENDED_SPEEDS_COUNTERS] + server_rows(TABLE_FEC), 0);
     assert_int_equal(port_value(PORT_FEC_ERRORS), -1);
 }
 
@@ -174,27 +174,28 @@ TEST(fec_blocks_on_infiniband_are_sampled_slowly_and_judged) {
     *agent(MAD_FEC_CORRECTED) = 90000;
     *agent(MAD_FEC_UNCORRECTABLE) = 70;
     START(NULL);
-    assert_int_equal(rig_value(TABLE_FEC, PORT, FEC_CORRECTED), 90000);
+    assert_int_equal(server_value(TABLE_FEC, PORT, FEC_CORRECTED), 90000);
     assert_int_equal(port_value(PORT_FEC_ERRORS), 0);
     *agent(MAD_FEC_UNCORRECTABLE) += 11;
     rig_tick(100);
     assert_int_equal(rig.adapter->asked[MAD_EXTENDED_SPEEDS_COUNTERS], 11);
-    assert_int_equal(rig_value(TABLE_FEC, PORT, FEC_UNCORRECTABLE), 81);
+    assert_int_equal(server_value(TABLE_FEC, PORT, FEC_UNCORRECTABLE), 81);
     assert_int_equal(port_value(PORT_FEC_ERRORS), 1);
 }
 
 TEST(roce_has_fec_and_pauses_even_as_queues_are_added) {
     make_roce("eth0");
     START(NULL);
-    assert_int_equal(rig_value(TABLE_FEC, PORT, FEC_CORRECTED), 1000);
-    assert_int_equal(rig_value(TABLE_FEC, PORT, FEC_UNCORRECTABLE), 3);
-    assert_int_equal(port_value(PORT_PAUSE_STORM), 0);
+    assert_int_equal(server_value(TABLE_FEC, PORT, FEC_CORRECTED), 1000);
+    assert_int_equal(server_value(TABLE_FEC, PORT, FEC_UNCORRECTABLE), 3);
+    assert_int_equal(port_value(PORT_PAUSE_STORM), -1);
     rig.interfaces[0].queues *= 2;
     rig.interfaces[0].paused += 6000000;
     rig_tick(10);
-    assert_int_equal(rig_rows(TABLE_PAUSE), 1);
-    assert_int_equal(rig_value(TABLE_PAUSE, PORT " receive 3", 0), 6250000);
+    assert_int_equal(server_rows(TABLE_PAUSE), 1);
+    assert_int_equal(server_value(TABLE_PAUSE, PORT " receive 3", 0), 6250000);
     assert_int_equal(port_value(PORT_PAUSE_STORM), 1);
+    rig.interfaces[0].paused += 5000000;
     rig_tick(10);
     assert_int_equal(port_value(PORT_PAUSE_STORM), 0);
 }
@@ -203,13 +204,13 @@ TEST(a_bond_sums_its_members_and_losing_one_is_no_reset) {
     make_roce("bond0");
     rig_write("class/net/bond0/bonding/slaves", "eth0 eth1\n");
     START(NULL);
-    assert_int_equal(rig_value(TABLE_PAUSE, PORT " receive 3", 0), 300000);
+    assert_int_equal(server_value(TABLE_PAUSE, PORT " receive 3", 0), 300000);
     rig.interfaces[1].broken = true;
     rig_tick(10);
-    assert_int_equal(rig_value(TABLE_FEC, PORT, FEC_CORRECTED), -1);
+    assert_int_equal(server_value(TABLE_FEC, PORT, FEC_CORRECTED), -1);
     rig_write("class/net/bond0/bonding/slaves", "eth0\n");
     rig_tick(10);
-    assert_int_equal(rig_value(TABLE_FEC, PORT, FEC_CORRECTED), 1500);
+    assert_int_equal(server_value(TABLE_FEC, PORT, FEC_CORRECTED), 1500);
 }
 
 TEST(owners_are_capped_and_the_rest_still_counted) {
@@ -223,12 +224,13 @@ TEST(owners_are_capped_and_the_rest_still_counted) {
         rig_write(path, "4:cpuset:/slurm/uid_1000/job_77/step_0\n");
     }
     START(NULL);
-    assert_int_equal(rig_value(TABLE_QUEUE_PAIRS, "mlx5_0 77 solver0", 0), 5);
-    assert_int_equal(rig_rows(TABLE_QUEUE_PAIRS), OWNERS_MAX + 1);
-    assert_int_equal(rig_value(TABLE_QUEUE_PAIRS, "mlx5_0  (other)", 0), 50 - 5 - (OWNERS_MAX - 1));
+    assert_int_equal(server_value(TABLE_QUEUE_PAIRS, "mlx5_0 77 solver0", 0), 5);
+    assert_int_equal(server_rows(TABLE_QUEUE_PAIRS), OWNERS_MAX + 1);
+    assert_int_equal(server_value(TABLE_QUEUE_PAIRS, "mlx5_0  (other)", 0),
+                     50 - 5 - (OWNERS_MAX - 1));
     rig.queue_pairs = 0;
     rig_tick(10);
-    assert_int_equal(rig_rows(TABLE_QUEUE_PAIRS), 0);
+    assert_int_equal(server_rows(TABLE_QUEUE_PAIRS), 0);
 }
 
 TEST(pcie_degraded_must_be_seen_twice) {
@@ -250,12 +252,12 @@ TEST(ports_missing_is_held_for_three_seconds_and_clears) {
     START("--collector.hca.expect=count=1", NULL);
     rig.state = 2;
     rig_tick(3);
-    assert_int_equal(rig_value(TABLE_NODE, "", NODE_PORTS_MISSING), 0);
+    assert_int_equal(server_value(TABLE_NODE, "", NODE_PORTS_MISSING), 0);
     rig_tick(1);
-    assert_int_equal(rig_value(TABLE_NODE, "", NODE_PORTS_MISSING), 1);
+    assert_int_equal(server_value(TABLE_NODE, "", NODE_PORTS_MISSING), 1);
     rig.state = 4;
     rig_tick(1);
-    assert_int_equal(rig_value(TABLE_NODE, "", NODE_PORTS_MISSING), 0);
+    assert_int_equal(server_value(TABLE_NODE, "", NODE_PORTS_MISSING), 0);
 }
 
 static void assert_steady(void) {

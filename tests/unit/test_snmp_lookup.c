@@ -7,6 +7,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "snmp/lookup.h"
+#include "unit/toy.h"
 
 #define NOW (1000 * PLUGIN_SECOND)
 #define ROOT "1.3.9"
@@ -60,7 +61,7 @@ static const char *text_of(const struct object_id *id) {
 static int set_up(void **state) {
     (void)state;
     catalogue = catalogue_new(&PLUGIN);
-    store = store_new(catalogue, &retention);
+    store = store_new(catalogue, &retention, &toy_judging);
     struct object_id root = id_of(ROOT);
     lookup = lookup_new(&(struct stores){&store, 1}, &root);
     return 0;
@@ -131,9 +132,9 @@ TEST(a_walk_goes_by_table_column_length_and_number) {
 TEST(a_walk_goes_on_from_a_row_that_has_gone) {
     add_row("a", "1", ABSENT);
     assert_string_equal(next(ROWS, false), ROWS ".11.1.97.1");
-    store_sweep(store, KEYED);
+    store_sweep(store, KEYED, 0);
     add_row("b", "1", ABSENT);
-    store_sweep(store, KEYED);
+    store_sweep(store, KEYED, 0);
     store_publish(store);
     assert_string_equal(next(ROWS ".11.1.97.1", false), ROWS ".11.1.98.1");
 }

@@ -6,6 +6,7 @@
 #include "core/self.h"
 #include "core/store.h"
 #include "snmp/notifier.h"
+#include "unit/toy.h"
 
 #define START (1000 * PLUGIN_SECOND)
 
@@ -13,12 +14,14 @@ static struct retention retention = {.window = 60 * PLUGIN_SECOND};
 static struct catalogue *catalogue;
 static struct store *store;
 static struct notifier *notifier;
+static const char *muted; /* these subjects are */
 
 static int set_up(void **state) {
     (void)state;
     catalogue = catalogue_new(&self_plugin);
-    store = store_new(catalogue, &retention);
+    store = store_new(catalogue, &retention, &toy_judging);
     notifier = notifier_new(PLUGIN_WARNING, 6);
+    muted = "";
     return 0;
 }
 
@@ -31,8 +34,9 @@ static int tear_down(void **state) {
 }
 
 static void submit(const char *subject, enum plugin_severity severity) {
-    struct plugin_value values[SELF_RAISED_COLUMNS] = {[SELF_RAISED_SEVERITY] =
-                                                           plugin_number(severity)};
+    struct plugin_value values[SELF_RAISED_COLUMNS] = {
+        [SELF_RAISED_SEVERITY] = plugin_number(severity),
+        [SELF_RAISED_MUTED] = plugin_text(strstr(muted, subject) ? "muted" : NULL)};
     store_submit(store,
                  &(struct plugin_sample){
                      SELF_RAISED, {"test", "bad", subject}, values, START, START, PLUGIN_FOREVER});
@@ -44,7 +48,7 @@ static void raise_only(const char *subjects) {
         submit((char[]){*at, '\0'}, *at <= '9'   ? PLUGIN_NOTICE
                                     : *at <= 'Z' ? PLUGIN_CRITICAL
                                                  : PLUGIN_WARNING);
-    store_sweep(store, SELF_RAISED);
+    store_sweep(store, SELF_RAISED, 0);
     store_publish(store);
     struct snapshot snapshot;
     store_snapshot(store, &snapshot);
@@ -101,6 +105,26 @@ TEST(flapping_that_could_not_be_told_is_told_as_one_round_or_its_outcome) {
     }
     raise_only("b");
     assert_string_equal(deliver_all(START), "+a+b-a");
+}
+
+TEST(one_that_is_acknowledged_is_told_only_if_it_outlasts_that_or_was_told_before) {
+    raise_only("ab");
+    assert_string_equal(deliver_all(START), "+a+b");
+    muted = "abcd";
+    raise_only("abcd");
+    assert_string_equal(deliver_all(START), "");
+    muted = "";
+    raise_only("ac");
+    assert_string_equal(deliver_all(START), "+a-b+c");
+}
+
+TEST(after_a_restart_what_goes_on_is_told_again_and_what_has_ended_is_cleared) {
+    muted = "ab";
+    raise_only("ab");
+    assert_string_equal(deliver_all(START), "");
+    muted = "";
+    raise_only("a");
+    assert_string_equal(deliver_all(START), "+a-b");
 }
 
 TEST(one_that_was_not_delivered_is_given_again) {
@@ -162,6 +186,8 @@ int main(void) {
         CASE(each_change_is_told_once_and_notices_are_not),
         CASE(past_the_rate_they_wait_and_the_critical_go_first),
         CASE(flapping_that_could_not_be_told_is_told_as_one_round_or_its_outcome),
+        CASE(one_that_is_acknowledged_is_told_only_if_it_outlasts_that_or_was_told_before),
+        CASE(after_a_restart_what_goes_on_is_told_again_and_what_has_ended_is_cleared),
         CASE(one_that_was_not_delivered_is_given_again),
         CASE(a_long_outage_forgets_only_what_came_and_went_unseen),
         CASE(whatever_is_lost_the_manager_ends_up_with_the_truth),

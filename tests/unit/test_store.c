@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
-#include "core/conditions.h"
+#include "core/raised.h"
 #include "http/exposition.h"
 #include "unit/toy.h"
 #include "unit/unit.h"
@@ -17,7 +17,11 @@ static void add_raised(const struct raised *raised, void *out) {
 
 static void assert_raised(struct toy *toy, const char *expected) {
     struct buffer found = {0};
-    conditions_visit(&(struct stores){&toy->store, 1}, toy->now, add_raised, &found);
+    struct snapshot snapshot;
+    store_end_round(toy->store, toy->now);
+    store_snapshot(toy->store, &snapshot);
+    raised_visit(toy->store, &snapshot, toy->now, add_raised, &found);
+    store_release(&snapshot);
     assert_string_equal(buffer_text(&found), expected);
     buffer_free(&found);
 }
@@ -47,10 +51,10 @@ TEST(a_sweep_spares_the_rows_that_were_sampled_or_kept) {
     const char *devices[] = {"mlx5_1", "mlx5_10", "mlx5_2"};
     for (size_t i = 0; i < 3; i++)
         toy_step(toy, devices[i], TOY_LEVEL, plugin_number(1));
-    store_sweep(toy->store, 0);
+    store_sweep(toy->store, 0, 0);
     store_keep(toy->store, 0, devices, 1);
     toy_step(toy, "mlx5_2", TOY_LEVEL, plugin_number(1));
-    store_sweep(toy->store, 0);
+    store_sweep(toy->store, 0, 0);
     assert_int_equal(toy_rows(toy), 3); /* until the batch ends */
     store_publish(toy->store);
     assert_int_equal(toy_rows(toy), 2);
@@ -67,8 +71,8 @@ TEST(rows_past_the_cap_are_counted_and_the_budget_holds_and_comes_back) {
     assert_int_equal(toy_rows(toy), TOY_MAX_ROWS);
     assert_int_equal(store_table(toy->store, 0)->refused, 3);
     assert_in_range(toy->retention.budget, 1, BUDGET / 8);
-    store_sweep(toy->store, 0);
-    store_sweep(toy->store, 0);
+    store_sweep(toy->store, 0, 0);
+    store_sweep(toy->store, 0, 0);
     store_publish(toy->store);
     assert_int_equal(toy->retention.budget, BUDGET);
     toy_free(toy);
@@ -102,6 +106,9 @@ TEST(a_stale_row_withholds_its_values_but_for_those_marked) {
     assert_true(toy_number(toy, TOY_STALE, ASPECT_VALUE) == 0);
     toy->now++;
     assert_true(isnan(toy_number(toy, TOY_LEVEL, ASPECT_VALUE)));
+    assert_true(
+        isnan(toy_number(toy, TOY_STALE, ASPECT_VALUE))); /* the collector may be to blame */
+    store_end_round(toy->store, toy->now);
     assert_true(toy_number(toy, TOY_STALE, ASPECT_VALUE) == 1);
     toy_step(toy, "a", TOY_STAMP, plugin_number(7));
     toy->now += 60 * PLUGIN_SECOND;
@@ -119,8 +126,9 @@ TEST(down_needs_to_have_been_up_and_outlasts_staleness) {
     toy->now += 10 * PLUGIN_SECOND;
     assert_raised(toy, "device a port 1: down;device a port 1: stale;");
     toy_step(toy, "a", TOY_NAME, plugin_text("the uplink"));
-    toy->now += 10 * PLUGIN_SECOND;
-    assert_raised(toy, "the uplink: stale;");
+    assert_raised(toy, "the uplink: down;the uplink: stale;");
+    toy_step(toy, "a", TOY_LEVEL, plugin_number(1));
+    assert_raised(toy, "the uplink: down;");
     toy_free(toy);
 }
 
@@ -189,12 +197,12 @@ TEST(rows_and_texts_may_go_while_they_are_being_read) {
         char name[] = {(char)('a' + unit_random(&seed) % 8), 0};
         toy_step(race.toy, name, TOY_NAME, plugin_text(unit_random(&seed) % 2 ? name : "other"));
         if (unit_random(&seed) % 4 == 0)
-            store_sweep(race.toy->store, 0);
+            store_sweep(race.toy->store, 0, 0);
     }
     race.stop = true;
     pthread_join(reader, NULL);
-    store_sweep(race.toy->store, 0);
-    store_sweep(race.toy->store, 0);
+    store_sweep(race.toy->store, 0, 0);
+    store_sweep(race.toy->store, 0, 0);
     store_publish(race.toy->store);
     assert_int_equal(race.toy->retention.budget, BUDGET); /* every row was freed */
     toy_free(race.toy);

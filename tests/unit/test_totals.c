@@ -27,16 +27,13 @@ TEST(a_restored_row_is_unseen_until_sampled_and_outlasts_sweeps_and_restarts) {
     struct toy *toy = toy_new(PLUGIN_SECOND, 0);
     read_raw(toy, 100);
     read_raw(toy, 3);
-    toy_step(toy, "a", TOY_DOWN, plugin_verdict(false));
     toy = restart(toy, false);
-    store_sweep(toy->store, 0);
+    store_sweep(toy->store, 0, 0);
     store_publish(toy->store);
     assert_int_equal(toy_rows(toy), 0);
     toy = restart(toy, false);
     read_raw(toy, 5);
     assert_int_equal(total(toy, TOY_BYTES), 4 * 105);
-    toy_step(toy, "a", TOY_DOWN, plugin_verdict(true));
-    assert_true(toy_number(toy, TOY_DOWN, ASPECT_VALUE) == 1);
     toy_free(toy);
 }
 
@@ -61,7 +58,7 @@ TEST(a_self_restoring_row_is_saved_only_at_a_clean_stop) {
         struct toy *toy = toy_new(PLUGIN_SECOND, 0);
         toy_step(toy, "a", TOY_TIME, plugin_at_least(50));
         toy_step(toy, "a", TOY_TIME, plugin_increment(7));
-        assert_false(store_table(toy->store, 0)->changes & ROW_IRREPLACEABLE);
+        assert_false(store_table(toy->store, 0)->changes & TABLE_TOTALS_URGENT);
         toy = restart(toy, final);
         toy_step(toy, "a", TOY_TIME, plugin_at_least(20));
         assert_int_equal(total(toy, TOY_TIME), final ? 57 : 20);
@@ -75,7 +72,7 @@ TEST(the_first_rise_of_a_total_asks_for_a_save_and_later_ones_do_not) {
     for (size_t i = 0; i < PLUGIN_COUNT(READINGS); i++) {
         store_table(toy->store, 0)->changes = 0;
         read_raw(toy, READINGS[i]);
-        assert_int_equal((store_table(toy->store, 0)->changes & ROW_IRREPLACEABLE) != 0, i == 2);
+        assert_int_equal((store_table(toy->store, 0)->changes & TABLE_TOTALS_URGENT) != 0, i == 2);
     }
     read_raw(toy, 102); /* at rest when it is saved, it may still move unsaved */
     toy = restart(toy, false);
@@ -134,6 +131,8 @@ TEST(format_1_opens_though_tables_and_columns_have_since_gone) {
     buffer_append(&bytes, HEAD, sizeof HEAD);
     add_column(&bytes, "dropped", 9, 9);
     add_column(&bytes, "bytes", 412, 3);
+    buffer_append(&bytes, "down\0\10\0\0", 9); /* it was clear */
+    buffer_append(&bytes, (uint64_t[2]){0}, 16);
     buffer_append(&bytes, "", 1);
     uint32_t sum = (uint32_t)crc32_z(0, (const Bytef *)bytes.data, bytes.length);
     buffer_append(&bytes, &sum, sizeof sum);
@@ -142,6 +141,8 @@ TEST(format_1_opens_though_tables_and_columns_have_since_gone) {
     assert_int_equal(totals_read(toy->store, bytes.data, bytes.length, "boot"), TOTALS_RESTORED);
     read_raw(toy, 4);
     assert_int_equal(total(toy, TOY_BYTES), 416);
+    toy_step(toy, "a", TOY_DOWN, plugin_verdict(true));
+    assert_true(toy_number(toy, TOY_DOWN, ASPECT_VALUE) == 1);
     buffer_free(&bytes);
     toy_free(toy);
 }

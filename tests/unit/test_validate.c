@@ -21,6 +21,14 @@ TEST(good_catalogues_pass) {
 TEST(a_column_that_would_spoil_a_scrape_or_a_walk_is_named) {
     static const struct plugin_column FIRST = {
         "first", .value = {"x_total", .labels = "a=\"1\"", .snmp_column = 20, .snmp_name = "X"}};
+    static const struct plugin_rule RULES[] = {
+        {.columns = "first"},
+        {PLUGIN_STUCK, .columns = "first third"},
+        {PLUGIN_FALLS, .columns = "first", .limit = "3", .window = "1m"},
+        {PLUGIN_GAINS, .columns = "first", .limit = "3", .window = "60"},
+    };
+#define RULED(n)                                                                                   \
+    { "b", PLUGIN_CONDITION, .severity = PLUGIN_NOTICE, .rules = &RULES[n], .rule_count = 1 }
     static const struct {
         struct plugin_column column;
         const char *fault;
@@ -39,6 +47,12 @@ TEST(a_column_that_would_spoil_a_scrape_or_a_walk_is_named) {
         {{"b", .value = {.snmp_column = 3, .snmp_name = "Y"}}, "start at 20"},
         {{"b", .value = {.snmp_column = 21}}, "needs a name"},
         {{"b", .type = PLUGIN_CONDITION}, "severity"},
+        {{"b", PLUGIN_GAUGE, .hold = "3s"}, "do not suit its type"},
+        {{"b", PLUGIN_CONDITION, .severity = PLUGIN_NOTICE, .hold = "no.flag"}, "its hold"},
+        {RULED(0), "a rule's kind"},
+        {RULED(1), "a column that is not there"},
+        {RULED(2), "do not suit its kind"},
+        {RULED(3), "a duration for its window"},
         {{"key", PLUGIN_TEXT, .value.metric = "y"}, "repeats a key"},
     };
     for (size_t i = 0; i < PLUGIN_COUNT(CASES); i++) {

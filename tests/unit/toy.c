@@ -31,12 +31,18 @@ static const struct plugin_table TABLE = {
 
 const struct plugin toy_plugin = {PLUGIN_ABI, "toy", .tables = &TABLE, .table_count = 1};
 
+static uint64_t wall(void) {
+    return PLUGIN_SECOND;
+}
+
+const struct judging toy_judging = {.wall = wall};
+
 struct toy *toy_new(uint64_t interval, size_t budget) {
     struct toy *toy = memory_new(1, sizeof *toy);
     toy->catalogue = catalogue_new(&toy_plugin);
     toy->retention.window = toy->retention.history = 60 * PLUGIN_SECOND;
     toy->retention.budget = budget;
-    toy->store = store_new(toy->catalogue, &toy->retention);
+    toy->store = store_new(toy->catalogue, &toy->retention, &toy_judging);
     toy->now = 1000 * PLUGIN_SECOND;
     toy->interval = interval;
     return toy;

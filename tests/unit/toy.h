@@ -10,6 +10,8 @@ enum { TOY_MAX_ROWS = 40 };
 
 extern const struct plugin toy_plugin; /* one table, keyed by a text and a number */
 
+extern const struct judging toy_judging; /* tells nobody, and has no flags */
+
 struct toy {
     struct catalogue *catalogue;
     struct retention retention;

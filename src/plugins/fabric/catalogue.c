@@ -22,7 +22,7 @@
 #define CONDITION(id, family, text, level, wrong, remedy, column, snmp)                            \
     {                                                                                              \
         .name = (id), .type = PLUGIN_CONDITION, .severity = (level), .meaning = (wrong),           \
-        .advice = (remedy),                                                                        \
+        .advice = (remedy), .hold = "collector.fabric.persistence",                                \
         .value = {OUTPUT(family, text, column, snmp), .labels = "condition=\"" id "\""},           \
     }
 
@@ -232,6 +232,7 @@ const struct plugin_table fabric_tables[TABLE_COUNT] = {
                      .snmp_arc = 5,
                      .max_rows = FABRIC_MAX_PORTS,
                      .keys = {PLACE_KEYS(true)},
+                     .options = PLUGIN_OUTLASTS_BOOT,
                      COLUMNS(port_columns)},
     [TABLE_ERRORS] = {.name = "errors",
                       .help = "The fabric's ports that have errors, with the kinds that they have.",
@@ -239,5 +240,6 @@ const struct plugin_table fabric_tables[TABLE_COUNT] = {
                       .snmp_arc = 6,
                       .max_rows = FABRIC_MAX_PORTS,
                       .keys = {PLACE_KEYS(true)},
+                      .options = PLUGIN_OUTLASTS_BOOT | PLUGIN_SPARSE,
                       COLUMNS(error_columns)},
 };

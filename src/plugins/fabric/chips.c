@@ -84,8 +84,6 @@ static void attach(struct chip *chip, const struct topology_node *node) {
 
 static void forget(struct chips *chips, struct chip *chip) {
     tdelete(chip, &chips->by_name, compare_names);
-    for (unsigned number = 1; number <= chip->port_count; number++)
-        free(chip->ports[number].errors);
     free(chip->ports);
     free(chip);
 }

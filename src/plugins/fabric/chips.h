@@ -2,7 +2,6 @@
 #ifndef FABRIC_CHIPS_H
 #define FABRIC_CHIPS_H
 
-#include "common/counter.h"
 #include "mad/decode.h"
 #include "topology/topology.h"
 
@@ -10,10 +9,10 @@
 #define CHIPS_MEMORY (3600 * PLUGIN_SECOND)
 
 struct chip_port {
-    struct counter *errors; /* the twelve; NULL until one of them is above zero */
-    bool listed;            /* it has had a link, so it has a row */
-    bool counted;           /* its errors have been read */
-    uint8_t fec;            /* enum mad_fec, at this width and speed */
+    uint64_t link_downed; /* as last read */
+    bool listed;          /* it has had a link, so it has a row */
+    bool counted;         /* its errors have been read */
+    uint8_t fec;          /* enum mad_fec, at this width and speed */
     uint8_t width, speed;
 };
 

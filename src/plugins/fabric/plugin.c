@@ -60,12 +60,6 @@ static const struct plugin_flag flags[] = {
      .help = "Sweep only the Kth of N parts of the fabric."},
 };
 
-/* A failure that may repeat at each interval. */
-struct trouble {
-    char *message; /* NULL while there is none */
-    unsigned streak;
-};
-
 struct fabric {
     const struct plugin_host *host;
     struct topology_options options;
@@ -75,10 +69,10 @@ struct fabric {
     struct topology *plan;  /* the last good one */
     struct name_map *names; /* likewise */
     double plan_read_at, discovered_at;
-    struct trouble plan_trouble, mismatch, trouble;
+    char *plan_trouble, *mismatch,
+        *trouble;      /* failures that may repeat; NULL while there is none */
     uint64_t interval; /* between two samples of a row, which is longer if a cycle overruns */
     uint64_t sweep_took;
-    struct report report;
     struct chips chips;
     struct mad_transport *transport;
 };
@@ -92,18 +86,18 @@ static double seconds(uint64_t nanoseconds) {
 }
 
 /* Takes over `error`, which is NULL for a success. Logs only what is news. */
-static void note(const struct fabric *fabric, struct trouble *trouble, char *error,
-                 const char *consequence, const char *recovery) {
-    if (error && (!trouble->message || strcmp(error, trouble->message) != 0))
+static void note(const struct fabric *fabric, char **trouble, char *error, const char *consequence,
+                 const char *recovery) {
+    if (error && (!*trouble || strcmp(error, *trouble) != 0))
         fabric->host->log(PLUGIN_WARN, "%s; %s", error, consequence);
-    else if (!error && trouble->message)
+    else if (!error && *trouble)
         fabric->host->log(PLUGIN_INFO, "%s", recovery);
-    free(trouble->message);
-    *trouble = (struct trouble){error, error ? trouble->streak + 1 : 0};
+    free(*trouble);
+    *trouble = error;
 }
 
-static struct plugin_value verdict_on(const struct fabric *fabric, const struct trouble *trouble) {
-    return plugin_verdict(trouble->streak >= (fabric->host->once ? 1 : fabric->report.persistence));
+static struct plugin_value verdict_on(const char *trouble) {
+    return trouble ? plugin_evidence(trouble) : plugin_verdict(false);
 }
 
 static struct plugin_value count_cables(const struct topology *topology) {
@@ -150,8 +144,10 @@ static char *load_plan(struct fabric *fabric) {
 
 static void reload_plan(struct fabric *fabric) {
     const char *file = fabric->plan_path ? fabric->plan_path : fabric->options.node_name_map;
-    if (!file)
+    if (!file) {
+        fabric->host->sweep(TABLE_PLAN); /* a plan_broken from before the flag was taken away */
         return;
+    }
     char *error = load_plan(fabric);
     note(fabric, &fabric->plan_trouble, error,
          fabric->plan || !fabric->plan_path ? "keeping the last good plan"
@@ -159,7 +155,7 @@ static void reload_plan(struct fabric *fabric) {
          "the plan can be read again");
     struct plugin_value values[PLAN_COLUMNS] = {
         [PLAN_SUBJECT] = plugin_text(error ? error : file),
-        [PLAN_BROKEN] = verdict_on(fabric, &fabric->plan_trouble),
+        [PLAN_BROKEN] = verdict_on(fabric->plan_trouble),
     };
     if (fabric->plan) {
         values[PLAN_CHIPS] = plugin_number((double)fabric->plan->node_count);
@@ -177,8 +173,13 @@ static void compare(struct fabric *fabric, struct topology *actual) {
                  : NULL,
          "check the plan and --" FLAG("device") ", or name a node with --" FLAG("node-name-map"),
          "the plan matches the fabric again");
+    fabric->host->progress();
     if (is_on(fabric, FLAG("findings")))
-        report_submit(&fabric->report, findings, fabric->plan, fabric->interval);
+        report_submit(&(struct report){fabric->host, fabric->plan, fabric->interval,
+                                       foreign || (fabric->plan_path && !fabric->plan)},
+                      findings);
+    else
+        fabric->host->sweep(TABLE_FINDINGS);
     findings_free(findings);
 }
 
@@ -242,7 +243,7 @@ static uint64_t collect(void *state) {
     if (fabric->discovered_at > 0)
         status[STATUS_TIMESTAMP] = plugin_number(fabric->discovered_at);
     status[STATUS_SUBJECT] = plugin_text(error ? error : "the fabric");
-    status[STATUS_DISCOVERY_FAILED] = verdict_on(fabric, &fabric->trouble);
+    status[STATUS_DISCOVERY_FAILED] = verdict_on(fabric->trouble);
     submit(fabric, TABLE_STATUS, status);
     return 0;
 }
@@ -251,12 +252,11 @@ static void close_fabric(void *state) {
     struct fabric *fabric = state;
     mad_transport_free(fabric->transport);
     chips_free(&fabric->chips);
-    report_free(&fabric->report);
     topology_free(fabric->plan);
     name_map_free(fabric->names);
-    free(fabric->plan_trouble.message);
-    free(fabric->mismatch.message);
-    free(fabric->trouble.message);
+    free(fabric->plan_trouble);
+    free(fabric->mismatch);
+    free(fabric->trouble);
     free(fabric->local_name);
     free(fabric);
 }
@@ -293,10 +293,9 @@ static void *open_fabric(const struct plugin_host *host) {
         return NULL;
     }
     fabric->interval = host->interval;
-    fabric->report =
-        (struct report){.host = host, .persistence = (unsigned)host->number(FLAG("persistence"))};
     uint64_t timeout = (uint64_t)(host->number(FLAG("timeout")) * (double)PLUGIN_SECOND);
-    struct mad_options options = {.timeout = timeout, .window = MAD_MAX_IN_FLIGHT / 2};
+    struct mad_options options = {
+        .timeout = timeout, .window = MAD_MAX_IN_FLIGHT / 2, .progress = host->progress};
     fabric->transport = mad_transport_new(mad_wire_umad(), options);
     return fabric;
 }
@@ -308,7 +307,7 @@ const struct plugin hca_exporter_plugin = {
     .snmp_arc = 4,
     .needs = PLUGIN_NEEDS_UMAD,
     .interval = "60s",
-    .timeout_seconds = 900,
+    .timeout_seconds = 30, /* since a query last ended */
     .tables = fabric_tables,
     .table_count = TABLE_COUNT,
     .flags = flags,

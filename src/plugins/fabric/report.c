@@ -1,13 +1,14 @@
 /* Serves a comparison's findings as counts, rows and conditions. */
 #include "plugins/fabric/report.h"
 
-#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/memory.h"
 #include "plugins/fabric/catalogue.h"
+
+enum { FINDING_KEYS = 5 };
 
 static const unsigned conditions[FINDING_KINDS] = {
     [FINDING_MISSING_SYSTEM] = CONDITION_SWITCH_MISSING,
@@ -23,31 +24,6 @@ static const unsigned conditions[FINDING_KINDS] = {
     [FINDING_WRONG_SPEED] = CONDITION_LINK_DEGRADED,
     [FINDING_UNREACHABLE] = CONDITION_UNREACHABLE,
 };
-
-struct streak {
-    char *identity;
-    unsigned length;
-};
-
-static int compare_streaks(const void *one, const void *other) {
-    return strcmp(((const struct streak *)one)->identity, ((const struct streak *)other)->identity);
-}
-
-static void free_streak(void *streak) {
-    free(((struct streak *)streak)->identity);
-    free(streak);
-}
-
-/* Carries a finding's streak from the last comparison into `streaks`, and returns its length. */
-static unsigned extend_streak(const struct report *report, const struct finding *finding,
-                              void **streaks) {
-    struct streak *streak = memory_new(1, sizeof *streak);
-    streak->identity = memory_format("%d\n%s\n%s\n%s\n%u", finding->kind, finding->system,
-                                     finding->board, finding->chip, finding->port);
-    struct streak **last = tfind(streak, &report->streaks, compare_streaks);
-    streak->length = last ? (*last)->length + 1 : 1;
-    return (*(struct streak **)memory_check(tsearch(streak, streaks, compare_streaks)))->length;
-}
 
 static int compare_texts(const void *one, const void *other) {
     return strcmp(*(const char *const *)one, *(const char *const *)other);
@@ -79,8 +55,9 @@ static unsigned condition_of(const struct finding *finding, struct switches swit
     return condition;
 }
 
+/* One that is not `listed` is kept if it was, but not brought up to date. */
 static void submit_finding(const struct report *report, const struct finding *finding,
-                           unsigned condition, unsigned streak, uint64_t interval) {
+                           unsigned condition, bool listed) {
     struct plugin_value values[FINDING_COLUMNS] = {
         [FINDING_PRESENT] = plugin_number(1),
         [FINDING_MESSAGE] = plugin_text(finding->message),
@@ -88,55 +65,51 @@ static void submit_finding(const struct report *report, const struct finding *fi
         [FINDING_PEER_SYSTEM] = plugin_text(finding->peer_system),
         [FINDING_PEER_BOARD] = plugin_text(finding->peer_board),
     };
-    if (!report->host->once)
-        values[condition] = plugin_verdict(streak >= report->persistence);
+    for (unsigned column = CONDITION_SWITCH_MISSING; column < FINDING_COLUMNS; column++)
+        values[column] = column == condition && !report->host->once
+                             ? plugin_evidence(finding->message)
+                             : plugin_not_applicable();
     char port[12] = "";
     if (finding->port)
         snprintf(port, sizeof port, "%u", finding->port);
-    report->host->submit(&(struct plugin_sample){
+    struct plugin_sample sample = {
         .table = TABLE_FINDINGS,
         .keys = {finding_kind_name(finding->kind), finding->system, finding->board, finding->chip,
                  port},
         .values = values,
-        .interval = interval,
-    });
+        .interval = report->interval,
+    };
+    if (listed)
+        report->host->submit(&sample);
+    else
+        report->host->keep(TABLE_FINDINGS, sample.keys, FINDING_KEYS);
 }
 
 /* Without a plan, only `unreachable` can be counted. */
-static void submit_counts(const struct report *report, const size_t *counts, bool planned,
-                          uint64_t interval) {
+static void submit_counts(const struct report *report, const size_t *counts) {
     for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++) {
         struct plugin_value count = plugin_number((double)counts[kind]);
-        if (planned || kind == FINDING_UNREACHABLE)
+        if (report->plan || kind == FINDING_UNREACHABLE)
             report->host->submit(&(struct plugin_sample){.table = TABLE_KINDS,
                                                          .keys = {finding_kind_name(kind)},
                                                          .values = &count,
-                                                         .interval = interval});
+                                                         .interval = report->interval});
     }
 }
 
-void report_submit(struct report *report, const struct findings *findings,
-                   const struct topology *plan, uint64_t interval) {
+void report_submit(const struct report *report, const struct findings *findings) {
     /* Each kind has its own share of the table, so that a flood of one hides no other. */
-    struct switches switches = list_switches(plan);
+    struct switches switches = list_switches(report->plan);
     size_t counts[FINDING_KINDS] = {0};
-    void *streaks = NULL;
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->items[i];
         unsigned condition = condition_of(finding, switches);
-        if (++counts[finding->kind] <= FABRIC_FINDINGS_OF_A_KIND ||
-            condition == CONDITION_SWITCH_MISSING)
-            submit_finding(report, finding, condition, extend_streak(report, finding, &streaks),
-                           interval);
+        submit_finding(report, finding, condition,
+                       ++counts[finding->kind] <= FABRIC_FINDINGS_OF_A_KIND ||
+                           condition == CONDITION_SWITCH_MISSING);
     }
-    report->host->sweep(TABLE_FINDINGS);
-    submit_counts(report, counts, plan, interval);
-    report_free(report);
-    report->streaks = streaks;
+    if (!report->partial)
+        report->host->sweep(TABLE_FINDINGS);
+    submit_counts(report, counts);
     free(switches.names);
-}
-
-void report_free(struct report *report) {
-    tdestroy(report->streaks, free_streak);
-    report->streaks = NULL;
 }

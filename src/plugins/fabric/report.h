@@ -1,20 +1,19 @@
-/* Submits findings, and raises the condition of each that persists. */
+/* Submits findings. The daemon raises the condition of each that persists. */
 #ifndef FABRIC_REPORT_H
 #define FABRIC_REPORT_H
 
 #include "plugin.h"
 #include "topology/compare.h"
 
-/* Set the first two; the rest starts as zero. */
 struct report {
     const struct plugin_host *host;
-    unsigned persistence; /* the comparisons in a row that raise a condition */
-    void *streaks;        /* of the last comparison's findings */
+    const struct topology *plan; /* NULL without one */
+    uint64_t interval;           /* the time until the next report */
+    /* A plan was asked for, but is broken or of another fabric. That is no sign of a repair, so the
+     * findings from before stay. */
+    bool partial;
 };
 
-/* `plan` is NULL without one. `interval` is the time until the next report. */
-void report_submit(struct report *report, const struct findings *findings,
-                   const struct topology *plan, uint64_t interval);
-void report_free(struct report *report);
+void report_submit(const struct report *report, const struct findings *findings);
 
 #endif

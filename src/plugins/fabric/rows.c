@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "common/memory.h"
 #include "plugins/fabric/catalogue.h"
 
 struct peer_text {
@@ -31,25 +30,6 @@ static void describe_link(struct plugin_value *values, const struct topology_por
     values[PORT_PEER_GUID] = plugin_text(text->guid);
 }
 
-/* Each error is extended before the sum is taken: in a sum of readings, one counter that was
- * cleared would look like a reset of all. Returns what they gained together. */
-static uint64_t count_errors(struct chip_port *port, const struct plugin_value *readings,
-                             bool *retrained) {
-    for (int error = 0; error < MAD_ERROR_COUNT && !port->errors; error++)
-        if (readings[error].count)
-            port->errors = memory_new(MAD_ERROR_COUNT, sizeof *port->errors);
-    struct counter sum = {0};
-    for (int error = 0; port->errors && error < MAD_ERROR_COUNT; error++) {
-        struct counter *counter = &port->errors[error];
-        uint64_t before = counter->total;
-        counter_update(counter, readings[error].count, readings[error].format);
-        counter_add(&sum, counter->total - before);
-        if (error == MAD_ERROR_LINK_DOWNED && counter->total != before)
-            *retrained = port->counted;
-    }
-    return sum.total;
-}
-
 static void take_counters(struct plugin_value *values, struct chip_port *port,
                           const struct mad_counter_read *read) {
     for (int column = PORT_TRANSMIT_WAIT; column <= PORT_RECEIVE_PACKETS; column++)
@@ -57,9 +37,12 @@ static void take_counters(struct plugin_value *values, struct chip_port *port,
     values[PORT_READ_FAILURES] = plugin_increment(read->status != MAD_OK);
     bool retrained = false;
     if (read->values[MAD_ERROR_SYMBOL].kind == PLUGIN_VALUE_READING) { /* and so are the others */
-        uint64_t gained = count_errors(port, read->values, &retrained);
-        values[PORT_ALL_ERRORS] =
-            port->counted ? plugin_increment(gained) : plugin_at_least(gained);
+        /* The daemon sums the totals: in a sum of readings, one counter that was cleared would
+         * look like a reset of all. */
+        values[PORT_ALL_ERRORS] = plugin_sum(TABLE_ERRORS);
+        uint64_t link_downed = read->values[MAD_ERROR_LINK_DOWNED].count;
+        retrained = port->counted && link_downed && link_downed != port->link_downed;
+        port->link_downed = link_downed;
         port->counted = true;
     }
     /* The link may have come back with another code, whose counters lie elsewhere. */
@@ -72,12 +55,16 @@ static void take_counters(struct plugin_value *values, struct chip_port *port,
     values[PORT_FEC_UNCORRECTABLE] = read->values[MAD_FEC_UNCORRECTABLE];
 }
 
+/* Zeros are sent too, since only the daemon knows whether a counter was above zero once. */
 static void submit_errors(const struct rows *rows, struct plugin_sample sample,
-                          const struct chip_port *port, const struct mad_counter_read *read) {
+                          const struct mad_counter_read *read) {
     struct plugin_value values[MAD_ERROR_COUNT] = {0};
-    for (int error = 0; read && error < MAD_ERROR_COUNT; error++)
-        if (rows->zero_errors || port->errors[error].total)
-            values[error] = read->values[error];
+    for (int error = 0; read && error < MAD_ERROR_COUNT; error++) {
+        struct plugin_value reading = read->values[error];
+        values[error] = reading.kind && !rows->zero_errors
+                            ? plugin_sparse(reading.count, reading.format)
+                            : reading;
+    }
     sample.table = TABLE_ERRORS;
     sample.values = values;
     rows->host->submit(&sample);
@@ -100,7 +87,6 @@ void rows_submit(const struct rows *rows, struct chip *chip, unsigned number,
                                    .began = read ? read->began : 0,
                                    .ended = read ? read->ended : 0,
                                    .interval = rows->interval};
+    submit_errors(rows, sample, read);
     rows->host->submit(&sample);
-    if (rows->zero_errors || port->errors)
-        submit_errors(rows, sample, port, read);
 }

@@ -78,6 +78,11 @@ static const struct plugin_column pause[] = {{
                               .snmp_units = "microseconds"),
 }};
 
+static const struct plugin_rule ports_missing[] = {
+    {PLUGIN_SHARED_BY, .table = "port", .columns = "groups active", .gate = "shortfalls"}};
+static const struct plugin_rule adapter_lost[] = {
+    {PLUGIN_NOT_BACK, .table = "port", .window = "1m"}};
+
 static const struct plugin_column node[NODE_COLUMNS] = {
     {.name = "subject",
      .type = PLUGIN_TEXT,
@@ -87,11 +92,25 @@ static const struct plugin_column node[NODE_COLUMNS] = {
     {.name = "ports_missing",
      .type = PLUGIN_CONDITION,
      .severity = PLUGIN_CRITICAL,
+     .options = PLUGIN_RAISED_AT_START | PLUGIN_REQUIRED,
+     CATALOGUE_HOLD,
+     CATALOGUE_RULES(ports_missing),
      .meaning = "an expected port is absent or not active",
      .advice = "Run ibstat. For an absent adapter, read dmesg and lspci. For a port that is down, "
                "check its cable; for one that is initializing, the subnet manager.",
      .value = CATALOGUE_OUTPUT("hca_node_condition", "1 while the node has this condition.", 21,
                                "PortsMissing", .labels = "condition=\"ports_missing\"")},
+    {.name = "adapter_lost",
+     .type = PLUGIN_CONDITION,
+     .severity = PLUGIN_WARNING,
+     CATALOGUE_HOLD,
+     CATALOGUE_RULES(adapter_lost),
+     .meaning = "an adapter that was active before the last boot is not back",
+     .advice = "Look for it in lspci and dmesg, and check its cable. If it was taken out on "
+               "purpose, run hcactl forget adapter_lost.",
+     .value = CATALOGUE_OUTPUT("hca_node_condition", NULL, 22, "AdapterLost",
+                               .labels = "condition=\"adapter_lost\"")},
+    CATALOGUE_INPUT(TEXT, "shortfalls", 0),
 };
 
 static const struct plugin_column group[GROUP_COLUMNS] = {
@@ -135,13 +154,18 @@ static const struct plugin_column compat_info[COMPAT_INFO_COLUMNS] = {
 #define ONE_COLUMN(...)                                                                            \
     .columns = (const struct plugin_column[]){CATALOGUE_COLUMN(__VA_ARGS__)}, .column_count = 1
 
+static const struct plugin_loss port_loss = {CATALOGUE_FLAG("vanished-for"),
+                                             .include = CATALOGUE_FLAG("device-include"),
+                                             .exclude = CATALOGUE_FLAG("device-exclude")};
+
 enum { FEW = 2048, MANY = 65536 };
 
 const struct plugin_table catalogue_tables[TABLE_COUNT] = {
     [TABLE_DEVICE] = {TABLE("device", "hcaDevice", 1, FEW, "The RDMA devices."),
                       .keys = {KEY("device", "Name", "The RDMA device's name.")}, COLUMNS(device)},
     [TABLE_PORT] = {TABLE("port", "hcaPort", 2, FEW, "Each port's state, errors and conditions."),
-                    .history = true, .keys = {PORT_KEYS}, COLUMNS(catalogue_port_columns)},
+                    .history = true, .keys = {PORT_KEYS}, COLUMNS(catalogue_port_columns),
+                    .loss = &port_loss},
     [TABLE_TRAFFIC] = {TABLE("traffic", "hcaTraffic", 3, FEW, "Each port's traffic."),
                        .history = true, .keys = {PORT_KEYS}, COLUMNS(catalogue_traffic_columns)},
     [TABLE_PORT_TRANSPORT] = {TABLE("port_transport", "hcaTransport", 4, FEW,
@@ -196,7 +220,8 @@ const struct plugin_table catalogue_tables[TABLE_COUNT] = {
                            ONE_COLUMN(GAUGE, "queue_pairs", "hca_device_queue_pairs",
                                       "Queue pairs that a job's command holds on the device.", 20,
                                       "QueuePairs")},
-    [TABLE_NODE] = {TABLE("node", "hcaNode", 14, 1, "The verdict on the ports that are expected."),
+    [TABLE_NODE] = {TABLE("node", "hcaNode", 14, 1,
+                          "Whether the node has the ports that it should."),
                     COLUMNS(node)},
     [TABLE_GROUP] = {TABLE("group", "hcaPortGroup", 15, FEW, "Each group of expected ports."),
                      .keys = {KEY("group", "Name", "The group's name, or else its definition.")},

@@ -7,7 +7,7 @@
 #include "plugins/hca/compat.h"
 #include "plugins/hca/transport.h"
 
-enum table {
+enum hca_table {
     /* Sampled at every interval. */
     TABLE_PORT,
     TABLE_TRAFFIC,
@@ -64,6 +64,18 @@ enum port_column {
     PORT_STALE,
     PORT_COUNTER_OVERFLOW,
     PORT_RETRIES_EXCEEDED,
+    /* Inputs of the rules and of the journal. */
+    PORT_IDENTITY,
+    PORT_PLACE,
+    PORT_ACTIVE,
+    PORT_GIGABITS,
+    PORT_LEAST_GIGABITS,
+    PORT_MOST_GIGABITS,
+    PORT_DRIVER_DOWNS,
+    PORT_GROUPS,
+    PORT_LINK,
+    PORT_PEER,
+    PORT_FIRMWARE,
     PORT_COLUMNS,
 };
 
@@ -88,7 +100,13 @@ enum device_column {
     DEVICE_COLUMNS,
 };
 
-enum node_column { NODE_SUBJECT, NODE_PORTS_MISSING, NODE_COLUMNS };
+enum node_column {
+    NODE_SUBJECT,
+    NODE_PORTS_MISSING,
+    NODE_ADAPTER_LOST,
+    NODE_SHORTFALLS,
+    NODE_COLUMNS
+};
 enum group_column { GROUP_EXPECTED, GROUP_ACTIVE, GROUP_COLUMNS };
 
 extern const struct plugin_table catalogue_tables[TABLE_COUNT];
@@ -110,6 +128,13 @@ extern const struct plugin_column catalogue_traffic_columns[TRAFFIC_COLUMNS];
         .name = (id), .type = PLUGIN_TEXT, .meaning = (what),                                      \
         .value = CATALOGUE_OUTPUT(family, text, column, snmp)                                      \
     }
+
+#define CATALOGUE_INPUT(kind, id, more)                                                            \
+    { .name = (id), .type = PLUGIN_##kind, .options = PLUGIN_INPUT | (more) }
+
+#define CATALOGUE_FLAG(name) "collector.hca." name
+#define CATALOGUE_RULES(array) .rules = (array), .rule_count = PLUGIN_COUNT(array)
+#define CATALOGUE_HOLD .hold = CATALOGUE_FLAG("hold")
 
 #define CATALOGUE_PER_HOUR .hide_zero = true, .snmp_units = "errors per hour", .snmp_scale = 3600
 

@@ -22,10 +22,20 @@ static void find_in_kernel(struct device *device, uint64_t now) {
                       rdma_find_device(access->name, &access->index) == 0;
 }
 
+static void read_guid(struct device *device, uint64_t now) {
+    char text[32];
+    if (now < device->next_guid)
+        return;
+    sysfs_read(text, sizeof text, "%s/node_guid", device->access.path);
+    device->guid = parse_guid(text);
+    device->next_guid = now + SETTINGS_RARE_INTERVAL;
+}
+
 static void read_full(void *data) {
     struct device *device = data;
     const struct plugin_host *host = device->access.settings->host;
     find_in_kernel(device, host->now());
+    read_guid(device, host->now());
     for (size_t i = 0; i < device->port_count; i++)
         port_read(&device->ports[i].port, &device->access, device->with_traffic);
     device->began = host->now();
@@ -155,6 +165,7 @@ const struct device_port *device_find_port(const struct device *device, const ch
 void device_inherit(struct device *device, const struct device *old) {
     device->has_rows = old->has_rows && strcmp(device->name, old->name) == 0;
     device->pcie_hold = old->pcie_hold;
+    device->pcie_degraded = old->pcie_degraded;
     if (!*device->pci_address) /* it is on its way out */
         memcpy(device->pci_address, old->pci_address, sizeof device->pci_address);
     for (size_t i = 0; i < device->port_count; i++) {

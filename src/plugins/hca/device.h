@@ -5,9 +5,10 @@
 #define HCA_DEVICE_H
 
 #include "plugins/hca/board.h"
-#include "plugins/hca/judge.h"
 #include "plugins/hca/owners.h"
 #include "plugins/hca/pool.h"
+#include "plugins/hca/readings.h"
+#include "plugins/hca/symptoms.h"
 
 struct slow_port {
     struct port_identity identity; /* a copy, as the full sample may be changing the original */
@@ -24,9 +25,14 @@ struct slow_sample {
 
 /* What only the collector's thread touches. It passes from a device to its replacement. */
 struct port_record {
-    struct judge judge;
-    uint32_t groups;   /* of expected ports, that it counts in */
-    unsigned failures; /* of fast samples, not yet reported */
+    struct readings readings;
+    struct pause_readings pauses;
+    struct symptom pause_storm; /* by the last slow sample */
+    bool has_fec;               /* its counters have been read */
+    bool active;                /* when its state was last known */
+    double best_gigabits;       /* which decides between groups that differ in rate */
+    uint32_t groups;            /* of expected ports, that it counts in */
+    unsigned failures;          /* of fast samples, not yet reported */
 };
 
 struct device_port {
@@ -48,6 +54,7 @@ struct device {
     struct driver_counters driver;
     struct attempt attempt;
     uint64_t began, ended;
+    uint64_t guid, next_guid; /* its node GUID, or 0; and when to read that again */
 
     struct task slow;
     struct slow_sample slow_sample;
@@ -58,7 +65,9 @@ struct device {
     char pci_address[BOARD_TEXT_SIZE]; /* empty but for a physical function */
     uint32_t groups;
     struct hold pcie_hold;
-    struct plugin_value pcie_verdict;
+    struct symptom pcie_degraded;
+    char firmware[BOARD_TEXT_SIZE];
+    uint64_t slow_ended; /* when the last slow sample that was reported did */
     uint64_t next_slow, next_thorough, asked;
     bool has_rows, overdue;
     struct device *next;

@@ -130,18 +130,20 @@ static bool fits_better(double rate, double rival, double best) {
 }
 
 uint32_t expect_for_port(const struct groups *groups, uint32_t allowed, const char *link_layer,
-                         double best_gigabits, double *gigabits) {
-    *gigabits = 0;
+                         double best_gigabits, struct expected_rate *rate) {
+    *rate = (struct expected_rate){0};
     for (size_t i = 0; i < groups->count; i++) {
         const struct group *group = &groups->items[i];
         if (group->link_layer && strcasecmp(group->link_layer, link_layer) != 0)
             allowed &= ~(1U << i);
         if (allowed & 1U << i && group->gigabits > 0 &&
-            fits_better(group->gigabits, *gigabits, best_gigabits))
-            *gigabits = group->gigabits;
+            fits_better(group->gigabits, rate->least, best_gigabits))
+            rate->least = group->gigabits;
+        if (allowed & 1U << i && group->gigabits > rate->most)
+            rate->most = group->gigabits;
     }
     for (size_t i = 0; i < groups->count; i++)
-        if (groups->items[i].gigabits > 0 && groups->items[i].gigabits != *gigabits)
+        if (groups->items[i].gigabits > 0 && groups->items[i].gigabits != rate->least)
             allowed &= ~(1U << i);
     return allowed;
 }

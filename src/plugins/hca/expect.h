@@ -30,9 +30,15 @@ void expect_free(struct groups *groups);
 /* Sets of groups have a bit for each. These are the groups that a device's name allows. */
 uint32_t expect_for_device(const struct groups *groups, const char *name);
 
-/* Narrows those to the groups that a port counts in, and gives the rate that it should have, or 0.
+/* In Gb/s; 0 where none is expected. */
+struct expected_rate {
+    double least; /* that of its group */
+    double most;  /* that of the fastest group that it may once have been in */
+};
+
+/* Narrows those to the groups that a port counts in, and gives the rate that it should have.
  * Of groups that differ in rate, a port is in the slowest that it has never been faster than. */
 uint32_t expect_for_port(const struct groups *groups, uint32_t allowed, const char *link_layer,
-                         double best_gigabits, double *gigabits);
+                         double best_gigabits, struct expected_rate *rate);
 
 #endif

@@ -35,22 +35,6 @@ static void free_retired(struct inventory *inventory) {
     }
 }
 
-/* Those that the device's heir, if it has one, lacks: an adapter that leaves loses its ports first.
- */
-static void remember_lost_ports(struct inventory *inventory, const struct device *device,
-                                const struct device *heir) {
-    for (size_t i = 0; *device->pci_address && i < device->port_count; i++) {
-        const struct device_port *slot = &device->ports[i];
-        if (!slot->record.judge.down.was_well || (heir && device_find_port(heir, slot->port.key)))
-            continue;
-        struct lost_port *lost = memory_new(1, sizeof *lost);
-        *lost = (struct lost_port){.device = memory_text(device->name), .next = inventory->lost};
-        memcpy(lost->port, slot->port.key, sizeof lost->port);
-        memcpy(lost->pci_address, device->pci_address, sizeof lost->pci_address);
-        inventory->lost = lost;
-    }
-}
-
 static bool wanted(const struct inventory *inventory, const char *name) {
     const struct settings *settings = inventory->settings;
     return settings_want_device(settings, name) &&
@@ -63,10 +47,8 @@ static bool lay_out(struct inventory *inventory, struct entry *entry) {
     if (wanted(inventory, entry->name) &&
         !(device = device_new(inventory->settings, inventory->path, entry->name)))
         return false;
-    if (old && device) {
+    if (old && device)
         device_inherit(device, old);
-        remember_lost_ports(inventory, old, device);
-    }
     if (old)
         retire(inventory, old);
     entry->device = device;
@@ -134,16 +116,12 @@ static bool outdated(struct device *device, uint64_t now) {
 }
 
 /* A renamed device keeps its inode. */
-static bool pass_on(struct inventory *inventory, const struct entry *old) {
+static void pass_on(struct inventory *inventory, const struct entry *old) {
     for (size_t i = 0; i < inventory->entry_count; i++) {
         const struct entry *entry = &inventory->entries[i];
-        if (!entry->seen || entry->inode != old->inode)
-            continue;
-        if (entry->device)
+        if (entry->seen && entry->inode == old->inode && entry->device)
             device_inherit(entry->device, old->device);
-        return true;
     }
-    return false;
 }
 
 static void drop_unseen(struct inventory *inventory) {
@@ -151,10 +129,10 @@ static void drop_unseen(struct inventory *inventory) {
         struct entry *entry = &inventory->entries[i];
         if (entry->seen || inventory->unreadable)
             continue;
-        if (entry->device && !pass_on(inventory, entry))
-            remember_lost_ports(inventory, entry->device, NULL);
-        if (entry->device)
+        if (entry->device) {
+            pass_on(inventory, entry);
             retire(inventory, entry->device);
+        }
         free(entry->name);
         memmove(entry, entry + 1, (--inventory->entry_count - i) * sizeof *entry);
     }
@@ -167,38 +145,6 @@ static void gather_devices(struct inventory *inventory) {
     for (size_t i = 0; i < inventory->entry_count; i++)
         if (inventory->entries[i].device)
             inventory->devices[inventory->count++] = inventory->entries[i].device;
-}
-
-static bool is_back(const struct inventory *inventory, const struct lost_port *lost) {
-    for (size_t i = 0; i < inventory->count; i++) {
-        const struct device *device = inventory->devices[i];
-        bool same = strcmp(device->name, lost->device) == 0 ||
-                    strcmp(device->pci_address, lost->pci_address) == 0;
-        if (same && device_find_port(device, lost->port))
-            return true;
-    }
-    return false;
-}
-
-static void review_lost_ports(struct inventory *inventory, uint64_t now) {
-    const struct settings *settings = inventory->settings;
-    for (struct lost_port **link = &inventory->lost; *link;) {
-        struct lost_port *lost = *link;
-        bool fresh = !lost->since;
-        if (fresh)
-            lost->since = now;
-        if (now - lost->since >= settings->thresholds.vanished_for || is_back(inventory, lost)) {
-            *link = lost->next;
-            free(lost->device);
-            free(lost);
-            continue;
-        }
-        if (fresh)
-            settings->host->log(PLUGIN_WARN,
-                                "%s port %s: its adapter at %s has vanished; see dmesg",
-                                lost->device, lost->port, lost->pci_address);
-        link = &lost->next;
-    }
 }
 
 bool inventory_update(struct inventory *inventory, uint64_t now) {
@@ -214,7 +160,6 @@ bool inventory_update(struct inventory *inventory, uint64_t now) {
     }
     if (inventory->changed)
         gather_devices(inventory);
-    review_lost_ports(inventory, now);
     free_retired(inventory);
     return inventory->changed;
 }
@@ -228,7 +173,6 @@ bool inventory_free(struct inventory *inventory) {
         free(inventory->entries[i].name);
     }
     free_retired(inventory);
-    review_lost_ports(inventory, PLUGIN_FOREVER);
     pool_free(inventory->pool);
     pool_free(inventory->fast_pool);
     free(inventory->entries);

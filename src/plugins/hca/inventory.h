@@ -13,14 +13,6 @@ struct entry {
     bool seen;
 };
 
-/* A port that had been active when its adapter left the PCI bus. */
-struct lost_port {
-    char *device;
-    char port[12], pci_address[BOARD_TEXT_SIZE];
-    uint64_t since;
-    struct lost_port *next;
-};
-
 struct inventory {
     const struct settings *settings;
     struct pool *pool, *fast_pool;
@@ -28,7 +20,6 @@ struct inventory {
 
     struct device **devices; /* those that are wanted */
     size_t count, capacity;
-    struct lost_port *lost;
 
     struct entry *entries;
     size_t entry_count, entry_capacity, cursor;

@@ -7,6 +7,10 @@
 
 #define LINK_BYTES_PER_GIGABIT 125e6
 
+/* For plugin_column.states. */
+#define LINK_STATES ",down,init,armed,active,deferred"
+#define LINK_PHYSICAL_STATES ",asleep,polling,disabled,training,up,recovering,testing"
+
 enum { LINK_ACTIVE = 4, LINK_PHYSICALLY_UP = 5 };
 
 struct link {

@@ -1,4 +1,4 @@
-/* The verdict on the node: whether the ports that it should have are active. */
+/* The node's row: whether the ports that it should have are active. */
 #include "plugins/hca/node.h"
 
 #include <stdio.h>
@@ -10,7 +10,7 @@ static unsigned count_active(const struct inventory *inventory, size_t group) {
         const struct device *device = inventory->devices[i];
         for (size_t port = 0; port < device->port_count; port++) {
             const struct port_record *record = &device->ports[port].record;
-            active += record->judge.active && record->groups & 1U << group;
+            active += record->active && record->groups & 1U << group;
         }
     }
     return active;
@@ -24,27 +24,44 @@ static bool warming(const struct inventory *inventory) {
     return false;
 }
 
-void node_report(const struct inventory *inventory, struct hold *missing, uint64_t now) {
+static void report_group(const struct settings *settings, const struct group *group,
+                         unsigned active) {
+    struct plugin_value row[GROUP_COLUMNS] = {plugin_number(group->count), plugin_number(active)};
+    settings->host->submit(
+        &(struct plugin_sample){.table = TABLE_GROUP, .keys = {group->name}, .values = row});
+}
+
+void node_report(struct node *node, const struct inventory *inventory) {
     const struct settings *settings = inventory->settings;
     char subject[PLUGIN_MAX_TEXT + 1] = "this node";
-    bool short_of_ports = false;
-    if (!settings->groups.count)
-        return;
+    struct buffer *evidence = &node->evidence;
+    evidence->length = node->shortfalls.length = 0;
     for (size_t i = 0; i < settings->groups.count; i++) {
         const struct group *group = &settings->groups.items[i];
         unsigned active = count_active(inventory, i);
-        struct plugin_value row[GROUP_COLUMNS] = {plugin_number(group->count),
-                                                  plugin_number(active)};
-        settings->host->submit(
-            &(struct plugin_sample){.table = TABLE_GROUP, .keys = {group->name}, .values = row});
-        if (active < group->count && !short_of_ports)
+        report_group(settings, group, active);
+        buffer_format(&node->shortfalls, "%u ", active < group->count ? group->count - active : 0);
+        if (active >= group->count)
+            continue;
+        if (!evidence->length)
             snprintf(subject, sizeof subject, "this node (%u of %u ports active in %.200s)", active,
                      group->count, group->name);
-        short_of_ports |= active < group->count;
+        buffer_format(evidence, "%s%u of %u ports are active in %s", evidence->length ? "; " : "",
+                      active, group->count, group->name);
     }
-    struct plugin_value row[NODE_COLUMNS] = {plugin_text(subject)};
-    if (missing->was_well || missing->faulty || !short_of_ports || !warming(inventory))
+    struct plugin_value row[NODE_COLUMNS] = {[NODE_SUBJECT] = plugin_text(subject),
+                                             [NODE_SHORTFALLS] =
+                                                 plugin_text(buffer_text(&node->shortfalls))};
+    node->counted |= !evidence->length || !warming(inventory);
+    if (!settings->groups.count)
+        row[NODE_PORTS_MISSING] = plugin_not_applicable();
+    else if (node->counted)
         row[NODE_PORTS_MISSING] =
-            plugin_verdict(hold_update(missing, settings->thresholds.hold, now, short_of_ports));
+            evidence->length ? plugin_evidence(buffer_text(evidence)) : plugin_verdict(false);
     settings->host->submit(&(struct plugin_sample){.table = TABLE_NODE, .values = row});
+}
+
+void node_free(struct node *node) {
+    buffer_free(&node->evidence);
+    buffer_free(&node->shortfalls);
 }

@@ -1,9 +1,19 @@
-/* The verdict on the node: whether the ports that it should have are active. */
+/* The node's row, and those of its groups of expected ports. */
 #ifndef HCA_NODE_H
 #define HCA_NODE_H
 
+#include "common/buffer.h"
 #include "plugins/hca/inventory.h"
 
-void node_report(const struct inventory *inventory, struct hold *missing, uint64_t now);
+/* All zero has reported nothing. */
+struct node {
+    bool
+        counted; /* its ports have been, so a device that is slow to answer is waited for no more */
+    struct buffer evidence, shortfalls;
+};
+
+/* Call after the ports are swept. */
+void node_report(struct node *node, const struct inventory *inventory);
+void node_free(struct node *node);
 
 #endif

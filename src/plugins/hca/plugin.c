@@ -14,7 +14,7 @@
 struct collector {
     struct settings settings;
     struct inventory inventory;
-    struct hold ports_missing;
+    struct node node;
     uint64_t next_tick;
     bool told_of_namespace;
 };
@@ -150,10 +150,10 @@ static void tick(struct collector *collector, uint64_t now) {
         else if (settings->traffic_interval)
             keep_rows(host, device, TABLE_TRAFFIC, TABLE_TRAFFIC + 1);
     }
-    for (const struct lost_port *lost = inventory->lost; lost; lost = lost->next)
-        report_lost(settings, lost, now);
-    node_report(inventory, &collector->ports_missing, now);
-    sweep_tables(host, TABLE_PORT, TABLE_DEVICE);
+    if (!inventory->unreadable) /* which is no sign that an adapter has gone */
+        sweep_tables(host, TABLE_PORT, TABLE_NODE);
+    node_report(&collector->node, inventory);
+    sweep_tables(host, TABLE_NODE, TABLE_DEVICE);
 }
 
 /* Between ticks: what the fast samples have queued, and reads that ended after their tick. */
@@ -203,6 +203,7 @@ static void close_plugin(void *state) {
     struct collector *collector = state;
     if (!inventory_free(&collector->inventory))
         return; /* a stuck read still uses it all */
+    node_free(&collector->node);
     settings_free(&collector->settings);
     free(collector);
 }

@@ -34,7 +34,7 @@ struct port_reading {
 
     bool has_traffic; /* not while the fast samples have it */
     struct traffic_sample traffic;
-    /* Now and then, while MADs serve, the errors as sysfs has them. See history_bridge(). */
+    /* Now and then, while MADs serve, the errors as sysfs has them. See readings_bridge(). */
     bool has_shadow;
     struct plugin_value shadow[PORT_ERROR_FILES];
 };

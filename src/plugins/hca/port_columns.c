@@ -1,5 +1,6 @@
 /* The columns of the two main tables: a port's state, errors and conditions, and its traffic. */
 #include "plugins/hca/catalogue.h"
+#include "plugins/hca/link.h"
 
 #define OVERFLOW(counter, column, snmp)                                                            \
     CATALOGUE_OUTPUT("hca_port_counters_overflowed",                                               \
@@ -12,6 +13,7 @@
         .name = error "_errors",                                                                   \
         .type = PLUGIN_COUNTER,                                                                    \
         .meaning = (what),                                                                         \
+        .options = MAD_ERROR_##id == MAD_ERROR_LINK_DOWNED ? PLUGIN_JOURNALED : 0,                 \
         .value = CATALOGUE_OUTPUT("hca_port_errors_total",                                         \
                                   "Errors on the port's link. Physical ones point to the cable, "  \
                                   "congestion to the traffic, configuration to the subnet.",       \
@@ -46,13 +48,68 @@
         __VA_ARGS__                                                                                \
     }
 
+#define LOSSES(kind, column, more)                                                                 \
+    {                                                                                              \
+        kind, PLUGIN_AT_LIMIT | PLUGIN_UNTIL_QUIET | (more),                                       \
+            .columns = (column), .limit = CATALOGUE_FLAG("flap-count"),                            \
+            .window = CATALOGUE_FLAG("flap-window"), .noun = "losses of the link"                  \
+    }
+
+/* A loss of the link may show in the state, in a counter, or in both and a sample apart. Counting
+ * each on its own never counts one twice. */
+static const struct plugin_rule flapping[] = {
+    LOSSES(PLUGIN_FALLS, "active", PLUGIN_REDUNDANT),
+    LOSSES(PLUGIN_GAINS, "link_downed_errors", PLUGIN_REDUNDANT),
+    LOSSES(PLUGIN_GAINS, "driver_link_downed", PLUGIN_REDUNDANT),
+};
+
+static const struct plugin_rule rate_degraded[] = {
+    {PLUGIN_BELOW_BEST, .columns = "gigabits least_gigabits most_gigabits", .gate = "active",
+     .noun = "Gb/s"}};
+
+#define ERRORS(flag, what, ...)                                                                    \
+    {                                                                                              \
+        PLUGIN_GAINS, .limit = CATALOGUE_FLAG(flag), .window = CATALOGUE_FLAG("error-window"),     \
+                      .noun = (what), __VA_ARGS__                                                  \
+    }
+
+/* Pulling a cable or training a link makes a burst of errors that says nothing of the link. */
+static const struct plugin_rule link_errors[] = {
+    ERRORS("symbol-error-limit", "symbol errors", .columns = "symbol_errors", .gate = "active"),
+    ERRORS("link-error-limit", "receive, recovery, integrity and overrun errors",
+           .columns = "receive_errors link_recovery_errors local_link_integrity_errors "
+                      "excessive_buffer_overrun_errors",
+           .gate = "active"),
+};
+
+static const struct plugin_rule fec_errors[] = {ERRORS(
+    "fec-error-limit", "uncorrectable blocks", .table = "fec", .columns = "uncorrectable_blocks")};
+
+#define ERROR_NAME(id, error, ...) error "_errors "
+
+static const struct plugin_rule counter_overflow[] = {
+    {PLUGIN_STUCK, .columns = MAD_ERRORS(ERROR_NAME) "transmit_wait_ticks"},
+    {PLUGIN_STUCK, .table = "traffic",
+     .columns = "transmit_bytes receive_bytes transmit_packets receive_packets"},
+    {PLUGIN_STUCK, .table = "fec", .columns = "corrected_blocks uncorrectable_blocks"},
+};
+
+static const struct plugin_rule retries_exceeded[] = {
+    {PLUGIN_GAINS, PLUGIN_UNTIL_QUIET, "port_transport",
+     "requester_transport_retries_exceeded requester_rnr_retries_exceeded", .limit = "0",
+     .window = CATALOGUE_FLAG("retry-window"), .noun = "connections out of retries"}};
+
 const struct plugin_column catalogue_port_columns[PORT_COLUMNS] = {
-    [PORT_STATE] =
-        GAUGE("state", "Logical state: 1 down, 2 initializing, 3 armed, 4 active.", 20, "State"),
-    [PORT_PHYSICAL_STATE] = GAUGE("physical_state",
-                                  "Physical state: 1 asleep, 2 polling, 3 disabled, 4 training, 5 "
-                                  "up, 6 recovering from errors, 7 under test.",
-                                  21, "PhysicalState"),
+    [PORT_STATE] = {"state", PLUGIN_GAUGE, .options = PLUGIN_JOURNALED, .states = LINK_STATES,
+                    .value = CATALOGUE_OUTPUT(
+                        "hca_port_state",
+                        "Logical state: 1 down, 2 initializing, 3 armed, 4 active.", 20, "State")},
+    [PORT_PHYSICAL_STATE] = {"physical_state", PLUGIN_GAUGE, .states = LINK_PHYSICAL_STATES,
+                             .value = CATALOGUE_OUTPUT(
+                                 "hca_port_physical_state",
+                                 "Physical state: 1 asleep, 2 polling, 3 disabled, 4 training, 5 "
+                                 "up, 6 recovering from errors, 7 under test.",
+                                 21, "PhysicalState")},
     [PORT_LINK_RATE] = GAUGE("link_rate_bytes_per_second", "The rate at which the link trained.",
                              22, "LinkRate", .snmp_units = "Mb/s", .snmp_scale = 8e-6),
     [PORT_ERRORED_SECONDS] =
@@ -105,18 +162,22 @@ const struct plugin_column catalogue_port_columns[PORT_COLUMNS] = {
                       .value = CATALOGUE_OUTPUT(NULL, "The port and its cable's far end, in words.",
                                                 55, "Subject")},
 
-    [PORT_DOWN] =
-        CONDITION("down", CRITICAL, 60, "Down", "the port was active and no longer is",
-                  "If it is down, check the cable and the switch port; if in init or armed, "
-                  "the subnet manager. If it has no state, read dmesg.",
-                  .options = PLUGIN_RAISED_ONCE_CLEARED),
+    [PORT_DOWN] = CONDITION(
+        "down", CRITICAL, 60, "Down", "the port was active and no longer is",
+        "If it is down, check the cable and the switch port; if in init or armed, "
+        "the subnet manager. If it has no state, read dmesg.",
+        .options = PLUGIN_RAISED_ONCE_CLEARED | PLUGIN_RAISED_WHEN_LOST | PLUGIN_RAISED_AT_START,
+        CATALOGUE_HOLD),
     [PORT_FLAPPING] =
         CONDITION("flapping", CRITICAL, 61, "Flapping", "the link keeps going down and coming back",
-                  "Drain the node. Reseat the cable at both ends, then replace it."),
+                  "Drain the node. Reseat the cable at both ends, then replace it.",
+                  CATALOGUE_RULES(flapping)),
     [PORT_RATE_DEGRADED] = CONDITION("rate_degraded", WARNING, 62, "RateDegraded",
                                      "the link is narrower or slower than it should be",
                                      "Reseat the cable at both ends so that the link retrains. If "
-                                     "it stays slow, replace the cable."),
+                                     "it stays slow, replace the cable.",
+                                     .options = PLUGIN_RAISED_AT_START, CATALOGUE_HOLD,
+                                     CATALOGUE_RULES(rate_degraded)),
     [PORT_PCIE_DEGRADED] = CONDITION("pcie_degraded", WARNING, 63, "PcieDegraded",
                                      "the adapter's PCIe link is narrower or slower than it and "
                                      "its slot allow",
@@ -125,11 +186,13 @@ const struct plugin_column catalogue_port_columns[PORT_COLUMNS] = {
     [PORT_LINK_ERRORS] =
         CONDITION("link_errors", WARNING, 64, "LinkErrors", "the link is damaging data",
                   "Clean and reseat the cable at both ends. If errors go on, "
-                  "replace it, then try another switch port."),
+                  "replace it, then try another switch port.",
+                  CATALOGUE_RULES(link_errors)),
     [PORT_FEC_ERRORS] = CONDITION("fec_errors", WARNING, 65, "FecErrors",
                                   "the link has more errors than error correction can repair",
                                   "Clean and reseat the cable, and check its modules' temperature. "
-                                  "If errors go on, replace it."),
+                                  "If errors go on, replace it.",
+                                  CATALOGUE_RULES(fec_errors)),
     [PORT_PAUSE_STORM] = CONDITION("pause_storm", WARNING, 66, "PauseStorm",
                                    "flow control keeps the link paused for much of the time",
                                    "If this node sends the pauses, check its PCIe link and memory "
@@ -142,11 +205,25 @@ const struct plugin_column catalogue_port_columns[PORT_COLUMNS] = {
     [PORT_COUNTER_OVERFLOW] = CONDITION("counter_overflow", NOTICE, 68, "CounterOverflow",
                                         "a counter is stuck at its maximum and hides new events",
                                         "Clear the port's counters with perfquery -R. The totals "
-                                        "here are kept."),
+                                        "here are kept.",
+                                        CATALOGUE_RULES(counter_overflow)),
     [PORT_RETRIES_EXCEEDED] = CONDITION("retries_exceeded", NOTICE, 69, "RetriesExceeded",
                                         "a connection gave up on its peer",
                                         "Look first for a peer that crashed or lost its link. If "
-                                        "only this node shows it, check this link."),
+                                        "only this node shows it, check this link.",
+                                        CATALOGUE_RULES(retries_exceeded)),
+
+    [PORT_IDENTITY] = CATALOGUE_INPUT(TEXT, "identity", PLUGIN_IDENTITY),
+    [PORT_PLACE] = CATALOGUE_INPUT(TEXT, "place", PLUGIN_PLACE),
+    [PORT_ACTIVE] = CATALOGUE_INPUT(GAUGE, "active", 0),
+    [PORT_GIGABITS] = CATALOGUE_INPUT(GAUGE, "gigabits", 0),
+    [PORT_LEAST_GIGABITS] = CATALOGUE_INPUT(GAUGE, "least_gigabits", 0),
+    [PORT_MOST_GIGABITS] = CATALOGUE_INPUT(GAUGE, "most_gigabits", 0),
+    [PORT_DRIVER_DOWNS] = CATALOGUE_INPUT(COUNTER, "driver_link_downed", PLUGIN_JOURNALED),
+    [PORT_GROUPS] = CATALOGUE_INPUT(GAUGE, "groups", 0),
+    [PORT_LINK] = CATALOGUE_INPUT(TEXT, "rate", PLUGIN_JOURNALED),
+    [PORT_PEER] = CATALOGUE_INPUT(TEXT, "peer", PLUGIN_JOURNALED),
+    [PORT_FIRMWARE] = CATALOGUE_INPUT(TEXT, "firmware", PLUGIN_JOURNALED),
 
     MAD_ERRORS(ERROR)};
 

@@ -8,13 +8,17 @@
 #include "common/clock.h"
 #include "plugins/hca/compat_port.h"
 
+enum { SLOW_SAMPLES_TRUSTED = 3 }; /* intervals, and as many seconds, as for any row */
+
 /* Room for the texts of a port's row. */
 struct port_texts {
     char guid[24], lid[12], peer_guid[24], peer_port[12], subject[PLUGIN_MAX_TEXT + 1];
+    char identity[40], place[BOARD_TEXT_SIZE + 32], link[80], peer[160];
+    struct symptom down;
 };
 
 struct driver_tables {
-    enum table transport, events, values;
+    enum hca_table transport, events, values;
     size_t name_key;
 };
 
@@ -22,17 +26,16 @@ static struct plugin_value text_if_any(const char *text) {
     return plugin_text(*text ? text : NULL);
 }
 
-static void submit(const struct plugin_host *host, struct plugin_sample sample, enum table table,
-                   const struct plugin_value *values) {
+static void submit(const struct plugin_host *host, struct plugin_sample sample,
+                   enum hca_table table, const struct plugin_value *values) {
     sample.table = table;
     sample.values = values;
     host->submit(&sample);
 }
 
-/* Leaves the transport errors in `transport` too. */
 static void report_driver(const struct plugin_host *host, struct plugin_sample sample,
-                          struct driver_tables tables, const struct driver_counters *counters,
-                          struct plugin_value *transport) {
+                          struct driver_tables tables, const struct driver_counters *counters) {
+    struct plugin_value transport[TRANSPORT_COUNT] = {0};
     struct plugin_sample named = sample;
     bool has_transport = false;
     for (size_t i = 0; i < counters->count; i++) {
@@ -54,7 +57,7 @@ static void report_driver(const struct plugin_host *host, struct plugin_sample s
 
 static void report_traffic(const struct settings *settings, const struct device *device,
                            struct device_port *slot, const struct traffic_sample *traffic) {
-    judge_traffic(&slot->record.judge, traffic->values);
+    readings_take_traffic(&slot->record.readings, traffic->values);
     slot->record.failures += traffic->failures;
     settings->host->submit(&(struct plugin_sample){.table = TABLE_TRAFFIC,
                                                    .keys = {device->name, slot->port.key},
@@ -109,10 +112,12 @@ static void describe_cable(const char *device, const struct port *port, struct p
         return;
     }
     snprintf(texts->peer_port, sizeof texts->peer_port, "%u", peer->port);
-    snprintf(texts->subject, sizeof texts->subject,
-             "%.64s port %s (cabled to %.64s%s%.32s%s%.32s port %s)", device, port->key,
-             name->system, *name->board ? "/" : "", name->board, *name->chip ? "/" : "", name->chip,
+    snprintf(texts->peer, sizeof texts->peer, "%.64s%s%.32s%s%.32s port %s", name->system,
+             *name->board ? "/" : "", name->board, *name->chip ? "/" : "", name->chip,
              texts->peer_port);
+    snprintf(texts->subject, sizeof texts->subject, "%.64s port %s (cabled to %s)", device,
+             port->key, texts->peer);
+    row[PORT_PEER] = plugin_text(texts->peer);
     row[PORT_PEER_SYSTEM] = plugin_text(name->system);
     row[PORT_PEER_BOARD] = text_if_any(name->board);
     row[PORT_PEER_CHIP] = text_if_any(name->chip);
@@ -120,26 +125,57 @@ static void describe_cable(const char *device, const struct port *port, struct p
     row[PORT_PEER_GUID] = guid_text(texts->peer_guid, peer->guid);
 }
 
-static void judge(const struct settings *settings, const struct device *device,
-                  struct device_port *slot, const struct plugin_value *transport,
-                  struct plugin_value *row) {
-    const struct port_reading *reading = &slot->port.reading;
+/* Virtual functions and software devices have no place, and so are not missed when they go. */
+static void describe_hardware(const struct device *device, const struct port *port,
+                              struct plugin_value *row, struct port_texts *texts) {
+    snprintf(texts->identity, sizeof texts->identity, "0x%016" PRIx64 "/%s", device->guid,
+             port->key);
+    row[PORT_IDENTITY] = plugin_text(device->guid ? texts->identity : NULL);
+    snprintf(texts->place, sizeof texts->place, "adapter at %s/%s", device->pci_address, port->key);
+    row[PORT_PLACE] = plugin_text(*device->pci_address ? texts->place : NULL);
+    row[PORT_FIRMWARE] = text_if_any(device->firmware);
+}
+
+/* A link that is down still reports some rate. */
+static void describe_rate(const struct settings *settings, const struct device *device,
+                          struct device_port *slot, struct plugin_value *row,
+                          struct port_texts *texts) {
+    const struct link *link = &slot->port.reading.link;
     struct port_record *record = &slot->record;
-    const struct driver_counter *downs = driver_find(&slot->port.driver, "link_downed");
-    struct evidence evidence = {.now = reading->began,
-                                .interval = settings->host->interval,
-                                .link = &reading->link,
-                                .counters = reading->counters,
-                                .transport = transport,
-                                .driver_downs = downs ? downs->value : (struct plugin_value){0}};
-    double best = fmax(record->judge.best_gigabits, reading->link.rate.gigabits);
+    struct expected_rate due;
     record->groups =
-        expect_for_port(&settings->groups, device->groups, slot->port.identity.link_layer, best,
-                        &evidence.expected_gigabits);
-    judge_port(&record->judge, &settings->thresholds, &evidence, row);
-    row[PORT_PCIE_DEGRADED] = device->pcie_verdict;
-    if (reading->has_shadow)
-        history_take_shadow(&record->judge.history, reading->shadow);
+        expect_for_port(&settings->groups, device->groups, slot->port.identity.link_layer,
+                        fmax(record->best_gigabits, link->rate.gigabits), &due);
+    row[PORT_GROUPS] = plugin_number(record->groups);
+    if (link->state != LINK_ACTIVE || !(link->rate.gigabits > 0))
+        return;
+    record->best_gigabits = fmax(record->best_gigabits, link->rate.gigabits);
+    row[PORT_GIGABITS] = plugin_number(link->rate.gigabits);
+    row[PORT_LEAST_GIGABITS] = plugin_number(due.least > 0 ? due.least : NAN);
+    row[PORT_MOST_GIGABITS] = plugin_number(due.most > 0 ? due.most : NAN);
+    snprintf(texts->link, sizeof texts->link, "%g Gb/s (%s %s)", link->rate.gigabits,
+             link->rate.width, link->rate.speed);
+    row[PORT_LINK] = plugin_text(texts->link);
+}
+
+static void describe_symptoms(const struct settings *settings, const struct device *device,
+                              struct device_port *slot, struct plugin_value *row,
+                              struct port_texts *texts) {
+    const struct port_reading *reading = &slot->port.reading;
+    texts->down = symptom_down(&reading->link, reading->counters);
+    row[PORT_DOWN] = symptom_value(&texts->down);
+    if (texts->down.known)
+        slot->record.active = !*texts->down.evidence;
+    if (!isnan(reading->link.state))
+        row[PORT_ACTIVE] = plugin_number(slot->record.active);
+    const struct driver_counter *downs = driver_find(&slot->port.driver, "link_downed");
+    if (downs && !reading->counters[MAD_ERROR_LINK_DOWNED].kind)
+        row[PORT_DRIVER_DOWNS] = downs->value;
+    if (reading->began > device->slow_ended + SLOW_SAMPLES_TRUSTED * settings->slow_interval &&
+        reading->began > device->slow_ended + SLOW_SAMPLES_TRUSTED * PLUGIN_SECOND)
+        return;
+    row[PORT_PCIE_DEGRADED] = symptom_value(&device->pcie_degraded);
+    row[PORT_PAUSE_STORM] = symptom_value(&slot->record.pause_storm);
 }
 
 static void report_port(const struct settings *settings, const struct device *device,
@@ -149,7 +185,7 @@ static void report_port(const struct settings *settings, const struct device *de
     const struct port_reading *reading = &port->reading;
     struct plugin_sample sample = {
         .keys = {device->name, port->key}, .began = reading->began, .ended = reading->ended};
-    struct plugin_value row[PORT_COLUMNS] = {0}, transport[TRANSPORT_COUNT] = {0};
+    struct plugin_value row[PORT_COLUMNS] = {0};
     struct port_texts texts;
 
     if (reading->has_traffic)
@@ -157,26 +193,30 @@ static void report_port(const struct settings *settings, const struct device *de
     report_driver(
         host, sample,
         (struct driver_tables){TABLE_PORT_TRANSPORT, TABLE_PORT_EVENTS, TABLE_PORT_VALUES, 2},
-        &port->driver, transport);
+        &port->driver);
     if (port->compat)
         submit(host, sample, TABLE_COMPAT, port->compat->values);
 
     describe_link(port, row, &texts);
     describe_cable(device->name, port, row, &texts);
+    describe_hardware(device, port, row, &texts);
+    describe_rate(settings, device, slot, row, &texts);
+    describe_symptoms(settings, device, slot, row, &texts);
     uint64_t wall = clock_wall() - (host->now() - reading->ended), milliseconds = wall / 1000000;
     row[PORT_TIMESTAMP] = plugin_number((double)milliseconds / 1000);
     struct plugin_value baseline[PORT_ERROR_FILES];
-    bool bridged = history_bridge(&slot->record.judge.history, reading->counters, baseline);
-    judge(settings, device, slot, transport, row);
-    if (bridged) {
+    struct readings *readings = &slot->record.readings;
+    if (readings_bridge(readings, reading->counters, baseline)) {
         struct plugin_value first[PORT_COLUMNS];
         memcpy(first, row, sizeof first);
         memcpy(first, baseline, sizeof baseline);
-        first[PORT_ERRORED_SECONDS] = first[PORT_CLEARS] = (struct plugin_value){0};
         struct plugin_sample earlier = sample;
         earlier.ended = earlier.began;
         submit(host, earlier, TABLE_PORT, first);
     }
+    readings_take_errors(readings, reading->counters, reading->began, host->interval, row);
+    if (reading->has_shadow)
+        readings_take_shadow(readings, reading->shadow);
     memcpy(row, reading->counters, PORT_ERROR_FILES * sizeof *row);
     memcpy(&row[PORT_FIRST_CAST], &reading->counters[MAD_UNICAST_TRANSMIT_PACKETS],
            PORT_CAST_FILES * sizeof *row);
@@ -189,13 +229,12 @@ static void report_port(const struct settings *settings, const struct device *de
 void report_full(const struct settings *settings, struct device *device) {
     for (size_t i = 0; i < device->port_count; i++)
         report_port(settings, device, &device->ports[i]);
-    struct plugin_value transport[TRANSPORT_COUNT] = {0};
     report_driver(
         settings->host,
         (struct plugin_sample){
             .keys = {device->name}, .began = device->began, .ended = device->ended},
         (struct driver_tables){TABLE_DEVICE_TRANSPORT, TABLE_DEVICE_EVENTS, TABLE_DEVICE_VALUES, 1},
-        &device->driver, transport);
+        &device->driver);
 }
 
 void report_silent(const struct settings *settings, const struct device *device) {
@@ -208,15 +247,4 @@ void report_silent(const struct settings *settings, const struct device *device)
             .keys = {device->name, port}, .began = device->asked, .ended = device->asked};
         submit(settings->host, sample, TABLE_PORT, row);
     }
-}
-
-void report_lost(const struct settings *settings, const struct lost_port *lost, uint64_t now) {
-    char subject[PLUGIN_MAX_TEXT + 1];
-    snprintf(subject, sizeof subject, "%s port %s (its adapter at %.32s has vanished)",
-             lost->device, lost->port, lost->pci_address);
-    struct plugin_value row[PORT_COLUMNS] = {
-        [PORT_SUBJECT] = plugin_text(subject),
-        [PORT_DOWN] = plugin_verdict(now - lost->since >= settings->thresholds.hold)};
-    submit(settings->host, (struct plugin_sample){.keys = {lost->device, lost->port}}, TABLE_PORT,
-           row);
 }

@@ -14,6 +14,4 @@ void report_fast(const struct settings *settings, struct device *device);
 /* Rows without values for a device that has yet to answer, so that there are some to go stale. */
 void report_silent(const struct settings *settings, const struct device *device);
 
-void report_lost(const struct settings *settings, const struct lost_port *lost, uint64_t now);
-
 #endif

@@ -1,11 +1,9 @@
 /* Turns a device's slow sample into rows. */
-#include <math.h>
-
 #include "plugins/hca/report.h"
 
-static void submit(const struct settings *settings, const struct device *device, enum table table,
-                   const char *second_key, const char *third_key, const char *fourth_key,
-                   const struct plugin_value *values) {
+static void submit(const struct settings *settings, const struct device *device,
+                   enum hca_table table, const char *second_key, const char *third_key,
+                   const char *fourth_key, const struct plugin_value *values) {
     settings->host->submit(
         &(struct plugin_sample){.table = table,
                                 .keys = {device->name, second_key, third_key, fourth_key},
@@ -16,7 +14,7 @@ static void submit(const struct settings *settings, const struct device *device,
 }
 
 static void submit_gauge(const struct settings *settings, const struct device *device,
-                         enum table table, const char *second_key, const char *third_key,
+                         enum hca_table table, const char *second_key, const char *third_key,
                          double number) {
     struct plugin_value value = plugin_number(number);
     submit(settings, device, table, second_key, third_key, NULL, &value);
@@ -42,16 +40,6 @@ static void report_board(const struct settings *settings, const struct device *d
                      board->sensors[i].celsius);
 }
 
-static void judge_pcie(const struct settings *settings, struct device *device) {
-    struct pcie_link link = device->slow_sample.board.pcie;
-    struct pcie_link best = device->slow_sample.board.best_pcie;
-    bool degraded = link.lanes < best.lanes || link.speed < best.speed;
-    device->pcie_verdict = (struct plugin_value){0};
-    if (degraded || !isnan(link.lanes + best.lanes) || !isnan(link.speed + best.speed))
-        device->pcie_verdict = plugin_verdict(hold_update(
-            &device->pcie_hold, settings->thresholds.hold, device->slow_sample.began, degraded));
-}
-
 static void report_owners(const struct settings *settings, const struct device *device) {
     const struct owners *owners = &device->slow_sample.owners;
     for (size_t i = 0; i < owners->count; i++)
@@ -66,15 +54,15 @@ static void report_link(const struct settings *settings, const struct device *de
                         struct device_port *slot) {
     static const char *const priorities[PAUSE_PRIORITIES] = {"0", "1", "2", "3",     "4",
                                                              "5", "6", "7", "global"};
-    struct judge *judge = &slot->record.judge;
+    struct port_record *record = &slot->record;
     const struct slow_port *slow = &slot->slow;
-    judge_slow_sample(judge, &settings->thresholds, device->slow_sample.began, slow->fec,
-                      slow->pauses);
-    if (judge->history.counters[MAD_FEC_CORRECTED].started ||
-        judge->history.counters[MAD_FEC_UNCORRECTABLE].started)
+    record->pause_storm = symptom_pause_storm(&record->pauses, slow->pauses,
+                                              device->slow_sample.began, settings->pause_limit);
+    record->has_fec |= slow->fec[FEC_CORRECTED].kind || slow->fec[FEC_UNCORRECTABLE].kind;
+    if (record->has_fec)
         submit(settings, device, TABLE_FEC, slot->port.key, NULL, NULL, slow->fec);
     for (size_t i = 0; i < PAUSE_COUNT; i++)
-        if (judge->pauses[i].started)
+        if (record->pauses.last[i].kind)
             submit(settings, device, TABLE_PAUSE, slot->port.key,
                    i < PAUSE_PRIORITIES ? "receive" : "transmit", priorities[i % PAUSE_PRIORITIES],
                    &slow->pauses[i]);
@@ -82,7 +70,11 @@ static void report_link(const struct settings *settings, const struct device *de
 
 void report_slow(const struct settings *settings, struct device *device) {
     report_board(settings, device);
-    judge_pcie(settings, device);
+    const struct slow_sample *sample = &device->slow_sample;
+    device->pcie_degraded = symptom_pcie(&sample->board, &device->pcie_degraded, &device->pcie_hold,
+                                         sample->began, settings->hold);
+    memcpy(device->firmware, sample->board.texts[DEVICE_FIRMWARE], sizeof device->firmware);
+    device->slow_ended = sample->ended;
     report_owners(settings, device);
     for (size_t i = 0; i < device->port_count; i++)
         report_link(settings, device, &device->ports[i]);

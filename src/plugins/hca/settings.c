@@ -32,8 +32,9 @@ const struct plugin_flag settings_flags[] = {
     FLAG(OWN("hold"), DURATION, "3s",
          "How long a fault must last to raise down, ports_missing, rate_degraded or pcie_degraded.",
          .maximum = A_YEAR),
-    FLAG(OWN("vanished-for"), DURATION, "1h",
-         "How long an active adapter that left the PCI bus is reported as down.",
+    FLAG(OWN("vanished-for"), DURATION, NULL,
+         "Forget an adapter that has been off the PCI bus for this long. Without it, it is down "
+         "until it is back, or until hcactl forget.",
          .maximum = A_YEAR),
     FLAG(OWN("flap-count"), NUMBER, "3",
          "Losses of the link in the flap window that raise flapping.", .minimum = 1),
@@ -65,21 +66,6 @@ static uint64_t duration(const struct plugin_host *host, const char *name) {
     return seconds > 0 ? (uint64_t)llround(seconds * (double)PLUGIN_SECOND) : 0;
 }
 
-static struct thresholds read_thresholds(const struct plugin_host *host) {
-    return (struct thresholds){
-        .hold = duration(host, OWN("hold")),
-        .flap_window = duration(host, OWN("flap-window")),
-        .error_window = duration(host, OWN("error-window")),
-        .retry_window = duration(host, OWN("retry-window")),
-        .vanished_for = duration(host, OWN("vanished-for")),
-        .flaps = host->number(OWN("flap-count")),
-        .symbol_errors = host->number(OWN("symbol-error-limit")),
-        .link_errors = host->number(OWN("link-error-limit")),
-        .fec_errors = host->number(OWN("fec-error-limit")),
-        .pause_ratio = host->number(OWN("pause-limit")),
-    };
-}
-
 /* The daemon has checked the expression. An empty one is a flag left blank in a template. */
 static void read_filter(struct filter *filter, const char *text) {
     filter->given =
@@ -108,7 +94,8 @@ bool settings_read(struct settings *settings, const struct plugin_host *host) {
         .netlink = host->number(OWN("netlink")) > 0,
         .compat = host->number("compat.node-exporter") > 0,
         .queue_pair_limit = (size_t)host->number(OWN("queue-pair-limit")),
-        .thresholds = read_thresholds(host),
+        .hold = duration(host, OWN("hold")),
+        .pause_limit = host->number(OWN("pause-limit")),
     };
     read_filter(&settings->include, host->flag(OWN("device-include"), 0));
     read_filter(&settings->exclude, host->flag(OWN("device-exclude"), 0));

@@ -10,12 +10,6 @@
 enum { SETTINGS_FLAG_COUNT = 20 };
 extern const struct plugin_flag settings_flags[SETTINGS_FLAG_COUNT];
 
-/* Times are in nanoseconds. */
-struct thresholds {
-    uint64_t hold, flap_window, error_window, retry_window, vanished_for;
-    double flaps, symbol_errors, link_errors, fec_errors, pause_ratio;
-};
-
 struct filter {
     bool given;
     regex_t expression;
@@ -29,7 +23,8 @@ struct settings {
     size_t queue_pair_limit;
     struct filter include, exclude;
     struct groups groups;
-    struct thresholds thresholds;
+    uint64_t hold;
+    double pause_limit;
 };
 
 /* Logs one error and fails if a flag is bad. Free the settings either way. */

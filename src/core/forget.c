@@ -1,0 +1,71 @@
+/* Forgets what is held against hardware that was repaired, or is as it is meant to be. */
+#include "core/forget.h"
+
+#include "core/judge.h"
+#include "core/presence.h"
+#include "core/roll_call.h"
+
+#define REASON "an operator had it forgotten"
+
+static void forget_condition(struct table *table, struct row *row, size_t index) {
+    const struct catalogue_table *catalogue = table->catalogue;
+    size_t column = catalogue->conditions[index];
+    judge_clear(table, row, index, REASON);
+    struct subject_condition *state = &row->subject->conditions[index];
+    bool is_well = state->hold.samples && !state->hold.value && state->was_clear;
+    *state = (struct subject_condition){
+        .hold = state->hold, .clear = state->clear, .was_clear = is_well, .ever_clear = is_well};
+    for (size_t i = 0; i < catalogue->declared->columns[column].rule_count; i++)
+        rule_forget(row->subject, catalogue->places[column].rule + i);
+    subject_republish(table, row->subject);
+    subject_resave(table, row->subject, SUBJECT_SAVE_NOW);
+}
+
+static void forget_loss(struct table *table, struct row *row) {
+    const struct catalogue_table *catalogue = table->catalogue;
+    if (row->subject->presence == SUBJECT_LOST)
+        presence_end(table, row, REASON);
+    else
+        forget_condition(table, row, catalogue->places[catalogue->raised_when_lost].condition);
+}
+
+/* What a condition such as adapter_lost holds against the node is in other rows. */
+static void forget_awaited(const struct table *table, size_t column) {
+    const struct catalogue_table *catalogue = table->catalogue;
+    for (size_t i = 0; i < catalogue->declared->columns[column].rule_count; i++) {
+        const struct catalogue_rule *rule = &catalogue->rules[catalogue->places[column].rule + i];
+        struct table *other = &table->siblings[rule->table];
+        for (size_t j = 0; rule->declared->kind == PLUGIN_NOT_BACK && j < other->row_count; j++)
+            if (roll_call_awaits(other->rows[j]))
+                forget_loss(other, other->rows[j]);
+    }
+}
+
+static bool forget_in_row(struct table *table, struct row *row, const char *pattern) {
+    const struct catalogue_table *catalogue = table->catalogue;
+    bool matched = false;
+    for (size_t i = 0; row->subject && i < catalogue->condition_count; i++) {
+        size_t column = catalogue->conditions[i];
+        char path[CONDITION_PATH_SIZE];
+        condition_path(path, row, catalogue->declared->columns[column].name);
+        if (!condition_matches(pattern, path))
+            continue;
+        if (!matched)
+            subject_tell(table, row, EVENT_FORGOTTEN, *pattern == '*' ? CATALOGUE_NONE : column,
+                         pattern);
+        matched = true;
+        forget_awaited(table, column);
+        if (column == catalogue->raised_when_lost)
+            forget_loss(table, row);
+        else
+            forget_condition(table, row, i);
+    }
+    return matched;
+}
+
+size_t forget_matching(struct table *table, const char *pattern) {
+    size_t count = 0;
+    for (size_t i = 0; i < table->row_count; i++)
+        count += forget_in_row(table, table->rows[i], pattern);
+    return count;
+}
