@@ -19,7 +19,7 @@ Source0:        %{name}-%{version}.tar.gz
 BuildRequires:  gcc make systemd-rpm-macros
 BuildRequires:  libunistring-devel net-snmp-devel
 BuildRequires:  pkgconfig(gnutls) pkgconfig(jansson) pkgconfig(libcap) pkgconfig(libcrypt)
-BuildRequires:  pkgconfig(libcurl) pkgconfig(libibmad) pkgconfig(libibnetdisc) pkgconfig(libibumad)
+BuildRequires:  pkgconfig(libcurl) pkgconfig(libibmad) pkgconfig(libibumad)
 BuildRequires:  pkgconfig(libmnl) pkgconfig(libseccomp) pkgconfig(ncursesw) pkgconfig(yaml-0.1)
 BuildRequires:  pkgconfig(zlib)
 BuildRequires:  pkgconfig(libmicrohttpd) >= 0.9.73

@@ -106,8 +106,7 @@ struct topology_options {
 struct topology *topology_load(const char *path, const struct topology_options *options,
                                char **error);
 
-/* Walks the live fabric. Needs $(IBNETDISC_LIBS). For a program with one thread that soon ends:
- * libibnetdisc leaks memory for each switch port. */
+/* Opens the local port, walks the live fabric and names its nodes. Needs libmad.a. */
 struct topology *topology_discover(const struct topology_options *options, char **error);
 
 /* Takes NULL too. */

@@ -19,7 +19,6 @@ import harness
 CLIENT_SLOTS = 10
 SUPPRESSIONS = {
     "ASAN_OPTIONS": ("verify_asan_link_order=0", ["interceptor_via_lib:libumad2sim.so"]),
-    "LSAN_OPTIONS": ("print_suppressions=0", ["leak:libibnetdisc.so"]),
     "TSAN_OPTIONS": ("", [f"{kind}:libumad2sim.so" for kind in ("race", "mutex", "deadlock")]),
 }
 # ibsim reports a dropped packet at once, so a long timeout is free, and spares a busy machine.

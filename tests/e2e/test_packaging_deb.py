@@ -114,7 +114,7 @@ def test_the_deb_from_install_to_purge(folder, started):
         checked(*inside, "apt-get", "-qq", "update")
         checked(*inside, *INSTALL, packages["hca-exporter"])
         installed = checked(*inside, "dpkg-query", "--show")
-        assert "libibnetdisc" not in installed and "trace-format" not in installed
+        assert "trace-format" not in installed
         assert "install the package" in run(*inside, "hcactl", "trace").stderr
         user = ["setpriv", "--reuid=hca-exporter", "--regid=hca-exporter", "--init-groups"]
         check_main_job(folder, started, "hca-exporter", "hcactl", prefix=[*inside, *user])

@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from topology_fabrics import Files, hcactl, sentences, small
+import harness
+from topology_fabrics import HCACTL, Files, hcactl, sentences, small
 
 FORMATS = ["topo", "dump", "port_list", "cable_list"]
 
@@ -264,6 +265,17 @@ def test_plans_past_the_stated_sizes_are_refused(files):
         "plan:100001: more than the limit of 100000 chips")
     os.truncate(files.put("huge", SWITCH), 129 << 20)
     assert "larger than the limit of 128 MiB" in hcactl("count", files.folder / "huge").stderr
+
+
+def test_running_out_of_memory_is_trouble(files):
+    plan = files.put("plan", "".join(f'Ca 9 "{n}"\n' for n in range(99000)))
+    # A sanitizer cannot start under a limit on memory, but has one of its own.
+    options = "allocator_may_return_null=1:max_allocation_size_mb=1"
+    limit = (["env", f"ASAN_OPTIONS={options}", f"TSAN_OPTIONS={options}"] if harness.SANITIZER
+             else ["prlimit", f"--data={16 << 20}"])
+    result = harness.run(*limit, HCACTL, "topology", "count", plan)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert result.stderr.endswith("out of memory\n")
 
 
 def test_a_switch_with_two_cables_is_known_by_its_type(files):

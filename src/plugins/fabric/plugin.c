@@ -9,8 +9,8 @@
 #include "plugins/fabric/catalogue.h"
 #include "plugins/fabric/report.h"
 #include "plugins/fabric/sweep.h"
-#include "plugins/fabric/walk.h"
 #include "topology/naming.h"
+#include "topology/walk.h"
 
 #define FLAG(name) "collector.fabric." name
 

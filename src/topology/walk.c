@@ -1,10 +1,9 @@
-/* Walks the fabric over the MAD transport. libibnetdisc would do for one walk, as in hcactl, but
- * version 44 leaks at every port of a switch, which is gigabytes a day on a large fabric.
+/* Discovers the fabric over the MAD transport.
  *
  * A probe goes out through one port and learns who is there. If that is a new switch, the probe
  * reads its ports in turn, and sends another through each that is up. So a switch has one query of
  * its own at a time, and a mute neighbour holds up nothing else. */
-#include "plugins/fabric/walk.h"
+#include "topology/walk.h"
 
 #include <stdlib.h>
 #include <string.h>

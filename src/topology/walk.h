@@ -1,6 +1,6 @@
 /* Discovers the fabric by directed routes, which need no subnet manager. */
-#ifndef FABRIC_WALK_H
-#define FABRIC_WALK_H
+#ifndef TOPOLOGY_WALK_H
+#define TOPOLOGY_WALK_H
 
 #include "mad/transport.h"
 #include "topology/topology.h"

@@ -1,7 +1,7 @@
 /* Discovery where devices are silent or lie, which ibsim cannot do, on a simulated clock. */
-#include "plugins/fabric/walk.h"
 #include "topology/compare.h"
 #include "topology/naming.h"
+#include "topology/walk.h"
 #include "unit/mad_fake.h"
 #include "unit/unit.h"
 

@@ -1,2 +1,0 @@
-AC_DEFUN([HCA_IBNETDISC],
-  [HCA_OPTIONAL([IBNETDISC], [libibnetdisc], [fabric], [the fabric plugin and hcactl topology])])
