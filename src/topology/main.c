@@ -177,7 +177,7 @@ static enum status dispatch(char *const *words) {
 /* memory_check() says "out of memory" and aborts, which suits a supervised process. A script must
  * see trouble instead. Any other abort goes on when this returns. */
 static void exit_if_out_of_memory(int signal_number __attribute__((unused))) {
-    if (errno == ENOMEM)
+    if (errno == ENOMEM) // NOLINT(bugprone-signal-handler): POSIX lets a handler read errno
         _exit(STATUS_TROUBLE);
 }
 
