@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "topology/comparison.h"
+#include "topology/panel.h"
 
 static const char *const kind_names[FINDING_KINDS] = {
     [FINDING_MISSING_SYSTEM] = "missing_system", [FINDING_MISSING_BOARD] = "missing_board",
@@ -24,6 +25,7 @@ struct finding *comparison_add(struct comparison *comparison, enum finding_kind 
     findings->items = memory_grow(findings->items, &findings->capacity, findings->count + 1,
                                   sizeof *findings->items);
     struct finding *finding = &findings->items[findings->count++];
+    const char *cage = port ? panel_cage_name(findings->arena, port) : NULL;
     *finding = (struct finding){
         .kind = kind,
         .message = arena_text(findings->arena, message),
@@ -32,6 +34,9 @@ struct finding *comparison_add(struct comparison *comparison, enum finding_kind 
         .chip = arena_text(findings->arena, node->chip),
         .port = port ? port->number : 0,
         .connector = port && port->connector ? arena_text(findings->arena, port->connector) : "",
+        .cage = cage ? cage : "",
+        .label = "",
+        .place = model_copy_place(findings->arena, node->place),
         .peer_system = "",
         .peer_board = "",
     };
@@ -45,6 +50,8 @@ static bool is_mute_port_explained(const struct comparison *comparison,
     const struct topology_port *planned = match->plan ? match_planned_port(match, port) : NULL;
     if (!planned)
         return false;
+    if (planned->unchecked)
+        return true;
     if (planned->peer)
         return comparison->planned_fates[planned->peer->node->index] == FATE_MUTE;
     return planned->mute && match->actual->format != TOPOLOGY_LIVE;
@@ -114,16 +121,39 @@ static int by_kind_and_place(const void *left, const void *right) {
     return order ? order : (int)one->port - (int)other->port;
 }
 
+static void compare(struct comparison *comparison, const struct topology *plan,
+                    struct topology *actual) {
+    comparison->match.actual = actual;
+    if (plan)
+        compare_with_plan(comparison, plan);
+    for (size_t i = 0; i < actual->node_count; i++)
+        report_mute_ports(comparison, actual->nodes[i]);
+}
+
+static void compare_folded(struct comparison *comparison, const struct topology *plan,
+                           struct topology *actual) {
+    struct folded planned = {0};
+    struct folded found;
+    if (plan)
+        planes_fold(&planned, plan, actual);
+    planes_fold(&found, actual, plan);
+    compare(comparison, planned.topology, found.topology);
+    comparison_report_planes(comparison, plan ? &planned : NULL, &found);
+    if (plan)
+        planes_copy_names(&found, actual);
+    planes_free(&planned);
+    planes_free(&found);
+}
+
 struct findings *topology_compare(const struct topology *plan, struct topology *actual) {
     struct findings *findings = memory_new(1, sizeof *findings);
     findings->arena = arena_new();
-    struct comparison comparison = {
-        .match.actual = actual, .findings = findings, .scratch = arena_new()};
+    struct comparison comparison = {.findings = findings, .scratch = arena_new()};
     model_drop_vacant(actual);
-    if (plan)
-        compare_with_plan(&comparison, plan);
-    for (size_t i = 0; i < actual->node_count; i++)
-        report_mute_ports(&comparison, actual->nodes[i]);
+    if (planes_present(plan) || planes_present(actual))
+        compare_folded(&comparison, plan, actual);
+    else
+        compare(&comparison, plan, actual);
     match_free(&comparison.match);
     arena_free(comparison.scratch);
     if (findings->count)

@@ -28,6 +28,9 @@ struct finding {
     const char *system, *board, *chip;    /* empty where one does not apply */
     unsigned port;                        /* the chip's own number, or 0 */
     const char *connector;                /* that port on the front panel, or empty */
+    const char *cage;                     /* likewise, on an NDR or XDR switch: "17/1" */
+    const char *label;                    /* on the planned cable, or empty */
+    struct topology_place place;          /* of the system */
     const char *peer_system, *peer_board; /* a cable's other end, or empty */
 };
 

@@ -23,26 +23,32 @@ static const struct topology_port *shown(const struct cabling *cabling,
     return actual ? actual : planned;
 }
 
+/* `planned` is the plan's port for `port`, or NULL for a cable that is not in the plan. */
 static void add(struct comparison *comparison, enum finding_kind kind,
                 const struct topology_port *port, const struct topology_port *far,
-                const char *message) {
+                const struct topology_port *planned, const char *message) {
     struct finding *finding = comparison_add(comparison, kind, port->node, port, message);
     finding->peer_system = arena_text(comparison->findings->arena, far->node->system);
     finding->peer_board = arena_text(comparison->findings->arena, far->node->board);
+    if (planned && planned->label)
+        finding->label = arena_text(comparison->findings->arena, planned->label);
 }
 
 static void add_between(struct comparison *comparison, enum finding_kind kind,
                         const struct topology_port *port, const struct topology_port *far,
-                        bool internal, const char *verdict) {
+                        const struct topology_port *planned, const char *verdict) {
     struct arena *arena = comparison->scratch;
-    add(comparison, kind, port, far,
-        arena_format(arena, "%s between %s and %s %s", internal ? "internal link" : "cable",
-                     model_port_name(arena, port), model_port_name(arena, far), verdict));
+    const char *link = !planned                     ? "cable"
+                       : model_is_internal(planned) ? "internal link"
+                                                    : model_cable_phrase(arena, planned);
+    add(comparison, kind, port, far, planned,
+        arena_format(arena, "%s between %s and %s %s", link, model_port_name(arena, port),
+                     model_port_name(arena, far), verdict));
 }
 
 static void add_missing(struct cabling *cabling, const struct topology_port *planned) {
     add_between(cabling->comparison, FINDING_MISSING_CABLE, shown(cabling, planned),
-                shown(cabling, planned->peer), model_is_internal(planned), "is missing");
+                shown(cabling, planned->peer), planned, "is missing");
 }
 
 static void check_rate(struct cabling *cabling, const struct topology_port *planned,
@@ -56,13 +62,13 @@ static void check_rate(struct cabling *cabling, const struct topology_port *plan
         wanted.speed = found.speed;
     if (wanted.width && found.width && wanted.width != found.width)
         add_between(
-            comparison, FINDING_WRONG_WIDTH, actual, actual->peer, model_is_internal(planned),
+            comparison, FINDING_WRONG_WIDTH, actual, actual->peer, planned,
             arena_format(comparison->scratch, "runs at %ux, not %ux", found.width, wanted.width));
     if (wanted.speed && found.speed && wanted.speed != found.speed)
-        add_between(
-            comparison, FINDING_WRONG_SPEED, actual, actual->peer, model_is_internal(planned),
-            arena_format(comparison->scratch, "runs at %s, not %s",
-                         topology_speed_name(found.speed), topology_speed_name(wanted.speed)));
+        add_between(comparison, FINDING_WRONG_SPEED, actual, actual->peer, planned,
+                    arena_format(comparison->scratch, "runs at %s, not %s",
+                                 topology_speed_name(found.speed),
+                                 topology_speed_name(wanted.speed)));
 }
 
 /* A node that cannot be asked may well be there, but a link to it that is down is down. */
@@ -112,9 +118,10 @@ static void add_misplaced(struct cabling *cabling, const struct topology_port *p
     struct topology_port *actual = match_actual_port(cabling->match, planned);
     index_add(&cabling->claimed, INDEX_WITHIN(actual), "", actual);
     index_add(&cabling->claimed, INDEX_WITHIN(actual->peer), "", actual);
-    add(cabling->comparison, FINDING_WRONG_CABLE, actual, actual->peer,
-        arena_format(arena, "cable from %s is in %s but belongs in %s",
-                     model_port_name(arena, actual), model_port_name(arena, actual->peer),
+    add(cabling->comparison, FINDING_WRONG_CABLE, actual, actual->peer, planned,
+        arena_format(arena, "%s from %s is in %s but belongs in %s",
+                     model_cable_phrase(arena, planned), model_port_name(arena, actual),
+                     model_port_name(arena, actual->peer),
                      model_port_name(arena, shown(cabling, planned->peer))));
 }
 
@@ -159,7 +166,7 @@ static void check_actual(struct cabling *cabling, const struct topology_port *ac
     if (touches_plan && can_bear_extra_cable(comparison, actual->node) &&
         can_bear_extra_cable(comparison, actual->peer->node) && !is_claimed(cabling, actual) &&
         comparison_covers(comparison, actual))
-        add_between(comparison, FINDING_EXTRA_CABLE, actual, actual->peer, false,
+        add_between(comparison, FINDING_EXTRA_CABLE, actual, actual->peer, NULL,
                     "is not in the plan");
 }
 

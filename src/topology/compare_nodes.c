@@ -29,18 +29,30 @@ static bool is_host_cable(const struct topology_port *port) {
 bool comparison_covers(const struct comparison *comparison, const struct topology_port *actual) {
     if (comparison->match.plan->format != TOPOLOGY_CABLE_LIST)
         return true;
-    return !model_is_internal(actual) &&
+    const struct topology_port *near = match_planned_port(&comparison->match, actual);
+    const struct topology_port *far = match_planned_port(&comparison->match, actual->peer);
+    return !model_is_internal(actual) && !(near && near->unchecked) && !(far && far->unchecked) &&
            (is_host_cable(actual) ? comparison->covers_hosts : comparison->covers_switches);
+}
+
+/* The node to ask for a planned one's type; NULL if the plan only guesses and the fabric lacks it.
+ */
+static const struct topology_node *typed(const struct match *match,
+                                         const struct topology_node *planned) {
+    return planned->guessed ? match->actual_of[planned->index] : planned;
 }
 
 static void find_coverage(struct comparison *comparison) {
     const struct topology *plan = comparison->match.plan;
     for (size_t i = 0; i < plan->node_count; i++) {
-        for (unsigned number = 1; number <= plan->nodes[i]->port_count; number++) {
-            const struct topology_port *port = &plan->nodes[i]->ports[number];
-            if (port->peer)
-                *(is_host_cable(port) ? &comparison->covers_hosts : &comparison->covers_switches) =
-                    true;
+        const struct topology_node *near = typed(&comparison->match, plan->nodes[i]);
+        for (unsigned number = 1; near && number <= plan->nodes[i]->port_count; number++) {
+            const struct topology_port *peer = plan->nodes[i]->ports[number].peer;
+            const struct topology_node *far = peer ? typed(&comparison->match, peer->node) : NULL;
+            if (far && model_is_switch(near) && model_is_switch(far))
+                comparison->covers_switches = true;
+            else if (far)
+                comparison->covers_hosts = true;
         }
     }
 }
@@ -114,7 +126,9 @@ static enum fate first_fate(const struct comparison *comparison,
                             const struct topology_node *planned) {
     if (comparison->match.actual_of[planned->index])
         return FATE_PRESENT;
-    if (planned->vacant || (comparison->match.plan->format == TOPOLOGY_TOPO && !is_cabled(planned)))
+    enum topology_format format = comparison->match.plan->format;
+    bool lists_cables = format == TOPOLOGY_TOPO || format == TOPOLOGY_CABLE_LIST;
+    if (planned->vacant || (lists_cables && !is_cabled(planned)))
         return FATE_IGNORED;
     struct view view = look_at(comparison, planned);
     if (view.mute)

@@ -112,7 +112,16 @@ static const char *unit_phrase(struct arena *arena, const struct unit *unit) {
     /* A GUID alone does not tell anyone what to look for. */
     if (!node->named && *node->description && strncmp(node->system, "0x", 2) == 0)
         phrase = arena_format(arena, "%s (\"%s\")", phrase, node->description);
-    return phrase;
+    return model_with_place(arena, phrase, "", node->place);
+}
+
+/* Of the one planned cable that leads to it; else empty. */
+static const char *label_of(const struct side *side, const struct unit *unit) {
+    const struct topology_port *planned =
+        side->planned && unit->link_count == 1
+            ? match_planned_port(&side->comparison->match, unit->link)
+            : NULL;
+    return planned && planned->label ? planned->label : "";
 }
 
 static const char *verdict_phrase(const struct side *side, const struct unit *unit) {
@@ -124,8 +133,10 @@ static const char *verdict_phrase(const struct side *side, const struct unit *un
     if (unit->mute)
         return arena_format(arena, "is unreachable: %u links to it are up, but nothing answers",
                             unit->link_count);
+    const char *by_cable =
+        *label_of(side, unit) ? arena_format(arena, ", on cable \"%s\"", label_of(side, unit)) : "";
     if (side->planned)
-        return port ? arena_format(arena, "is missing from %s", port) : "is missing";
+        return port ? arena_format(arena, "is missing from %s%s", port, by_cable) : "is missing";
     return port ? arena_format(arena, "is on %s, but not in the plan", port) : "is not in the plan";
 }
 
@@ -136,13 +147,15 @@ static void report(struct side *side, const struct unit *unit) {
     static const enum finding_kind extra[] = {FINDING_EXTRA_SYSTEM, FINDING_EXTRA_BOARD,
                                               FINDING_EXTRA_CHIP};
     enum finding_kind kind = (side->planned ? missing : extra)[unit->level];
-    struct topology_node place = {.system = unit->node->system,
-                                  .board = unit->board,
-                                  .chip = unit->level == LEVEL_CHIP ? unit->node->chip : ""};
-    comparison_add(comparison, unit->mute ? FINDING_UNREACHABLE : kind, &place, NULL,
-                   arena_format(comparison->scratch, "%s %s",
-                                unit_phrase(comparison->scratch, unit),
-                                verdict_phrase(side, unit)));
+    struct topology_node subject = {.system = unit->node->system,
+                                    .board = unit->board,
+                                    .chip = unit->level == LEVEL_CHIP ? unit->node->chip : "",
+                                    .place = unit->node->place};
+    struct finding *finding = comparison_add(
+        comparison, unit->mute ? FINDING_UNREACHABLE : kind, &subject, NULL,
+        arena_format(comparison->scratch, "%s %s", unit_phrase(comparison->scratch, unit),
+                     verdict_phrase(side, unit)));
+    finding->label = arena_text(comparison->findings->arena, label_of(side, unit));
 }
 
 static void report_side(struct side *side) {

@@ -4,6 +4,7 @@
 
 #include "topology/compare.h"
 #include "topology/match.h"
+#include "topology/planes.h"
 
 /* What became of a node of the plan, or what a node of the fabric is to the plan. */
 enum fate {
@@ -28,6 +29,10 @@ struct comparison {
 void comparison_judge_nodes(struct comparison *comparison);
 void comparison_report_units(struct comparison *comparison);
 void comparison_report_cables(struct comparison *comparison);
+
+/* For a comparison of these two's copies. `plan` may be NULL. */
+void comparison_report_planes(struct comparison *comparison, const struct folded *plan,
+                              const struct folded *actual);
 
 /* Whether the plan would list this cable of the fabric, if it were meant to be there. */
 bool comparison_covers(const struct comparison *comparison, const struct topology_port *actual);

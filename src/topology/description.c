@@ -97,6 +97,37 @@ static bool parse_host(struct description *parts, const char *text) {
     return true;
 }
 
+bool description_is_adapter(const char *text) {
+    static const char *const devices[] = {"HCA-", "mlx", "ibp",   "ibs", "ibo",
+                                          "hfi1", "qib", "mthca", "ib"};
+    const char *last = strrchr(text, ' ');
+    for (size_t i = 0; last && i < sizeof devices / sizeof *devices; i++) {
+        size_t length = strlen(devices[i]);
+        /* Switches are called "rack7 IB1" too, but Linux's names are in lower case. */
+        bool alike = length == 2 ? strncmp(last + 1, devices[i], length) == 0
+                                 : strncasecmp(last + 1, devices[i], length) == 0;
+        if (alike && isdigit((unsigned char)last[1 + length]))
+            return true;
+    }
+    return strcasestr(text, "ConnectX") || strcasestr(text, "InfiniHost") ||
+           strcasestr(text, "ConnectIB") || strcasestr(text, "BlueField");
+}
+
+bool description_is_switch(const char *text) {
+    struct description parts;
+    return !description_is_inside_chip(text) &&
+           (parse_mellanox(&parts, text) || parse_qlogic(&parts, text) ||
+            strcasestr(text, "Infiniscale") || strcasestr(text, "SwitchX") ||
+            strcasestr(text, "SwitchIB") || strcasestr(text, "Quantum Mellanox") ||
+            strcasestr(text, "Quantum-"));
+}
+
+bool description_is_inside_chip(const char *text) {
+    const char *last = strrchr(text, '/');
+    return strcasestr(text, "Aggregation Node") ||
+           (last && strchr(text, ';') && strcasecmp(last, "/RT") == 0);
+}
+
 static bool is_factory_text(const char *text) {
     for (size_t i = 0; i < sizeof factory_words / sizeof *factory_words; i++)
         if (strstr(text, factory_words[i]))

@@ -20,4 +20,13 @@ struct description {
 void description_parse(struct description *parts, const char *text, bool is_switch,
                        uint64_t node_guid);
 
+/* Whether it reads as an adapter's: a host's name and a device's, or an adapter's factory text. */
+bool description_is_adapter(const char *text);
+
+/* Whether it reads as a switch's, by a vendor's convention or factory text. */
+bool description_is_switch(const char *text);
+
+/* Whether it is that of an aggregation node or a router inside a switch's chip. */
+bool description_is_inside_chip(const char *text);
+
 #endif

@@ -16,6 +16,9 @@ static const struct reader {
 } readers[] = {
     {TOPOLOGY_DUMP, dump_recognise, dump_read, true},
     {TOPOLOGY_PORT_LIST, port_list_recognise, port_list_read, true},
+    {TOPOLOGY_PORT_LIST, link_info_recognise, link_info_read, true},
+    {TOPOLOGY_DUMP, subnet_list_recognise, subnet_list_read, true},
+    {TOPOLOGY_DUMP, db_csv_recognise, db_csv_read, true},
     {TOPOLOGY_CABLE_LIST, cable_list_recognise, cable_list_read, false},
     {TOPOLOGY_TOPO, topo_recognise, topo_read, false},
 };
@@ -34,7 +37,8 @@ static const struct reader *choose_reader(struct source *source) {
     }
     source->line = first_line;
     source_fail(source,
-                "%s: expected ibnetdiscover's output, a .topo file with a cable in it, or "
+                "%s: expected the output of ibnetdiscover or iblinkinfo, a subnet.lst, a db_csv, a "
+                ".topo file with a cable in it, or "
                 "a CSV with the columns StartDevice, StartPort, EndDevice and EndPort",
                 first_line ? "not a plan" : "the file is empty");
     return NULL;

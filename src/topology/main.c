@@ -49,6 +49,8 @@ static struct topology *obtain(const struct flags *flags, const char *path) {
         path ? topology_load(path, &options, &error) : topology_discover(&options, &error);
     if (!topology)
         log_error("%s", error);
+    else if (topology->warning)
+        log_warn("%s", topology->warning);
     free(error);
     return topology;
 }
@@ -132,7 +134,8 @@ static const struct command {
 };
 
 static const char formats_help[] =
-    "A file is saved ibnetdiscover output (plain, -g or -p), an IBDM .topo, or UFM's cable CSV.\n"
+    "A file is the saved output of ibnetdiscover (plain, -g or -p) or iblinkinfo, opensm's\n"
+    "subnet.lst, ibdiagnet's db_csv, an IBDM .topo, or UFM's cable CSV.\n"
     "The name - is standard input.\n";
 
 static void print_usage(const struct command *command) {

@@ -68,6 +68,10 @@ static bool same_type(const struct topology_node *planned, const struct topology
 bool match_is_plausible(const struct topology_node *planned, const struct topology_node *actual) {
     if (planned->guessed && model_is_switch(actual) && planned->port_count > 1)
         return true;
+    /* A cable list's "node1, Port 1" was read as a switch. */
+    if (planned->guessed && *planned->description && !model_is_switch(actual))
+        return !actual->named || same_system(planned, actual) ||
+               strcasecmp(planned->description, actual->description) == 0;
     if (!same_type(planned, actual) || in_other_slot(planned, actual))
         return false;
     return model_is_switch(actual) || !planned->named || !actual->named ||
@@ -178,31 +182,6 @@ static void match_leftover_adapters(struct match *match, const struct names *pla
     index_free(&leftovers);
 }
 
-static unsigned crossing(unsigned number, bool crossed) {
-    return crossed && number <= 2 ? 3 - number : number;
-}
-
-static unsigned agreement(const struct match *match, const struct topology_node *planned,
-                          bool crossed) {
-    unsigned points = 0;
-    for (unsigned number = 1; number <= planned->port_count; number++) {
-        const struct topology_port *port =
-            model_port(match->actual_of[planned->index], crossing(number, crossed));
-        if (port && port->peer)
-            points += port->peer == match_actual_port(match, planned->ports[number].peer) ? 3 : 1;
-    }
-    return points;
-}
-
-/* A cable list does not say which of an adapter's ports a cable is in. */
-static void choose_adapter_ports(struct match *match) {
-    for (size_t i = 0; i < match->plan->node_count; i++) {
-        const struct topology_node *planned = match->plan->nodes[i];
-        match->crossed[i] = !model_is_switch(planned) &&
-                            agreement(match, planned, true) > agreement(match, planned, false);
-    }
-}
-
 void match_nodes(struct match *match, const struct topology *plan, struct topology *actual) {
     *match = (struct match){
         .plan = plan,
@@ -210,7 +189,7 @@ void match_nodes(struct match *match, const struct topology *plan, struct topolo
         .actual_of = memory_new(plan->node_count, sizeof(struct topology_node *)),
         .plan_of = memory_new(actual->node_count, sizeof(struct topology_node *)),
         .anchored = memory_new(plan->node_count, sizeof(bool)),
-        .crossed = memory_new(plan->node_count, sizeof(bool)),
+        .numbering = memory_new(plan->node_count, sizeof(enum numbering)),
     };
     struct arena *scratch = arena_new();
     struct names sides[2];
@@ -226,7 +205,7 @@ void match_nodes(struct match *match, const struct topology *plan, struct topolo
     if (plan->format == TOPOLOGY_TOPO)
         match_leftover_adapters(match, plan_names, actual_names);
     if (plan->format == TOPOLOGY_CABLE_LIST)
-        choose_adapter_ports(match);
+        match_choose_numbering(match);
 
     for (size_t i = 0; i < 2; i++) {
         index_free(&sides[i].by_chip);
@@ -239,19 +218,5 @@ void match_free(struct match *match) {
     free(match->actual_of);
     free(match->plan_of);
     free(match->anchored);
-    free(match->crossed);
-}
-
-struct topology_port *match_actual_port(const struct match *match,
-                                        const struct topology_port *planned) {
-    if (!planned)
-        return NULL;
-    size_t index = planned->node->index;
-    return model_port(match->actual_of[index], crossing(planned->number, match->crossed[index]));
-}
-
-struct topology_port *match_planned_port(const struct match *match,
-                                         const struct topology_port *actual) {
-    const struct topology_node *node = actual ? match->plan_of[actual->node->index] : NULL;
-    return node ? model_port(node, crossing(actual->number, match->crossed[node->index])) : NULL;
+    free(match->numbering);
 }

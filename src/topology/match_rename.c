@@ -9,7 +9,9 @@ static bool takes_planned_name(const struct match *match, const struct topology_
                                const struct topology_node *actual) {
     /* A cable list spells in capitals what the node says of itself. */
     if (match->plan->format == TOPOLOGY_CABLE_LIST)
-        return !actual->named || strcasecmp(planned->system, actual->system) != 0;
+        return planned->named &&
+               (!actual->named || (planned->type == actual->type &&
+                                   strcasecmp(planned->system, actual->system) != 0));
     /* The GUID of a part that has been replaced would name nothing. */
     return planned->named || (!actual->named && *planned->board && !planned->aggregation);
 }
@@ -17,13 +19,19 @@ static bool takes_planned_name(const struct match *match, const struct topology_
 static void rename_ports(const struct match *match, const struct topology_node *planned,
                          struct topology_node *actual) {
     struct arena *arena = match->actual->arena;
+    actual->place = model_copy_place(arena, planned->place);
     for (unsigned number = 1; number <= actual->port_count; number++) {
         struct topology_port *port = &actual->ports[number];
         const struct topology_port *planned_port = match_planned_port(match, port);
         if (planned_port && planned_port->connector)
             port->connector = arena_text(arena, planned_port->connector);
-        else if (planned->guessed && model_is_switch(actual))
+        else if (planned->guessed && model_is_switch(actual) &&
+                 match->plan->format == TOPOLOGY_TOPO)
             port->connector = arena_format(arena, "P%u", number);
+        /* A cable that is in the wrong port does not bear that port's label. */
+        if (planned_port &&
+            (!port->peer || port->peer == match_actual_port(match, planned_port->peer)))
+            port->label = model_copy_text(arena, planned_port->label);
     }
 }
 

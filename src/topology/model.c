@@ -1,8 +1,12 @@
 /* Builds and inspects the model in topology.h. */
 #include "topology/model.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+
+#include "topology/panel.h"
 
 struct topology *model_new(enum topology_format format) {
     struct topology *topology = memory_new(1, sizeof *topology);
@@ -76,6 +80,23 @@ void model_drop_vacant(struct topology *topology) {
     topology->node_count = kept;
 }
 
+const struct topology_node *model_first_peer(const struct topology_node *node) {
+    for (unsigned number = 1; number <= node->port_count; number++)
+        if (node->ports[number].peer)
+            return node->ports[number].peer->node;
+    return NULL;
+}
+
+const char *model_copy_text(struct arena *arena, const char *text) {
+    return text ? arena_text(arena, text) : NULL;
+}
+
+struct topology_place model_copy_place(struct arena *arena, struct topology_place place) {
+    return (struct topology_place){model_copy_text(arena, place.rack),
+                                   model_copy_text(arena, place.height),
+                                   model_copy_text(arena, place.location)};
+}
+
 struct topology_port *model_connect(struct topology_port *one, struct topology_port *other) {
     if (one->peer && one->peer != other)
         return one;
@@ -84,6 +105,16 @@ struct topology_port *model_connect(struct topology_port *one, struct topology_p
     one->peer = other;
     other->peer = one;
     return NULL;
+}
+
+void model_set_address(struct topology_port *port, uint16_t lid, uint64_t guid) {
+    if (!model_is_switch(port->node)) {
+        port->lid = lid;
+        port->guid = guid;
+    } else if (port->lid != lid) {
+        for (unsigned number = 1; number <= port->node->port_count; number++)
+            port->node->ports[number].lid = lid;
+    }
 }
 
 void model_set_rate(struct topology_port *port, struct rate rate) {
@@ -135,8 +166,36 @@ const char *model_node_name(struct arena *arena, const struct topology_node *nod
                         *node->chip ? "/" : "", node->chip);
 }
 
+static const char *append(struct arena *arena, const char *list, const char *prefix,
+                          const char *text) {
+    return text ? arena_format(arena, "%s%s%s%s", list, *list ? ", " : "", prefix, text) : list;
+}
+
+const char *model_with_place(struct arena *arena, const char *name, const char *detail,
+                             struct topology_place place) {
+    bool says_rack = place.rack && strncasecmp(place.rack, "rack", strlen("rack")) == 0;
+    bool lacks_unit =
+        place.height && isdigit((unsigned char)*place.height) && !strpbrk(place.height, "Uu");
+    detail = append(arena, detail, says_rack ? "" : "rack ", place.rack);
+    detail = append(arena, detail, lacks_unit ? "U" : "", place.height);
+    detail = append(arena, detail, "at ", place.location);
+    return *detail ? arena_format(arena, "%s (%s)", name, detail) : name;
+}
+
+const char *model_cable_phrase(struct arena *arena, const struct topology_port *port) {
+    const char *far = port->peer ? port->peer->label : NULL;
+    if (port->label && far && strcmp(port->label, far) != 0)
+        return arena_format(arena, "cable \"%s\" to \"%s\"", port->label, far);
+    return port->label ? arena_format(arena, "cable \"%s\"", port->label) : "cable";
+}
+
 const char *model_port_name(struct arena *arena, const struct topology_port *port) {
-    if (port->connector)
-        return arena_format(arena, "%s %s", port->node->system, port->connector);
-    return arena_format(arena, "%s port %u", model_node_name(arena, port->node), port->number);
+    const struct topology_node *node = port->node;
+    const char *cage = panel_cage_name(arena, port);
+    const char *number = arena_format(arena, "port %u", port->number);
+    const char *name = cage ? arena_format(arena, "%s cage %s", node->system, cage)
+                       : port->connector
+                           ? arena_format(arena, "%s %s", node->system, port->connector)
+                           : arena_format(arena, "%s %s", model_node_name(arena, node), number);
+    return model_with_place(arena, name, cage ? number : "", node->place);
 }

@@ -32,8 +32,18 @@ static inline bool model_is_switch(const struct topology_node *node) {
     return node->type == TOPOLOGY_SWITCH;
 }
 
+/* The node on its first port that has a cable, or NULL. */
+const struct topology_node *model_first_peer(const struct topology_node *node);
+
+/* Both keep a NULL. */
+const char *model_copy_text(struct arena *arena, const char *text);
+struct topology_place model_copy_place(struct arena *arena, struct topology_place place);
+
 /* Joins two ports, unless one of them is joined to a third: then returns that one. */
 struct topology_port *model_connect(struct topology_port *one, struct topology_port *other);
+
+/* A switch takes the LID for all of its ports, and keeps no GUID for a port. */
+void model_set_address(struct topology_port *port, uint16_t lid, uint64_t guid);
 
 /* Sets the parts of `rate` that are known. */
 void model_set_rate(struct topology_port *port, struct rate rate);
@@ -54,7 +64,15 @@ int model_order(const struct topology_node *one, const struct topology_node *oth
 /* "mySwitch/leaf1/U1". */
 const char *model_node_name(struct arena *arena, const struct topology_node *node);
 
-/* "mySwitch L1/P1" where the front panel's name is known, else "mySwitch/leaf1/U1 port 13". */
+/* "NAME (DETAIL, rack R1, U40)", of the parts that are known. `detail` may be empty. */
+const char *model_with_place(struct arena *arena, const char *name, const char *detail,
+                             struct topology_place place);
+
+/* The word cable, with what its ends are labelled: cable "C-12". */
+const char *model_cable_phrase(struct arena *arena, const struct topology_port *port);
+
+/* "leaf1 cage 17/1 (port 33)" or "mySwitch L1/P1" where the front panel is known, else
+ * "mySwitch/leaf1/U1 port 13". Its system's place follows. */
 const char *model_port_name(struct arena *arena, const struct topology_port *port);
 
 #endif

@@ -8,6 +8,7 @@
 #include "topology/description.h"
 #include "topology/index.h"
 #include "topology/name_map.h"
+#include "topology/panel.h"
 
 static const char *guid_text(struct topology *topology, uint64_t guid) {
     return arena_format(topology->arena, "0x%016" PRIx64, guid);
@@ -25,11 +26,13 @@ static const char *mapped_name(struct topology *topology, const struct name_map 
 }
 
 static void name_node(struct topology *topology, struct topology_node *node, const char *mapped) {
-    node->aggregation = !model_is_switch(node) && strstr(node->description, "Aggregation Node");
+    node->aggregation = !model_is_switch(node) && description_is_inside_chip(node->description);
+    panel_identify(node);
     if (mapped)
         node->description = mapped;
     struct description parts;
     description_parse(&parts, node->description, model_is_switch(node), node->guid);
+    parts.named &= mapped || !node->aggregation || node->type != TOPOLOGY_ROUTER;
     node->named = parts.named || mapped;
     node->system = parts.named || !mapped ? arena_text(topology->arena, parts.system) : mapped;
     if (node->named) {
@@ -68,14 +71,13 @@ bool naming_follow_switches(struct topology *topology) {
     bool found = false;
     for (size_t i = 0; i < topology->node_count; i++) {
         struct topology_node *node = topology->nodes[i];
-        const struct topology_port *port = model_port(node, 1);
-        if (!node->aggregation || node->named || !port || !port->peer)
+        const struct topology_node *chip = node->aggregation ? model_first_peer(node) : NULL;
+        if (!chip || node->named)
             continue;
-        const struct topology_node *chip = port->peer->node;
         node->system = chip->system;
         node->board = chip->board;
-        node->chip =
-            arena_format(topology->arena, "%s%saggregation", chip->chip, *chip->chip ? "-" : "");
+        node->chip = arena_format(topology->arena, "%s%s%s", chip->chip, *chip->chip ? "-" : "",
+                                  node->type == TOPOLOGY_ROUTER ? "router" : "aggregation");
         found = true;
     }
     return found;

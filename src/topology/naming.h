@@ -7,7 +7,8 @@
 /* Only a bad node-name-map makes this fail. */
 bool naming_apply(struct topology *topology, const struct topology_options *options, char **error);
 
-/* Names each aggregation node after the switch chip that it is in. False if there is none. */
+/* Names each aggregation node and router after the switch chip that it is in. False if there is
+ * none. */
 bool naming_follow_switches(struct topology *topology);
 
 /* Adds a GUID to names that are not unique. The nodes for which `settled`, which is by index and

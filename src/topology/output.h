@@ -2,6 +2,7 @@
 #ifndef TOPOLOGY_OUTPUT_H
 #define TOPOLOGY_OUTPUT_H
 
+#include <jansson.h>
 #include <stdio.h>
 
 #include "topology/compare.h"
@@ -14,6 +15,10 @@ void output_dot(FILE *out, const struct topology *plan, const struct topology *a
                 const struct findings *findings);
 
 void output_json(FILE *out, const struct findings *findings);
+
+/* Both leave out what is NULL or empty. */
+void output_set_text(json_t *object, const char *key, const char *text);
+void output_set_place(json_t *object, struct topology_place place);
 
 /* One line of counts. */
 void output_summary(FILE *out, const struct topology *topology);

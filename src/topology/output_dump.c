@@ -69,6 +69,8 @@ static void write_link(const struct writer *writer, const struct topology_port *
 static void write_node(const struct writer *writer, const struct topology_node *node) {
     FILE *out = writer->out;
     fputc('\n', out);
+    if (node->device_id)
+        fprintf(out, "devid=0x%x\n", node->device_id);
     if (node->system_guid)
         fprintf(out, "sysimgguid=0x%" PRIx64 "\n", node->system_guid);
     if (node->guid)

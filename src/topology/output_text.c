@@ -1,13 +1,18 @@
 /* Writes findings as JSON, and a fabric's size in a line. */
-#include <jansson.h>
-
 #include "topology/index.h"
 #include "topology/model.h"
 #include "topology/output.h"
+#include "topology/planes.h"
 
-static void set_text(json_t *object, const char *key, const char *text) {
-    if (*text)
+void output_set_text(json_t *object, const char *key, const char *text) {
+    if (text && *text)
         json_object_set_new(object, key, json_string(text));
+}
+
+void output_set_place(json_t *object, struct topology_place place) {
+    output_set_text(object, "rack", place.rack);
+    output_set_text(object, "height", place.height);
+    output_set_text(object, "location", place.location);
 }
 
 void output_json(FILE *out, const struct findings *findings) {
@@ -15,16 +20,19 @@ void output_json(FILE *out, const struct findings *findings) {
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->items[i];
         json_t *object = memory_check(json_object());
-        set_text(object, "kind", finding_kind_name(finding->kind));
-        set_text(object, "message", finding->message);
-        set_text(object, "system", finding->system);
-        set_text(object, "board", finding->board);
-        set_text(object, "chip", finding->chip);
+        output_set_text(object, "kind", finding_kind_name(finding->kind));
+        output_set_text(object, "message", finding->message);
+        output_set_text(object, "system", finding->system);
+        output_set_text(object, "board", finding->board);
+        output_set_text(object, "chip", finding->chip);
         if (finding->port)
             json_object_set_new(object, "port", json_integer(finding->port));
-        set_text(object, "connector", finding->connector);
-        set_text(object, "peer_system", finding->peer_system);
-        set_text(object, "peer_board", finding->peer_board);
+        output_set_text(object, "connector", finding->connector);
+        output_set_text(object, "cage", finding->cage);
+        output_set_text(object, "label", finding->label);
+        output_set_place(object, finding->place);
+        output_set_text(object, "peer_system", finding->peer_system);
+        output_set_text(object, "peer_board", finding->peer_board);
         json_array_append_new(array, object);
     }
     json_dumpf(array, out, JSON_INDENT(2));
@@ -38,6 +46,16 @@ static size_t count_links(const struct topology_node *node) {
         const struct topology_port *port = &node->ports[number];
         count += port->peer && !port->peer->node->vacant && model_is_first_end(port);
     }
+    return count;
+}
+
+static size_t count_cables(const struct topology *topology) {
+    struct folded folded;
+    planes_fold(&folded, topology, NULL);
+    size_t count = 0;
+    for (size_t i = 0; i < folded.topology->node_count; i++)
+        count += count_links(folded.topology->nodes[i]);
+    planes_free(&folded);
     return count;
 }
 
@@ -64,6 +82,8 @@ void output_summary(FILE *out, const struct topology *topology) {
     }
     fprintf(out, "systems: %zu, boards: %zu, switch chips: %zu, adapters: %zu, links: %zu",
             systems.count, boards.count, switches, adapters, links);
+    if (planes_present(topology))
+        fprintf(out, ", cables: %zu", count_cables(topology));
     if (repeats)
         fprintf(out, ", further nodes with one of their GUIDs: %zu", repeats);
     fputc('\n', out);

@@ -8,13 +8,19 @@
 
 static const struct {
     const char *name, *nominal;
+    const char *signalling;         /* a lane's gigabits, as iblinkinfo prints them */
     uint64_t lane_bytes_per_second; /* after line coding */
 } speeds[] = {
-    [TOPOLOGY_SPEED_UNKNOWN] = {"", "", 0},        [TOPOLOGY_SDR] = {"SDR", "2.5G", 250000000},
-    [TOPOLOGY_DDR] = {"DDR", "5G", 500000000},     [TOPOLOGY_QDR] = {"QDR", "10G", 1000000000},
-    [TOPOLOGY_FDR10] = {"FDR10", "", 1250000000},  [TOPOLOGY_FDR] = {"FDR", "14G", 1704545454},
-    [TOPOLOGY_EDR] = {"EDR", "25G", 3125000000},   [TOPOLOGY_HDR] = {"HDR", "50G", 6250000000},
-    [TOPOLOGY_NDR] = {"NDR", "100G", 12500000000}, [TOPOLOGY_XDR] = {"XDR", "200G", 25000000000},
+    [TOPOLOGY_SPEED_UNKNOWN] = {"", "", "", 0},
+    [TOPOLOGY_SDR] = {"SDR", "2.5G", "2.5", 250000000},
+    [TOPOLOGY_DDR] = {"DDR", "5G", "5.0", 500000000},
+    [TOPOLOGY_QDR] = {"QDR", "10G", "10.0", 1000000000},
+    [TOPOLOGY_FDR10] = {"FDR10", "", "", 1250000000},
+    [TOPOLOGY_FDR] = {"FDR", "14G", "14.0625", 1704545454},
+    [TOPOLOGY_EDR] = {"EDR", "25G", "25.78125", 3125000000},
+    [TOPOLOGY_HDR] = {"HDR", "50G", "53.125", 6250000000},
+    [TOPOLOGY_NDR] = {"NDR", "100G", "106.25", 12500000000},
+    [TOPOLOGY_XDR] = {"XDR", "200G", "212.5", 25000000000},
 };
 
 static const struct {
@@ -28,6 +34,13 @@ const char *topology_speed_name(enum topology_speed speed) {
 
 uint64_t topology_bytes_per_second(const struct topology_port *port) {
     return port->width * speeds[port->speed].lane_bytes_per_second;
+}
+
+uint8_t rate_signalling(const char *gigabits) {
+    for (enum topology_speed speed = TOPOLOGY_SDR; speed <= TOPOLOGY_XDR; speed++)
+        if (strcmp(gigabits, speeds[speed].signalling) == 0)
+            return (uint8_t)speed;
+    return TOPOLOGY_SPEED_UNKNOWN;
 }
 
 static bool spells(const char *word, size_t length, const char *name) {

@@ -7,6 +7,9 @@
 /* Reads a whole word into the parts of `rate` that it gives: 4x, EDR, 25G or 4xEDR. */
 bool rate_parse(const char *word, size_t length, struct rate *rate);
 
+/* The speed whose lanes signal at so many gigabits: "25.78125". */
+uint8_t rate_signalling(const char *gigabits);
+
 /* Splits "P1 -4x-10G-> REST" in place, leaving "P1" in `line`. Returns REST, or NULL if the line
  * has no arrow. A width or speed that it does not know stays in `line`. */
 char *rate_split_arrow(char *line, struct rate *rate);

@@ -1,102 +1,105 @@
-/* Reads UFM's list of cables, as it is or as a spreadsheet saved it:
+/* Reads the rows of UFM's list of cables, as it is or as a spreadsheet saved it:
  *
  *     #StartDevice,StartPort,EndDevice,EndPort,LinkType
  *     LEAF7,Port 21,CORE1,Blade 06_Port 2/20,Data
  *     NODE3,NODE3 mlx5_0,LEAF7,Port 1,Data
  */
-#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#include "topology/description.h"
-#include "topology/index.h"
+#include "topology/cable_list.h"
+#include "topology/csv.h"
 #include "topology/readers.h"
 
-enum { START_DEVICE, START_PORT, END_DEVICE, END_PORT, COLUMNS };
-enum { MAX_CELLS = 64, MAX_ADAPTER_PORTS = 2 };
+enum column { DEVICE, PORT, RACK, HEIGHT, LOCATION, LABEL, COLUMNS, REQUIRED_COLUMNS = RACK };
+enum { ABSENT = CSV_MAX_CELLS, MAX_SPELLINGS = 4 };
 
-static const char *const column_names[COLUMNS] = {"StartDevice", "StartPort", "EndDevice",
-                                                  "EndPort"};
+/* A heading is one of these after Start or End. One that is not required may also stand bare: it is
+ * then the start's, and the end's when it comes again, as it is or with _1 after it. */
+static const char *const headings[COLUMNS][MAX_SPELLINGS] = {
+    [DEVICE] = {"Device"},
+    [PORT] = {"Port"},
+    [RACK] = {"Rack", "DeviceRack"},
+    [HEIGHT] = {"UHeight", "Height", "U", "RU"},
+    [LOCATION] = {"Location", "DeviceLocation"},
+    [LABEL] = {"Label", "CableLabel", "CableID"},
+};
+static const char *const sides[2] = {"Start", "End"};
 
-struct layout {
-    char separator;
-    size_t cells[COLUMNS];
-    const char *absent; /* a column that the header lacks */
+struct header {
+    char separator; /* 0 until there is a header */
+    size_t cells[2][COLUMNS], state, domain;
 };
 
 struct cable_list {
     struct source *source;
-    struct topology *topology;
-    struct index systems; /* by name: the first node */
-    struct index nodes;   /* by that node, then board and chip */
+    struct arena *scratch;
+    struct header header;
+    struct listed_cable *cables;
+    size_t count, capacity;
 };
 
-struct end {
-    struct topology_node *node;
-    unsigned number; /* 0 for an adapter: the list does not say */
-    const char *connector;
-};
-
-/* Unquotes a cell in place, and moves the cursor past its separator, or to NULL after the last. */
-static char *take_cell(char **cursor, char separator) {
-    char *cell = *cursor + strspn(*cursor, " ");
-    char *in = cell;
-    char *out = cell;
-    for (bool quoted = false; *in && (quoted || *in != separator); in++) {
-        if (*in == '"' && quoted && in[1] == '"')
-            *out++ = *in++;
-        else if (*in == '"' && (quoted || in == cell))
-            quoted = !quoted;
-        else
-            *out++ = *in;
+static size_t find_heading(const struct csv_row *row, const char *before, enum column column,
+                           const char *after, size_t start) {
+    size_t first = ABSENT;
+    for (size_t i = 0; i < MAX_SPELLINGS && headings[column][i]; i++) {
+        char heading[64];
+        stpcpy(stpcpy(stpcpy(heading, before), headings[column][i]), after);
+        size_t at = csv_find(row, heading, start);
+        first = at < first ? at : first;
     }
-    *cursor = *in ? in + 1 : NULL;
-    *out = '\0';
-    return source_trim(cell);
+    return first;
 }
 
-static size_t split_cells(char *line, char separator, char *cells[MAX_CELLS]) {
-    size_t count = 0;
-    while (line && count < MAX_CELLS)
-        cells[count++] = take_cell(&line, separator);
-    return count;
+static void find_column(const struct csv_row *row, enum column column, struct header *header) {
+    size_t *start = &header->cells[0][column];
+    size_t *end = &header->cells[1][column];
+    *start = find_heading(row, sides[0], column, "", 0);
+    *end = find_heading(row, sides[1], column, "", 0);
+    if (*start == ABSENT)
+        *start = find_heading(row, column < REQUIRED_COLUMNS ? "FieldsStart" : "", column, "", 0);
+    if (column >= REQUIRED_COLUMNS && *end == ABSENT)
+        *end = find_heading(row, "", column, "1", 0);
+    if (column >= REQUIRED_COLUMNS && *end == ABSENT)
+        *end = find_heading(row, "", column, "", *start + 1);
 }
 
-/* Whether a heading is `name`, apart from letter case, blanks and punctuation. */
-static bool is_heading(const char *cell, const char *name) {
-    for (; *cell; cell++)
-        if (isalnum((unsigned char)*cell) &&
-            (!*name || tolower((unsigned char)*cell) != tolower((unsigned char)*name++)))
-            return false;
-    return !*name;
+/* In "StartDevice,StartPort,EndDevice,EndPort,Rack" nothing says whose rack it is, but in
+ * "StartDevice,StartPort,EndDevice,Rack,EndPort" and in UFM's own order its place does. */
+static const char *place_lone_column(const struct csv_row *row, enum column column,
+                                     struct header *header) {
+    size_t *start = &header->cells[0][column];
+    if (header->cells[1][column] != ABSENT || *start == ABSENT ||
+        *start != find_heading(row, "", column, "", 0))
+        return NULL;
+    size_t devices[2] = {header->cells[0][DEVICE], header->cells[1][DEVICE]};
+    size_t first = devices[1] < devices[0];
+    size_t at = *start;
+    *start = ABSENT;
+    if (at > devices[!first] && at > header->cells[!first][PORT])
+        return row->cells[at];
+    header->cells[at < devices[!first] ? first : !first][column] = at;
+    return NULL;
 }
 
-static size_t find_columns(const char *line, struct layout *layout) {
-    char copy[SOURCE_MAX_LINE + 1];
-    char *cells[MAX_CELLS];
-    size_t count = split_cells(memcpy(copy, line, strlen(line) + 1), layout->separator, cells);
-    size_t found = 0;
-    for (size_t column = 0; column < COLUMNS; column++) {
-        size_t at = 0;
-        while (at < count && !is_heading(cells[at], column_names[column]))
-            at++;
-        layout->cells[column] = at;
-        if (at < count)
-            found++;
-        else
-            layout->absent = column_names[column];
-    }
-    return found;
-}
-
-/* Two of the headings make a header, so that one that lacks the others can be told so. */
-static bool read_header(const char *line, struct layout *layout) {
+/* Two of the required headings make a header, so that one that lacks the others can be told so. */
+static bool parse_header(struct csv_row *row, const char *line, struct header *header) {
     if (!strcasestr(line, "start") && !strcasestr(line, "device"))
         return false;
-    for (const char *separator = ",;\t|"; *separator; separator++) {
-        struct layout candidate = {.separator = *separator};
-        if (find_columns(line, &candidate) >= 2) {
-            *layout = candidate;
+    for (const char *separator = CSV_SEPARATORS; *separator; separator++) {
+        struct header found = {.separator = *separator};
+        size_t required = 0;
+        csv_split(row, line, *separator);
+        for (enum column column = 0; column < COLUMNS; column++)
+            find_column(row, column, &found);
+        for (enum column column = 0; column < REQUIRED_COLUMNS; column++)
+            for (size_t side = 0; side < 2; side++)
+                required += found.cells[side][column] != ABSENT;
+        if (required >= 2) {
+            found.state = csv_find(row, "State", 0);
+            found.domain = csv_find(row, "Domain", 0);
+            *header = found;
             return true;
         }
     }
@@ -104,138 +107,128 @@ static bool read_header(const char *line, struct layout *layout) {
 }
 
 bool cable_list_recognise(char *line) {
-    struct layout layout;
-    return read_header(line, &layout);
+    struct csv_row row;
+    struct header header;
+    return parse_header(&row, line, &header);
 }
 
-static struct topology_node *find_node(struct cable_list *list, enum topology_node_type type,
-                                       const char *device, const char *board, const char *chip) {
-    struct arena *arena = list->topology->arena;
-    device = arena_text(arena, device);
-    const char *name = arena_format(arena, "%s/%s", board, chip);
-    const struct topology_node *first = index_get(&list->systems, 0, device);
-    if (first && (first->type != type || !*first->board != !*board)) {
-        source_fail(list->source, "%s has another kind of port on an earlier line", device);
-        return NULL;
+static void check_header(struct cable_list *list, const struct csv_row *row,
+                         struct topology *topology) {
+    for (size_t side = 0; side < 2; side++)
+        for (enum column column = 0; column < REQUIRED_COLUMNS; column++)
+            if (list->header.cells[side][column] == ABSENT)
+                source_fail(list->source, "the header has no column %s%s", sides[side],
+                            headings[column][0]);
+    for (enum column column = RACK; column <= LOCATION; column++) {
+        const char *unclear = place_lone_column(row, column, &list->header);
+        if (unclear)
+            source_warn(list->source, topology,
+                        "the column '%s' could be either end's, and is left out: call it Start%s "
+                        "or End%s",
+                        unclear, headings[column][0], headings[column][0]);
     }
-    struct topology_node *node = index_get(&list->nodes, INDEX_WITHIN(first), name);
-    if (!node) {
-        node = model_add_node(list->topology, type);
-        node->system = first ? first->system : device;
-        node->board = arena_text(arena, board);
-        node->chip = arena_text(arena, chip);
-        node->named = true;
-        index_add(&list->systems, 0, device, node);
-        index_add(&list->nodes, INDEX_WITHIN(first ? first : node), name, node);
-    }
-    return node;
 }
 
-/* The adapter's name in "NODE3 mlx5_0" or "mlx5_0"; NULL if this is no adapter's description. */
-static const char *adapter_in(const char *device, const char *text) {
-    size_t length = strlen(device);
-    if (strncasecmp(text, device, length) == 0 && (text[length] == ' ' || !text[length]))
-        return text + length + strspn(text + length, " ");
-    const char *last = strrchr(text, ' ') ? strrchr(text, ' ') + 1 : text;
-    if (source_starts_with(last, ADAPTER_PREFIXES))
-        return last;
-    struct description parts;
-    description_parse(&parts, text, false, 0);
-    return parts.named ? NULL : text;
+static const char *keep(struct cable_list *list, const char *cell) {
+    bool cut = strlen(cell) > SOURCE_MAX_NAME;
+    return arena_format(list->scratch, "%.*s%s", SOURCE_MAX_NAME, cell, cut ? "..." : "");
 }
 
-/* Port 21, or Blade 06_Port 2/20: leaf board 6, its chip 2, that chip's port 20. */
-static bool read_switch_end(struct cable_list *list, const char *device, char *text,
-                            struct end *end) {
-    unsigned blade = 0;
-    unsigned chip = 0;
-    bool bladed = source_take(&text, "Blade");
-    if (bladed && !(source_take_number(&text, &blade) && source_take(&text, "_")))
-        return false;
-    source_take(&text, "Port");
-    if (bladed && !(source_take_number(&text, &chip) && source_take(&text, "/")))
-        return false;
-    if (!source_take_number(&text, &end->number) || *text || end->number < 1 ||
-        end->number > MODEL_MAX_PORT_NUMBER)
-        return false;
-    struct arena *arena = list->topology->arena;
-    end->connector = bladed ? arena_format(arena, "Blade %02u_Port %u/%u", blade, chip, end->number)
-                            : arena_format(arena, "Port %u", end->number);
-    end->node =
-        find_node(list, TOPOLOGY_SWITCH, device, bladed ? arena_format(arena, "L%02u", blade) : "",
-                  bladed ? arena_format(arena, "U%u", chip) : "");
-    return true;
+/* NULL if it says nothing. Some programs save the number 40 as 40.0. */
+static const char *keep_optional(struct cable_list *list, const char *cell) {
+    static const char *const blanks[] = {"", "-", "?", "N/A", "#N/A", "#REF!", "NaN", "TBD"};
+    for (size_t i = 0; i < sizeof blanks / sizeof *blanks; i++)
+        if (strcasecmp(cell, blanks[i]) == 0)
+            return NULL;
+    size_t digits = strspn(cell, "0123456789");
+    if (digits && strcmp(cell + digits, ".0") == 0)
+        return arena_format(list->scratch, "%.*s", (int)digits, cell);
+    return keep(list, cell);
 }
 
-static bool read_end(struct cable_list *list, const char *device, char *text, struct end *end) {
-    if (strlen(device) > SOURCE_MAX_NAME)
+static bool read_end(struct cable_list *list, const struct csv_row *row, size_t side,
+                     struct listed_end *end) {
+    const size_t *cells = list->header.cells[side];
+    for (enum column column = 0; column < REQUIRED_COLUMNS; column++)
+        if (!*csv_cell(row, cells[column]))
+            return source_fail(list->source, "the row has no %s%s", sides[side],
+                               headings[column][0]);
+    if (strlen(csv_cell(row, cells[DEVICE])) > SOURCE_MAX_NAME)
         return source_fail(list->source, "a name is longer than %d bytes", SOURCE_MAX_NAME);
-    if (!read_switch_end(list, device, text, end)) {
-        const char *adapter = adapter_in(device, text);
-        if (!adapter)
-            return source_fail(list->source,
-                               "'%s' is not a port: expected one such as 'Port 21', "
-                               "'Blade 06_Port 2/20' or '%s mlx5_0'",
-                               text, device);
-        *end = (struct end){.node = find_node(list, TOPOLOGY_ADAPTER, device, "", adapter)};
-    }
-    if (!end->node)
-        return false;
-    model_grow_ports(list->topology, end->node, end->number);
-    if (end->number)
-        end->node->ports[end->number].connector = end->connector;
+    *end = (struct listed_end){
+        .device = keep(list, csv_cell(row, cells[DEVICE])),
+        .port = keep(list, csv_cell(row, cells[PORT])),
+        .label = keep_optional(list, csv_cell(row, cells[LABEL])),
+        .place = {.rack = keep_optional(list, csv_cell(row, cells[RACK])),
+                  .height = keep_optional(list, csv_cell(row, cells[HEIGHT])),
+                  .location = keep_optional(list, csv_cell(row, cells[LOCATION]))},
+    };
     return true;
 }
 
-/* An adapter's cables take its ports in the order of the list. A cable may be listed twice. */
-static unsigned adapter_port(struct cable_list *list, struct topology_node *adapter,
-                             const struct end *other) {
-    for (unsigned number = 1; number <= adapter->port_count; number++) {
-        const struct topology_port *peer = adapter->ports[number].peer;
-        if (peer && peer->node == other->node && (!other->number || peer->number == other->number))
-            return number;
-    }
-    if (adapter->port_count < MAX_ADAPTER_PORTS)
-        model_grow_ports(list->topology, adapter, adapter->port_count + 1);
-    return adapter->port_count;
+/* Under its long header, UFM's generator starts the row of a port without a peer in the first
+ * column, and ends it early. */
+static void realign(const struct header *header, struct csv_row *row) {
+    size_t state = csv_find(row, "Disabled", 2);
+    if (*csv_cell(row, header->cells[0][DEVICE]) || state + 1 >= row->count ||
+        header->state == ABSENT || header->domain == ABSENT)
+        return;
+    char *cells[] = {row->cells[0], row->cells[1], row->cells[state], row->cells[state + 1]};
+    size_t places[] = {header->cells[0][DEVICE], header->cells[0][PORT], header->state,
+                       header->domain};
+    for (row->count = 0; row->count < CSV_MAX_CELLS;)
+        row->cells[row->count++] = "";
+    for (size_t i = 0; i < sizeof cells / sizeof *cells; i++)
+        row->cells[places[i]] = cells[i];
 }
 
-static bool read_row(struct cable_list *list, char *line, const struct layout *layout) {
-    char *cells[MAX_CELLS];
-    char *row[COLUMNS];
-    size_t count = split_cells(line, layout->separator, cells);
-    size_t filled = 0;
-    for (size_t i = 0; i < count; i++)
-        filled += *cells[i] != '\0';
-    if (filled == 0 || *cells[0] == '#')
+/* #3 in a column of racks is a rack. */
+static bool is_comment(const struct header *header, const struct csv_row *row) {
+    const char *cell = row->cells[0];
+    bool numbered = cell[0] == '#' && cell[1] && !cell[1 + strspn(cell + 1, "0123456789")];
+    return cell[0] == '#' && !(numbered && header->cells[0][DEVICE] && header->cells[1][DEVICE]);
+}
+
+static bool read_row(struct cable_list *list, struct csv_row *row) {
+    const struct header *header = &list->header;
+    if (csv_is_empty(row) || is_comment(header, row))
         return true;
-    for (size_t column = 0; column < COLUMNS; column++) {
-        if (layout->cells[column] >= count || !*cells[layout->cells[column]])
-            return source_fail(list->source, "the row has no %s", column_names[column]);
-        row[column] = cells[layout->cells[column]];
-    }
-    struct end start;
-    struct end end;
-    if (!read_end(list, row[START_DEVICE], row[START_PORT], &start) ||
-        !read_end(list, row[END_DEVICE], row[END_PORT], &end))
+    realign(header, row);
+    const char *state = csv_cell(row, header->state);
+    const char *domain = csv_cell(row, header->domain);
+    bool has_peer =
+        *csv_cell(row, header->cells[1][DEVICE]) || *csv_cell(row, header->cells[1][PORT]);
+    if (!has_peer && csv_spells(domain, "Disconnected"))
+        return true;
+    struct listed_cable cable = {
+        .ends[1].device = "",
+        .line = list->source->line,
+        .unchecked = csv_spells(state, "Disabled") || csv_spells(state, "NoDiscover") ||
+                     csv_spells(domain, "Boundary"),
+    };
+    if (!read_end(list, row, 0, &cable.ends[0]) ||
+        ((has_peer || !cable.unchecked) && !read_end(list, row, 1, &cable.ends[1])))
         return false;
-    start.number = start.number ? start.number : adapter_port(list, start.node, &end);
-    end.number = end.number ? end.number : adapter_port(list, end.node, &start);
-    return source_connect(list->source, &start.node->ports[start.number],
-                          &end.node->ports[end.number], model_port_name);
+    if (list->count == MODEL_MAX_PORTS)
+        return source_fail(list->source, "more than the limit of %d ports", MODEL_MAX_PORTS);
+    list->cables = memory_grow(list->cables, &list->capacity, list->count + 1, sizeof cable);
+    list->cables[list->count++] = cable;
+    return true;
 }
 
 bool cable_list_read(struct source *source, struct topology *topology,
                      const struct topology_options *options __attribute__((unused))) {
-    struct cable_list list = {.source = source, .topology = topology};
-    struct layout layout = {0};
-    for (char *line; (line = source_next(source));) {
-        if (!read_header(line, &layout) && layout.separator && read_row(&list, line, &layout))
-            source_check_size(source, topology);
-        if (layout.absent)
-            source_fail(source, "the header has no column %s", layout.absent);
+    struct cable_list list = {.source = source, .scratch = arena_new()};
+    struct csv_row row;
+    for (const char *line; (line = source_next(source));) {
+        if (parse_header(&row, line, &list.header))
+            check_header(&list, &row, topology);
+        else if (list.header.separator && csv_read(&row, source, line, list.header.separator))
+            read_row(&list, &row);
     }
-    index_free(&list.systems);
-    index_free(&list.nodes);
+    if (source_ok(source))
+        cable_list_build(source, topology, list.cables, list.count);
+    free(list.cables);
+    arena_free(list.scratch);
     return source_ok(source);
 }

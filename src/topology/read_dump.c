@@ -46,7 +46,7 @@ struct dump {
     struct lost_query *lost;
     uint64_t origin_guid;
     struct {
-        uint64_t guid, system_guid;
+        uint64_t guid, system_guid, device_id;
         const char *board, *chip;
     } coming; /* from the lines above a section */
 };
@@ -139,6 +139,7 @@ static bool read_node(struct dump *dump, char *line, enum topology_node_type typ
     node->type = type;
     node->guid = guid_in_id(mention->id) ? guid_in_id(mention->id) : dump->coming.guid;
     node->system_guid = dump->coming.system_guid;
+    node->device_id = (uint16_t)dump->coming.device_id;
     if (dump->coming.board) {
         node->board = dump->coming.board;
         node->chip = dump->coming.chip;
@@ -195,13 +196,6 @@ static void read_link_comment(struct topology_port *port, char *comment) {
     model_set_rate(port, rate);
 }
 
-/* Nodes have no names yet, and a description is easier to find in the file than a GUID. */
-static const char *port_in_dump(struct arena *arena, const struct topology_port *port) {
-    if (!*port->node->description)
-        return arena_format(arena, "port %u of another node", port->number);
-    return arena_format(arena, "port %u of \"%s\"", port->number, port->node->description);
-}
-
 static bool read_link(struct dump *dump, char *line) {
     struct end local = {.mention = dump->section};
     struct end remote = {0};
@@ -215,7 +209,7 @@ static bool read_link(struct dump *dump, char *line) {
     struct topology_port *port = &local.mention->node->ports[local.number];
     read_link_comment(port, line);
     return source_connect(dump->source, port, &remote.mention->node->ports[remote.number],
-                          port_in_dump);
+                          source_port_name);
 }
 
 /* With -g, the switchguid line of a Voltaire director ends: # ISR9288 Spine 1 Chip 2 */
@@ -263,6 +257,8 @@ static bool read_line(struct dump *dump, char *line) {
         return read_node(dump, line, type, number);
     if (source_take(&line, "vendid=")) {
         dump->section = NULL;
+    } else if (source_take(&line, "devid=")) {
+        source_take_hex(&line, &dump->coming.device_id);
     } else if (source_take(&line, "sysimgguid=")) {
         source_take_hex(&line, &dump->coming.system_guid);
     } else if (source_take(&line, "switchguid=") || source_take(&line, "caguid=") ||

@@ -3,22 +3,11 @@
  *     CA 120 1 0x003048ffffcb285d 4x DDR - SW 2 7 0x000b8cffff004939 ( 'devel08 HCA-1' - 'leaf' )
  *     SW   2 1 0x000b8cffff004939 4x SDR   'leaf'
  */
-#include <inttypes.h>
 #include <string.h>
 
 #include "topology/index.h"
 #include "topology/rate.h"
 #include "topology/readers.h"
-
-static const char *const type_words[] = {
-    [TOPOLOGY_ADAPTER] = "CA", [TOPOLOGY_SWITCH] = "SW", [TOPOLOGY_ROUTER] = "RT"};
-
-struct end {
-    enum topology_node_type type;
-    unsigned lid, number;
-    uint64_t guid; /* the port's, which for a switch is the node's too */
-    const char *description;
-};
 
 struct port_list {
     struct source *source;
@@ -26,66 +15,63 @@ struct port_list {
     struct index nodes;
 };
 
-static bool take_type(char **cursor, struct end *end) {
-    for (end->type = TOPOLOGY_ADAPTER; end->type <= TOPOLOGY_ROUTER; end->type++)
-        if (source_take(cursor, type_words[end->type]))
-            return source_take_number(cursor, &end->lid);
-    return false;
+static bool take_type(char **cursor, struct listed_port *end) {
+    return (end->type = source_take_type(cursor)) && source_take_number(cursor, &end->lid);
 }
 
-static bool take_end(char **cursor, struct end *end) {
+static bool take_end(char **cursor, struct listed_port *end) {
     return take_type(cursor, end) && source_take_number(cursor, &end->number) &&
            source_take(cursor, "0x") && source_take_hex(cursor, &end->guid);
 }
 
 bool port_list_recognise(char *line) {
-    struct end end;
+    struct listed_port end;
     return take_end(&line, &end);
 }
 
 /* An adapter's ports have consecutive GUIDs, which is all that shows them to be one adapter's. Two
  * adapters that were given one GUID differ in their LIDs. */
-static struct topology_node *find_node(struct port_list *list, const struct end *end) {
+static struct topology_node *find_node(struct topology *topology, struct index *nodes,
+                                       const struct listed_port *end) {
+    static const char *const type_names[] = {"", "adapter", "switch", "router"};
     uint64_t key = end->type == TOPOLOGY_SWITCH ? end->guid : end->guid - end->number;
-    const char *name = type_words[end->type];
-    struct topology_node *node = index_get(&list->nodes, key, name);
+    const char *name = type_names[end->type];
+    struct topology_node *node = index_get(nodes, key, name);
     const struct topology_port *port = model_port(node, end->number);
     if (port && end->type != TOPOLOGY_SWITCH && port->lid && port->lid != end->lid) {
-        name = arena_format(list->topology->arena, "%u", end->lid);
-        node = index_get(&list->nodes, key, name);
+        name = arena_format(topology->arena, "%u", end->lid);
+        node = index_get(nodes, key, name);
     }
     if (!node) {
-        node = model_add_node(list->topology, end->type);
+        node = model_add_node(topology, end->type);
         node->guid = end->guid;
-        node->description = arena_text(list->topology->arena, end->description);
-        index_add(&list->nodes, key, name, node);
+        node->description = arena_text(topology->arena, end->description);
+        index_add(nodes, key, name, node);
     }
     return node;
 }
 
-static struct topology_node *place_end(struct port_list *list, const struct end *end) {
+struct topology_node *port_list_place(struct source *source, struct topology *topology,
+                                      struct index *nodes, const struct listed_port *end) {
     if (end->number < 1 || end->number > MODEL_MAX_PORT_NUMBER) {
-        source_fail(list->source, "a port's number is 1 to %d, not %u", MODEL_MAX_PORT_NUMBER,
+        source_fail(source, "a port's number is 1 to %d, not %u", MODEL_MAX_PORT_NUMBER,
                     end->number);
         return NULL;
     }
-    struct topology_node *node = find_node(list, end);
-    model_grow_ports(list->topology, node, end->number);
-    node->ports[end->number].lid = (uint16_t)end->lid;
-    if (!model_is_switch(node)) {
-        node->ports[end->number].guid = end->guid;
-        node->guid = end->guid < node->guid ? end->guid : node->guid;
-    }
+    struct topology_node *node = find_node(topology, nodes, end);
+    model_grow_ports(topology, node, end->number);
+    model_set_address(&node->ports[end->number], (uint16_t)end->lid, end->guid);
+    node->guid = end->guid < node->guid ? end->guid : node->guid;
     return node;
 }
 
-static const char *port_in_list(struct arena *arena, const struct topology_port *port) {
-    return arena_format(arena, "port %u of 0x%016" PRIx64, port->number, port->node->guid);
+static struct topology_node *place_end(struct port_list *list, const struct listed_port *end) {
+    return port_list_place(list->source, list->topology, &list->nodes, end);
 }
 
-static bool read_link(struct port_list *list, struct end *local, char *rate_text, char *rest,
-                      char *descriptions) {
-    struct end remote;
+static bool read_link(struct port_list *list, struct listed_port *local, char *rate_text,
+                      char *rest, char *descriptions) {
+    struct listed_port remote;
     char *between = strstr(descriptions, "' - '");
     if (!take_end(&rest, &remote) || !between)
         return source_fail(list->source, "expected the peer's type, LID, port and GUID, then "
@@ -104,11 +90,11 @@ static bool read_link(struct port_list *list, struct end *local, char *rate_text
         rate_parse(words[i], strlen(words[i]), &rate);
     model_set_rate(&one->ports[local->number], rate);
     return source_connect(list->source, &one->ports[local->number], &other->ports[remote.number],
-                          port_in_list);
+                          source_port_name);
 }
 
 static bool read_line(struct port_list *list, char *line) {
-    struct end local;
+    struct listed_port local;
     char *probe = line;
     if (!take_type(&probe, &local))
         return true;

@@ -9,6 +9,7 @@
 #include <strings.h>
 
 #include "topology/ibnl.h"
+#include "topology/panel.h"
 #include "topology/rate.h"
 #include "topology/readers.h"
 
@@ -204,7 +205,7 @@ static bool is_chip_name(const char *name) {
 
 static bool is_switch_port(const struct system *system, unsigned number) {
     static const char *const switch_types[] = {"SW",  "SX", "MSX", "SB",  "MSB", "QM",
-                                               "MQM", "IS", "MIS", "MTS", NULL};
+                                               "MQM", "IS", "MIS", "MTS", "Q3",  NULL};
     return source_starts_with(system->type, switch_types) ||
            (number > MAX_ADAPTER_PORTS && !source_starts_with(system->type, ADAPTER_PREFIXES));
 }
@@ -217,31 +218,46 @@ static struct topology_node *guess_chip(struct topo *topo, const struct system *
         node->system = system->name;
         node->chip = arena_text(topo->topology->arena, chip);
         node->named = node->guessed = true;
+        node->plane = panel_has_planes(system->type) ? panel_plane(chip) : 0;
         index_add(&topo->chips, INDEX_WITHIN(system), node->chip, node);
     }
     return node;
 }
 
+/* P17, or a cage's label: sw17p1, 1/17/1. Returns the chip's number for it, or 0. */
+static unsigned parse_port(const char *text, bool *caged) {
+    char *at = (char *)text;
+    unsigned number = 0;
+    struct panel_label label;
+    source_take(&at, "P");
+    *caged = panel_parse_label(at, &label) && !label.bare && !label.split;
+    if (*caged)
+        return panel_port_number(label, 2);
+    return source_take_number(&at, &number) && !*at && number <= MODEL_MAX_PORT_NUMBER ? number : 0;
+}
+
 /* Without a definition, Pn is port n of a lone switch or adapter, and CHIP/Pn another adapter's. */
 static struct topology_port *guess_port(struct topo *topo, const struct system *system,
                                         const char *name) {
-    const char *slash = strchr(name, '/');
+    bool caged;
+    const char *slash = parse_port(name, &caged) ? NULL : strchr(name, '/');
     const char *chip =
         slash ? arena_format(topo->scratch, "%.*s", (int)(slash - name), name) : "U1";
-    char *digits = (char *)(slash ? slash + 1 : name);
-    unsigned number;
-    source_take(&digits, "P");
-    if (!source_take_number(&digits, &number) || *digits || number < 1 ||
-        number > MODEL_MAX_PORT_NUMBER || !is_chip_name(chip)) {
+    unsigned number = parse_port(slash ? slash + 1 : name, &caged);
+    if (!number || !is_chip_name(chip)) {
         fail_undefined(topo, system, arena_format(topo->scratch, "the port %.127s", name));
         return NULL;
     }
     struct topology_node *node = guess_chip(topo, system, chip);
-    if (is_switch_port(system, number))
+    if (caged || is_switch_port(system, number))
         node->type = TOPOLOGY_SWITCH;
+    if (caged)
+        node->ports_per_cage = 2;
     model_grow_ports(topo->topology, node, number);
-    node->ports[number].connector =
-        arena_format(topo->topology->arena, "%s%sP%u", slash ? chip : "", slash ? "/" : "", number);
+    node->ports[number].connector = caged
+                                        ? arena_text(topo->topology->arena, name)
+                                        : arena_format(topo->topology->arena, "%s%sP%u",
+                                                       slash ? chip : "", slash ? "/" : "", number);
     return &node->ports[number];
 }
 

@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,21 +26,38 @@ struct source_window {
     char line[SOURCE_MAX_LINE + 1];
 };
 
-bool source_fail(struct source *source, const char *format, ...) {
-    if (*source->error)
-        return false;
+/* The caller frees it. */
+__attribute__((format(printf, 2, 0))) static char *
+complaint(const struct source *source, const char *format, va_list arguments) {
     char cause[768];
-    va_list arguments;
-    va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
-    va_end(arguments);
     char *raw = source->line ? memory_format("%s:%u: %s", source->path, source->line, cause)
                              : memory_format("%s: %s", source->path, cause);
     char printable[2048];
     text_printable(printable, sizeof printable, raw);
     free(raw);
-    *source->error = memory_text(printable);
+    return memory_text(printable);
+}
+
+bool source_fail(struct source *source, const char *format, ...) {
+    if (*source->error)
+        return false;
+    va_list arguments;
+    va_start(arguments, format);
+    *source->error = complaint(source, format, arguments);
+    va_end(arguments);
     return false;
+}
+
+void source_warn(const struct source *source, struct topology *topology, const char *format, ...) {
+    if (topology->warning)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    char *warning = complaint(source, format, arguments);
+    va_end(arguments);
+    topology->warning = arena_text(topology->arena, warning);
+    free(warning);
 }
 
 static bool check_bytes(struct source *source, uint64_t bytes) {
@@ -159,6 +177,16 @@ bool source_connect(struct source *source, struct topology_port *one, struct top
     return false;
 }
 
+const char *source_port_name(struct arena *arena, const struct topology_port *port) {
+    const struct topology_node *node = port->node;
+    const char *guid = node->guid ? arena_format(arena, "0x%016" PRIx64, node->guid) : NULL;
+    if (!*node->description)
+        return arena_format(arena, "port %u of %s", port->number, guid ? guid : "another node");
+    return model_with_place(
+        arena, arena_format(arena, "port %u of \"%s\"", port->number, node->description),
+        guid ? guid : "", node->place);
+}
+
 static char *skip_blanks(char *text) {
     while (*text == ' ' || *text == '\t')
         text++;
@@ -198,6 +226,15 @@ bool source_starts_with(const char *text, const char *const *prefixes) {
     while (*prefixes && strncasecmp(text, *prefixes, strlen(*prefixes)) != 0)
         prefixes++;
     return *prefixes;
+}
+
+enum topology_node_type source_take_type(char **cursor) {
+    static const char *const words[] = {
+        [TOPOLOGY_ADAPTER] = "CA", [TOPOLOGY_SWITCH] = "SW", [TOPOLOGY_ROUTER] = "RT"};
+    for (enum topology_node_type type = TOPOLOGY_ADAPTER; type <= TOPOLOGY_ROUTER; type++)
+        if (source_take(cursor, words[type]))
+            return type;
+    return 0;
 }
 
 bool source_take_number(char **cursor, unsigned *number) {

@@ -29,6 +29,10 @@ void source_rewind(struct source *source);
 bool source_fail(struct source *source, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* Sets the topology's warning, unless it has one. */
+void source_warn(const struct source *source, struct topology *topology, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
 static inline bool source_ok(const struct source *source) {
     return !*source->error;
 }
@@ -40,6 +44,9 @@ bool source_check_size(struct source *source, const struct topology *topology);
 bool source_connect(struct source *source, struct topology_port *one, struct topology_port *other,
                     const char *(*name)(struct arena *, const struct topology_port *));
 
+/* For source_connect(), while nodes have only descriptions and GUIDs. */
+const char *source_port_name(struct arena *arena, const struct topology_port *port);
+
 /* The rest take a line apart. Those with a cursor skip blanks, and move it only on success. */
 
 char *source_trim(char *text);
@@ -48,6 +55,7 @@ void source_cut_comment(char *line);
 size_t source_split(char *text, const char *separators, char **words, size_t max);
 bool source_take(char **cursor, const char *literal);                   /* in any letter case */
 bool source_starts_with(const char *text, const char *const *prefixes); /* to a NULL; likewise */
+enum topology_node_type source_take_type(char **cursor);                /* CA, SW or RT; else 0 */
 bool source_take_number(char **cursor, unsigned *number);
 bool source_take_hex(char **cursor, uint64_t *number); /* with or without 0x */
 

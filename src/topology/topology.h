@@ -36,10 +36,19 @@ enum topology_speed {
     TOPOLOGY_XDR,
 };
 
+/* An XDR switch has a chip for each plane, and a cable a lane to each chip. */
+enum { TOPOLOGY_PLANES = 4 };
+
+/* Where a system stands, in a cable list's own words. Each is NULL if the plan does not say. */
+struct topology_place {
+    const char *rack, *height, *location;
+};
+
 struct topology_port {
     struct topology_node *node;
     struct topology_port *peer; /* NULL without a cable, or if the other end did not answer */
     const char *connector;      /* on the front panel, "L3/P7", if a plan says so; else NULL */
+    const char *label;          /* on this end of the cable, if a plan says so; else NULL */
     uint64_t guid;              /* of an adapter's port; 0 if unknown */
     uint16_t lid;               /* 0 if it has none; every port of a switch has the switch's */
     uint8_t number;
@@ -48,6 +57,7 @@ struct topology_port {
     uint8_t width;          /* lanes; 0 if unknown */
     uint8_t speed;          /* enum topology_speed */
     bool mute;              /* the link is up, but the other end did not answer */
+    bool unchecked;         /* in a plan: anything or nothing may be on it */
 };
 
 /* A chip: a switch's, or a host's adapter. No two in a fabric have the same three names. */
@@ -58,9 +68,13 @@ struct topology_node {
     const char *description; /* the NodeDescription; empty if a plan has none */
     uint64_t guid;           /* 0 if a plan has none */
     uint64_t system_guid;
+    struct topology_place place;
     enum topology_node_type type;
+    uint16_t device_id;                 /* 0 if unknown */
+    uint8_t cage_count, ports_per_cage; /* 0 if unknown, or if a port is a cage; see panel.h */
+    uint8_t plane;    /* 1 to TOPOLOGY_PLANES for a chip of an XDR switch; else 0 */
     bool named;       /* its names came from a plan or a person, not from its GUID */
-    bool aggregation; /* an aggregation node: an adapter inside a switch chip */
+    bool aggregation; /* an aggregation node or a router, inside a switch chip */
     bool vacant;      /* in a plan: it would be on a board whose slot is to be empty */
     bool guessed;     /* in a plan: nothing defines it, so its type and port count are guesses */
     size_t index;     /* in `nodes` */
@@ -70,8 +84,8 @@ struct topology_node {
 
 enum topology_format {
     TOPOLOGY_LIVE,
-    TOPOLOGY_DUMP,      /* ibnetdiscover, plain or -g */
-    TOPOLOGY_PORT_LIST, /* ibnetdiscover -p, whose adapters have their ports' GUIDs */
+    TOPOLOGY_DUMP,      /* ibnetdiscover, plain or -g; subnet.lst; db_csv */
+    TOPOLOGY_PORT_LIST, /* ibnetdiscover -p, iblinkinfo: adapters have their ports' GUIDs */
     TOPOLOGY_TOPO,      /* IBDM's .topo */
     TOPOLOGY_CABLE_LIST /* UFM's CSV */
 };
@@ -83,6 +97,7 @@ struct topology {
     struct topology_node *origin; /* where discovery began, if that is known */
     const char **files;           /* all that was read to make it: the plan, definitions, the map */
     size_t file_count, file_capacity;
+    const char *warning; /* the first thing in the file that was unclear and left out, or NULL */
     size_t port_total;
     struct arena *arena;
 };

@@ -5,9 +5,11 @@ import re
 import pytest
 
 import harness
-from topology_fabrics import HCACTL, Files, hcactl, sentences, small
+from topology_fabrics import HCACTL, UNMANAGED, Files, hcactl, sentences, small
 
-FORMATS = ["topo", "dump", "port_list", "cable_list"]
+FORMATS = ["topo", "dump", "port_list", "cable_list", "link_info", "subnet_list", "db_csv",
+           "generated_list"]
+WITHOUT_RATES = ["cable_list", "generated_list"]
 
 ANY_TEXT = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
@@ -39,6 +41,12 @@ SPELLINGS = [(kind, name, change) for kind in FORMATS for name, change in ANY_TE
         r"(?m)^#?(.*),(.*),(.*),(.*),.*", r'"a, note",\3,\4,\1,\2', text)),
     ("cable_list", "unpadded blades", lambda text: text.replace("Blade 0", "Blade ")),
     ("cable_list", "twice", lambda text: text + text),
+    ("cable_list", "a note of two lines", lambda text: text.replace("Data", '"Data,\nchecked"')),
+    ("link_info", "an old version", lambda text: text.replace("Switch:", "Switch")),
+    ("link_info", "twice", lambda text: text + text),
+    ("subnet_list", "braces in a name", lambda text: text.replace("h6 mlx5_0", "h6 {a} }")),
+    ("db_csv", "from a spreadsheet", lambda text: text.replace("\n", ",,,\n").replace(",", ";")),
+    ("db_csv", "long lines after the links", lambda text: text + "START_PHY\n" + "x," * 5000),
 ]
 
 
@@ -61,7 +69,7 @@ def test_a_plan_reads_the_same_however_it_was_saved(files, kind, name, change):
     found = files.findings(change(getattr(fabric, kind)()), damaged(), ibnl=fabric.definition)
     assert [(finding["kind"], finding["board"].lower() if "board" in finding else finding["port"])
             for finding in found] == [("missing_board", "leaf3" if kind == "topo" else "l03"),
-                                      ("wrong_speed", 1)][:1 if kind == "cable_list" else 2]
+                                      ("wrong_speed", 1)][:1 if kind in WITHOUT_RATES else 2]
 
 
 @pytest.mark.parametrize("name", ANY_TEXT)
@@ -168,6 +176,11 @@ SWITCH = 'Switch 4 "S-0000000000000001" # "one"\n'
 HOST = 'Ca 1 "H-0000000000000002" # "two HCA-1"\n'
 HEADER = "#StartDevice,StartPort,EndDevice,EndPort,LinkType\n"
 PORT = "SW 1 {} 0x1 4x EDR - CA 2 1 {} ( 'one' - 'two' )\n"
+LINK = '1 {}[  ] ==( 4X 2.5 Gbps Active/ LinkUp)==> 0 1[  ] "{}" ( )\n'
+TWIN = "CA: twin:\n 0x{} 0 1[  ] ==( Down/ Polling)==> [  ] \"\" ( )\n"
+LIST, DATABASE = small().subnet_list(), small().db_csv()
+LAST_LINK = DATABASE.split("\n").index("END_LINKS")
+FACTORY = "MT4123 ConnectX6 Mellanox Technologies"
 
 WRONG_PLANS = [
     ("", "plan: the file is empty"),
@@ -198,8 +211,8 @@ WRONG_PLANS = [
     (SWITCH + '[five] "H-0000000000000002"[1]\n' + HOST, "plan:2: expected a link,"),
     (SWITCH[:-3], "plan:1: the description has no closing quote"),
     (HOST + SWITCH + '[1] "H-0000000000000002"[1]\n[2] "H-0000000000000002"[1]\n',
-     'plan:4: port 1 of "two HCA-1" has two peers'),
-    (PORT.format(1, "0x10") + PORT.format(1, "0x20"), "plan:2: port 1 of 0x0000000000000001"),
+     'plan:4: port 1 of "two HCA-1" (0x0000000000000002) has two peers'),
+    (PORT.format(1, "0x10") + PORT.format(1, "0x20"), 'plan:2: port 1 of "one" (0x00000000'),
     (PORT.format(1, "0x10") + PORT.format(2, "0x20")[:30], "plan:2: expected a type, LID"),
     (PORT.format(255, "0x10"), "plan:1: a port's number is 1 to 254"),
     (HEADER, "plan:1: the plan lists no cables"),
@@ -209,6 +222,28 @@ WRONG_PLANS = [
     (HEADER + "A,20-Feb,B,Port 2\n", "plan:2: '20-Feb' is not a port"),
     (HEADER + "A,Port 1,B,Port 2\nA,Port 1,C,Port 2\n", "plan:3: A Port 1 has two peers"),
     (HEADER + "A,Port 1,B,Port 2\nA,Blade 1_Port 1/1,C,Port 2\n", "plan:3: A has another kind"),
+    (HEADER + "A,Port 1,,\n", "plan:2: the row has no EndDevice"),
+    (HEADER + 'A,Port 1,B,Port 2,"open\nA,Port 2,B,Port 3\n', "plan:2: a cell has no closing"),
+    (HEADER + "A,Port 1/17/3,B,Port 9\n", "plan:2: 'Port 1/17/3' is not a port"),
+    (HEADER + "A,1/17/2001,B,Port 9\n", "plan:2: '1/17/2001' is not a port"),
+    (HEADER + "A,Port swB1p1,B,Port 9\n", "plan:2: 'Port swB1p1' is not a port"),
+    (HEADER + "A,Port 17,B,Port 8\nA,Port 1/3/1,B,Port 9\n", "plan:2: A has cages on another line"),
+    (HEADER + f"{UNMANAGED},Port 1,B,Port 8\n{UNMANAGED},Port 1,B,Port 9\n",
+     "plan:3: several switches are called"),
+    (HEADER + f"A,Port 8,{FACTORY},Port 1\nA,Port 9,{FACTORY},Port 2\n", "plan:2: adapters called"),
+    (LINK.format(1, "a"), "plan:1: a port with no Switch line above it"),
+    ("Switch: 0x1 s:\n" + LINK.format(1, "a") + LINK.format(2, "b")[:30], "plan:3: expected LID"),
+    ("Switch: 0x1 s:\n" + LINK.format(1, "MF0;t:X/U1"), 'plan:2: "MF0;t:X/U1" has no lines of its'),
+    ("Switch: 0x1 s:\n" + LINK.format(1, "twin") + TWIN.format(10) + TWIN.format(20),
+     'plan:2: several nodes are "twin" with LID 0'),
+    (LIST[:500], "plan:2: expected two ends"),
+    (LIST.replace("PN:01", "PN:02", 1), "plan:1: PN:02 is no port of a node with Ports:01"),
+    (DATABASE.split("END_LINKS")[0], f"plan:{LAST_LINK}: there is no END_LINKS"),
+    (DATABASE.split("START_LINKS")[0], f"plan:{LAST_LINK - 36}: there is no table LINKS"),
+    (DATABASE.replace("NumPorts", "Ports"), "plan:4: the table NODES has no column NumPorts"),
+    (DATABASE.replace("0x0002c90300000c00,54000", "7.8E+14,54000"),
+     "plan:5: NodeGUID is '7.8E+14'"),
+    (DATABASE.replace("END_LINKS", "0x1,1,0x2,1"), f"plan:{LAST_LINK + 1}: NodeGuid1 is '0x1'"),
 ]
 
 

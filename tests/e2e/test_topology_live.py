@@ -5,7 +5,7 @@ import pytest
 
 import harness
 import ibsim
-from topology_fabrics import HCACTL, Files, hcactl, sentences, small, switch288
+from topology_fabrics import HCACTL, Files, hcactl, ndr, sentences, small, switch288
 
 SAMPLES = harness.SHARED / "topology"
 SPINE2 = ["board spine2 of system mySwitch is missing"]
@@ -110,6 +110,49 @@ def test_every_width_and_speed_reads_as_ibnetdiscover_reads_it(folder, started):
         theirs = live.simulator.run("ibnetdiscover", *flags).stdout
         assert live.files.diff(theirs, saved) == live.files.diff(saved, theirs) == []
         assert diff(live.simulator, live.files.put("theirs", theirs)) == []
+
+
+@pytest.mark.parametrize("command", ["iblinkinfo", "iblinkinfo --line", "iblinkinfo --additional",
+                                     "iblinkinfo --switches-only", "iblinkinfo -l --switches-only",
+                                     "cat opensm-subnet.lst"])
+@pytest.mark.parametrize("managed", [True, False])
+def test_what_the_field_s_tools_print_is_a_plan(folder, started, command, managed):
+    fabric = small(managed)
+    for number, rate in enumerate(["1xSDR", "4xDDR", "8xQDR", "12xFDR", "2xHDR"], 2):
+        fabric.degrade(fabric.find(f"h{number}")[0], 1, rate)
+    edge = fabric.find("edge")[0]
+    fabric.link(fabric.host("dual", ports=2, on=edge), 2, edge, 5)
+    live = Live(folder, started, fabric)
+    live.simulator.run("opensm", "--once", "-D", "0x43", "--log_file", "opensm.log",
+                       env={"OSM_TMP_DIR": ".", "OSM_CACHE_DIR": "."})
+    text = live.simulator.run(*command.split()).stdout
+    plan = live.files.put("theirs", text)
+    assert diff(live.simulator, plan) == []
+    assert sorted(re.findall(r"\d+x[A-Z]+$", hcactl("save", plan).stdout, re.MULTILINE)) == sorted(
+        re.findall(r"\d+x[A-Z]+$", live.run("save").stdout, re.MULTILINE))
+    live.simulator.unlink(live.id("dual"), 2)
+    [finding] = diff(live.simulator, plan)
+    assert finding.endswith("port 5 and dual/mlx5_0 port 2 is missing")
+
+
+def test_iblinkinfo_shows_a_mute_host(live):
+    live.simulator.drop(live.id("e2"))
+    saved = live.simulator.run("iblinkinfo").stdout
+    assert live.files.diff(live.fabric.dump(), saved) == [
+        "system e2 is unreachable: the link on edge/U1 port 2 is up, but nothing answers"]
+
+
+def test_an_unmanaged_ndr_switch_is_known_by_its_device_id(folder, started):
+    fabric = ndr()
+    fabric.find("leaf1")[0].description = "leaf1"
+    plan = Files(folder).put("plan", fabric.dump().replace("0xd2f0", "0xd2f2"))
+    simulator = started(ibsim.Simulator(folder, plan))
+    saved = Files(folder).put("saved", run(simulator, "save").stdout)
+    simulator.unlink(fabric.find("node2")[0].id)
+    expected = ["system node2 is missing from leaf1 cage 2/1 (port 3)"]
+    assert diff(simulator, plan) == expected
+    Files(folder).put("after", run(simulator, "save").stdout)
+    assert sentences(hcactl("diff", saved, folder / "after")) == expected
 
 
 def test_a_saved_fabric_is_a_plan_and_a_net_file(folder, started, live):

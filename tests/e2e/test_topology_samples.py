@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import harness
+import ibsim
 from topology_fabrics import Files, hcactl, sentences
 
 SAMPLES = harness.SHARED / "topology"
@@ -68,6 +69,18 @@ def test_every_ibdm_definition_builds(folder):
 def test_the_directors_match_their_cable_list():
     assert sentences(hcactl("diff", SAMPLES / "cs8500-switch-cables.csv",
                             SAMPLES / "cs8500-directors.ibnd")) == []
+
+
+@pytest.mark.shared
+@pytest.mark.parametrize("name", ["ndr.ibnd", "sx6036.ibnd", "looped-cables.ibnd"])
+def test_a_real_fabric_reads_alike_from_each_tool(folder, started, name):
+    simulator = started(ibsim.Simulator(folder, SAMPLES / name, subnet_manager=False))
+    simulator.run("opensm", "--once", "-D", "0x43", "--log_file", "opensm.log", timeout=300,
+                  env={"OSM_TMP_DIR": ".", "OSM_CACHE_DIR": "."})
+    files, dump = Files(folder), simulator.run("ibnetdiscover").stdout
+    for command in "iblinkinfo", "iblinkinfo --line", "cat opensm-subnet.lst":
+        theirs = simulator.run(*command.split()).stdout
+        assert files.diff(theirs, dump) == files.diff(dump, theirs) == [], command
 
 
 @pytest.mark.shared
