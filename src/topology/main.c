@@ -1,4 +1,4 @@
-/* hcactl topology: compares a fabric with its plan, or saves it as one. */
+/* hcactl topology: compares a fabric with its plan, saves it as one, or follows its routes. */
 #include <errno.h>
 #include <jansson.h>
 #include <signal.h>
@@ -9,10 +9,14 @@
 #include "common/flags.h"
 #include "common/log.h"
 #include "common/memory.h"
+#include "topology/forwarding.h"
 #include "topology/output.h"
+#include "topology/route_ends.h"
 
 /* As diff(1) has them. */
 enum status { STATUS_SAME, STATUS_DIFFERS, STATUS_TROUBLE };
+
+enum { MAX_PAIRS = 500000 };
 
 static const struct plugin_flag common_flags[] = {
     {"ibnl-path", PLUGIN_FLAG_TEXT, .placeholder = "FOLDERS",
@@ -33,15 +37,25 @@ static const struct plugin_flag diff_flags[] = {
      .help = "Draw the systems and boards for Graphviz, with the findings marked."},
 };
 
-/* The file, or the live fabric if `path` is NULL. Logs why not. */
-static struct topology *obtain(const struct flags *flags, const char *path) {
-    struct topology_options options = {
+static const struct plugin_flag path_flags[] = {
+    {"json", PLUGIN_FLAG_SWITCH, .help = "Print an object with an array of routes."},
+    {"plan", PLUGIN_FLAG_TEXT, .placeholder = "FILE",
+     .help = "A plan, for its names, front-panel ports, racks and labels."},
+};
+
+static struct topology_options options_from(const struct flags *flags) {
+    return (struct topology_options){
         .ibnl_path = flags_text(flags, "ibnl-path", 0),
         .node_name_map = flags_text(flags, "node-name-map", 0),
         .device = flags_text(flags, "device", 0),
         .port = flags_given(flags, "port") ? (unsigned)flags_number(flags, "port") : 0,
         .timeout_ms = (unsigned)(flags_nanoseconds(flags, "timeout") / 1000000),
     };
+}
+
+/* The file, or the live fabric if `path` is NULL. Logs why not. */
+static struct topology *obtain(const struct flags *flags, const char *path) {
+    struct topology_options options = options_from(flags);
     char *error = NULL;
     if (path && strcmp(path, "-") == 0)
         path = "/dev/stdin";
@@ -113,6 +127,76 @@ static enum status run_count(const struct flags *flags) {
     return STATUS_SAME;
 }
 
+/* Returns whether the route arrives. */
+static bool print_route(struct route_output *output, struct forwarding *tables,
+                        const struct topology_port *from, const struct topology_port *to) {
+    struct arena *arena = arena_new();
+    struct route route;
+    route_trace(&route, from, to, forwarding_lookup, tables, arena);
+    output_route(output, &route);
+    arena_free(arena);
+    return !route.problem;
+}
+
+static enum status print_routes(const struct flags *flags, struct forwarding *tables,
+                                const struct route_ends *from, const struct route_ends *to) {
+    struct route_output *output = output_routes_begin(stdout, flags_on(flags, "json"));
+    bool whole = true;
+    for (size_t i = 0; i < from->count * to->count; i++) {
+        const struct topology_port *start = from->ports[i / to->count];
+        const struct topology_port *end = to->ports[i % to->count];
+        if (!route_ends_pair(from, start, to, end))
+            continue;
+        whole &= print_route(output, tables, start, end);
+        /* Where FROM and TO overlap, the way back has a turn of its own. */
+        if (!route_ends_has(from, end) || !route_ends_has(to, start))
+            whole &= print_route(output, tables, end, start);
+    }
+    output_routes_end(output);
+    return whole ? STATUS_SAME : STATUS_DIFFERS;
+}
+
+static enum status trace_routes(const struct flags *flags, const struct topology *fabric) {
+    struct topology_options options = options_from(flags);
+    struct route_ends from = route_ends_find(fabric, flags_operand(flags, 0));
+    struct route_ends to = route_ends_find(fabric, flags_operand(flags, 1));
+    struct forwarding *tables = NULL;
+    enum status status = STATUS_TROUBLE;
+    if (!from.count || !to.count) {
+        log_error("nothing that answers on the fabric has the name, GUID or LID '%s'",
+                  flags_operand(flags, from.count ? 1 : 0));
+    } else if (from.count * to.count == 1 && from.ports[0] == to.ports[0]) {
+        log_error("FROM and TO are the same port");
+    } else if (from.count * to.count > MAX_PAIRS) {
+        log_error("%zu ports by %zu are more than the limit of %d pairs", from.count, to.count,
+                  MAX_PAIRS);
+    } else if (!(tables = forwarding_open(fabric, &options))) {
+        log_error("cannot open the local port to read the switches' tables: %s", strerror(errno));
+    } else {
+        status = print_routes(flags, tables, &from, &to);
+        forwarding_close(tables);
+    }
+    free(from.ports);
+    free(to.ports);
+    return status;
+}
+
+static enum status run_path(const struct flags *flags) {
+    if (!flags_operand(flags, 1)) {
+        log_error("topology path needs FROM and TO, such as two hosts' names");
+        return STATUS_TROUBLE;
+    }
+    const char *plan_path = flags_text(flags, "plan", 0);
+    struct topology *plan = plan_path ? obtain(flags, plan_path) : NULL;
+    struct topology *fabric = plan || !plan_path ? obtain(flags, NULL) : NULL;
+    if (plan && fabric)
+        findings_free(topology_compare(plan, fabric)); /* for the names that it gives */
+    enum status status = fabric ? trace_routes(flags, fabric) : STATUS_TROUBLE;
+    topology_free(plan);
+    topology_free(fabric);
+    return status;
+}
+
 static const struct command {
     const char *name, *operands, *help;
     enum status (*run)(const struct flags *flags);
@@ -131,6 +215,12 @@ static const struct command {
     {"count", "[PLAN]",
      "Counts the systems, boards, chips and links of the live fabric, or checks and counts PLAN's.",
      run_count, 1, NULL, 0},
+    {"path", "FROM TO",
+     "Prints the cables between two hosts, each way, by the switches' forwarding tables.\n"
+     "FROM and TO are like node1, node1/mlx5_0, node1/mlx5_0/1, 'node*', a switch, a GUID or a "
+     "LID.\n"
+     "Exits with 1 if a route is broken, and 2 on trouble.",
+     run_path, 2, path_flags, PLUGIN_COUNT(path_flags)},
 };
 
 static const char formats_help[] =
@@ -167,8 +257,8 @@ static enum status dispatch(char *const *words) {
         if (strcmp(name, commands[i].name) == 0)
             return run_command(&commands[i], words + 1);
     if (strcmp(name, "--help") != 0 && strcmp(name, "-h") != 0 && strcmp(name, "help") != 0) {
-        log_error("topology needs diff, save or count%s%s%s; see --help", *name ? ", not '" : "",
-                  name, *name ? "'" : "");
+        log_error("topology needs diff, save, count or path%s%s%s; see --help",
+                  *name ? ", not '" : "", name, *name ? "'" : "");
         return STATUS_TROUBLE;
     }
     for (size_t i = 0; i < PLUGIN_COUNT(commands); i++)

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "topology/compare.h"
+#include "topology/route.h"
 
 /* In ibnetdiscover's format, sorted by name so that two of them compare well as text. */
 void output_dump(FILE *out, const struct topology *topology);
@@ -15,6 +16,11 @@ void output_dot(FILE *out, const struct topology *plan, const struct topology *a
                 const struct findings *findings);
 
 void output_json(FILE *out, const struct findings *findings);
+
+/* Any number of routes, then a note on adaptive routing. The last frees the output. */
+struct route_output *output_routes_begin(FILE *out, bool as_json);
+void output_route(struct route_output *output, const struct route *route);
+void output_routes_end(struct route_output *output);
 
 /* Both leave out what is NULL or empty. */
 void output_set_text(json_t *object, const char *key, const char *text);

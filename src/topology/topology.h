@@ -95,6 +95,7 @@ struct topology {
     struct topology_node **nodes;
     size_t node_count, node_capacity;
     struct topology_node *origin; /* where discovery began, if that is known */
+    unsigned origin_port;         /* the port that it went out by; known only in a live fabric */
     const char **files;           /* all that was read to make it: the plan, definitions, the map */
     size_t file_count, file_capacity;
     const char *warning; /* the first thing in the file that was unclear and left out, or NULL */

@@ -97,6 +97,7 @@ static void take_node(struct mad_query *query, enum mad_status status, const uin
     bool joined = probe->from && join(probe->from, entry);
     if (!probe->from) {
         walk->fabric->origin = probe->node;
+        walk->fabric->origin_port = probe->info.local_port;
         walk->local = model_is_switch(probe->node) ? NULL : entry;
     }
     if (!known)

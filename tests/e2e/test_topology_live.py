@@ -5,22 +5,15 @@ import pytest
 
 import harness
 import ibsim
-from topology_fabrics import HCACTL, Files, hcactl, ndr, sentences, small, switch288
+from topology_fabrics import Files, hcactl, hcactl_on, ndr, sentences, small, switch288
 
 SAMPLES = harness.SHARED / "topology"
 SPINE2 = ["board spine2 of system mySwitch is missing"]
 NODE_DESCRIPTION, PORT_INFO = 0x10, 0x15
 
 
-def run(simulator, *words):
-    """Leaves out the simulator's greeting."""
-    result = simulator.run(HCACTL, "topology", *words)
-    result.stderr = re.sub(r"ibwarn: .* sim_connect: attached .*\n", "", result.stderr)
-    return result
-
-
 def diff(simulator, plan, *flags):
-    return sentences(run(simulator, "diff", *flags, plan))
+    return sentences(hcactl_on(simulator, "diff", *flags, plan))
 
 
 @pytest.mark.shared
@@ -57,7 +50,7 @@ class Live:
         return diff(self.simulator, self.plan, "--ibnl-path", self.files.folder)
 
     def run(self, *words):
-        return run(self.simulator, *words)
+        return hcactl_on(self.simulator, *words)
 
 
 @pytest.fixture
@@ -147,11 +140,11 @@ def test_an_unmanaged_ndr_switch_is_known_by_its_device_id(folder, started):
     fabric.find("leaf1")[0].description = "leaf1"
     plan = Files(folder).put("plan", fabric.dump().replace("0xd2f0", "0xd2f2"))
     simulator = started(ibsim.Simulator(folder, plan))
-    saved = Files(folder).put("saved", run(simulator, "save").stdout)
+    saved = Files(folder).put("saved", hcactl_on(simulator, "save").stdout)
     simulator.unlink(fabric.find("node2")[0].id)
     expected = ["system node2 is missing from leaf1 cage 2/1 (port 3)"]
     assert diff(simulator, plan) == expected
-    Files(folder).put("after", run(simulator, "save").stdout)
+    Files(folder).put("after", hcactl_on(simulator, "save").stdout)
     assert sentences(hcactl("diff", saved, folder / "after")) == expected
 
 

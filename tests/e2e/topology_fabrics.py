@@ -1,6 +1,7 @@
 """Generates fabrics, and writes them in each plan format, for the topology tests."""
 import itertools
 import json
+import re
 from dataclasses import dataclass, field
 
 import harness
@@ -16,6 +17,13 @@ HCACTL = harness.BUILD / "hcactl"
 
 def hcactl(*words, **options):
     return harness.run(HCACTL, "topology", *words, **options)
+
+
+def hcactl_on(simulator, *words):
+    """Leaves out the simulator's greeting."""
+    result = simulator.run(HCACTL, "topology", *words)
+    result.stderr = re.sub(r"ibwarn: .* sim_connect: attached .*\n", "", result.stderr)
+    return result
 
 
 def sentences(result):

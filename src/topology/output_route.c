@@ -1,0 +1,130 @@
+/* Writes routes for people and as JSON. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "topology/cable.h"
+#include "topology/index.h"
+#include "topology/output.h"
+#include "topology/panel.h"
+
+static const char note[] =
+    "These are the routes in the switches' tables; with adaptive routing, packets may take others.";
+
+struct route_output {
+    FILE *out;
+    struct arena *arena;
+    json_t *routes;            /* NULL for text */
+    struct index ends, cables; /* their JSON by port, which routes share */
+};
+
+struct route_output *output_routes_begin(FILE *out, bool as_json) {
+    struct route_output *output = memory_new(1, sizeof *output);
+    *output = (struct route_output){
+        .out = out, .arena = arena_new(), .routes = as_json ? json_array() : NULL};
+    return output;
+}
+
+/* "4x EDR", of what is known. */
+static const char *rate_text(struct arena *arena, struct rate rate) {
+    const char *speed = topology_speed_name(rate.speed);
+    return rate.width ? arena_format(arena, "%ux%s%s", rate.width, *speed ? " " : "", speed)
+                      : speed;
+}
+
+static void write_cable(FILE *out, struct arena *arena, const struct topology_port *port) {
+    char name[CABLE_NAME_SIZE] = "";
+    cable_name(port, name);
+    const char *rate = rate_text(arena, model_link_rate(port));
+    fprintf(out, "  %-*s  %s -> %s%s%s", (int)sizeof name - 1, name, model_port_name(arena, port),
+            model_port_name(arena, port->peer), *rate ? ", " : "", rate);
+    if (model_is_internal(port))
+        fputs(", internal", out);
+    else if (port->label)
+        fprintf(out, ", %s", model_cable_phrase(arena, port));
+    fputc('\n', out);
+}
+
+static void write_route(FILE *out, const struct route *route) {
+    struct arena *arena = arena_new();
+    fprintf(out, "From %s to %s:\n", route_end_name(arena, route->from),
+            route_end_name(arena, route->to));
+    for (size_t i = 0; i < route->hop_count; i++)
+        write_cable(out, arena, route->hops[i]);
+    if (route->problem)
+        fprintf(out, "  broken: %s\n", route->problem);
+    fputc('\n', out);
+    arena_free(arena);
+}
+
+/* A switch that a route starts or ends at has no port. */
+static json_t *end_json(struct route_output *output, const struct topology_port *port,
+                        bool with_port) {
+    const char *kind = with_port ? "port" : "switch";
+    json_t *object = index_get(&output->ends, INDEX_WITHIN(port), kind);
+    if (object)
+        return json_incref(object);
+    const struct topology_node *node = port->node;
+    index_add(&output->ends, INDEX_WITHIN(port), kind, object = json_object());
+    output_set_text(object, "system", node->system);
+    output_set_text(object, "board", node->board);
+    output_set_text(object, "chip", node->chip);
+    output_set_text(object, "guid", arena_format(output->arena, "0x%016" PRIx64, node->guid));
+    if (port->lid)
+        json_object_set_new(object, "lid", json_integer(port->lid));
+    if (with_port) {
+        json_object_set_new(object, "port", json_integer(port->number));
+        output_set_text(object, "connector", port->connector);
+        output_set_text(object, "cage", panel_cage_name(output->arena, port));
+        output_set_text(object, "label", port->label);
+    }
+    output_set_place(object, node->place);
+    return object;
+}
+
+static json_t *cable_json(struct route_output *output, const struct topology_port *port) {
+    json_t *object = index_get(&output->cables, INDEX_WITHIN(port), "");
+    if (object)
+        return json_incref(object);
+    index_add(&output->cables, INDEX_WITHIN(port), "", object = json_object());
+    char name[CABLE_NAME_SIZE];
+    struct rate rate = model_link_rate(port);
+    output_set_text(object, "cable", cable_name(port, name) ? name : NULL);
+    json_object_set_new(object, "from", end_json(output, port, true));
+    json_object_set_new(object, "to", end_json(output, port->peer, true));
+    if (rate.width)
+        json_object_set_new(object, "width", json_integer(rate.width));
+    output_set_text(object, "speed", topology_speed_name(rate.speed));
+    json_object_set_new(object, "internal", json_boolean(model_is_internal(port)));
+    return object;
+}
+
+void output_route(struct route_output *output, const struct route *route) {
+    if (!output->routes) {
+        write_route(output->out, route);
+        return;
+    }
+    json_t *object = json_object();
+    json_t *cables = json_array();
+    json_object_set_new(object, "from",
+                        end_json(output, route->from, !model_is_switch(route->from->node)));
+    json_object_set_new(object, "to",
+                        end_json(output, route->to, !model_is_switch(route->to->node)));
+    for (size_t i = 0; i < route->hop_count; i++)
+        json_array_append_new(cables, cable_json(output, route->hops[i]));
+    json_object_set_new(object, "cables", cables);
+    output_set_text(object, "problem", route->problem);
+    json_array_append_new(output->routes, object);
+}
+
+void output_routes_end(struct route_output *output) {
+    if (output->routes) {
+        json_t *whole = json_pack("{ss so}", "note", note, "routes", output->routes);
+        json_dumpf(whole, output->out, JSON_INDENT(2));
+        json_decref(whole);
+    }
+    fprintf(output->out, "%s\n", output->routes ? "" : note);
+    index_free(&output->ends);
+    index_free(&output->cables);
+    arena_free(output->arena);
+    free(output);
+}
