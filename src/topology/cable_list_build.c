@@ -234,6 +234,11 @@ static bool read_described_adapter(struct builder *builder, const struct listed_
     if (!end->node)
         return false;
     end->node->named = named;
+    /* "spine ib1" could as well be a switch. */
+    if (named && strstr(listed->device, " ib")) {
+        end->node->guessed = true;
+        end->node->description = arena_text(builder->topology->arena, listed->device);
+    }
     if (port.form == PORT_NUMBER && !panel_has_planes(far->device)) {
         end->number = port.number;
         end->connector = arena_format(builder->topology->arena, "%s%sPort %u", end->node->chip,

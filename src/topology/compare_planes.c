@@ -51,6 +51,12 @@ static unsigned count_mute_lanes(const struct folded *actual, const struct topol
     return count;
 }
 
+/* Whether discovery entered the fabric here. True of all, if it is unknown where it began. */
+static bool is_first_switch(const struct topology *topology, const struct topology_node *whole) {
+    const struct topology_node *origin = topology->origin;
+    return !origin || whole == (model_is_switch(origin) ? origin : model_first_peer(origin));
+}
+
 static void check_plane(struct comparison *comparison, const struct folded *plan,
                         const struct folded *actual, const struct topology_node *whole,
                         unsigned plane) {
@@ -60,7 +66,8 @@ static void check_plane(struct comparison *comparison, const struct folded *plan
     const char *lanes =
         arena_format(comparison->scratch, "%u %s", mute, mute == 1 ? "lane" : "lanes");
     /* A chip whose plane ends further off may well be there. */
-    bool behind_another = !view.lanes && actual->seen[plane];
+    bool behind_another =
+        actual->seen[plane] ? !view.lanes : !is_first_switch(actual->topology, whole);
     if (mute)
         add(comparison, FINDING_UNREACHABLE, whole, plane,
             arena_format(comparison->scratch,

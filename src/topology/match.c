@@ -70,8 +70,7 @@ bool match_is_plausible(const struct topology_node *planned, const struct topolo
         return true;
     /* A cable list's "node1, Port 1" was read as a switch. */
     if (planned->guessed && *planned->description && !model_is_switch(actual))
-        return !actual->named || same_system(planned, actual) ||
-               strcasecmp(planned->description, actual->description) == 0;
+        return !actual->named || same_system(planned, actual);
     if (!same_type(planned, actual) || in_other_slot(planned, actual))
         return false;
     return model_is_switch(actual) || !planned->named || !actual->named ||
@@ -167,6 +166,20 @@ static void match_by_key(struct match *match, const char **keys, const struct in
             anchor(match, match->plan->nodes[i], index_get(actual_index, 0, keys[i]));
 }
 
+/* A cable list has whole descriptions, from which it could not always tell the names. */
+static void match_by_description(struct match *match) {
+    struct index described = {0};
+    for (size_t i = 0; i < match->actual->node_count; i++)
+        index_add_unique(&described, 0, match->actual->nodes[i]->description,
+                         match->actual->nodes[i]);
+    for (size_t i = 0; i < match->plan->node_count; i++) {
+        struct topology_node *planned = match->plan->nodes[i];
+        if (planned->guessed && *planned->description)
+            anchor(match, planned, index_get(&described, 0, planned->description));
+    }
+    index_free(&described);
+}
+
 /* A .topo need not call a host's adapters what the host does. If one on each side is left over,
  * it is the same one, cabled to the wrong place. */
 static void match_leftover_adapters(struct match *match, const struct names *plan_names,
@@ -199,6 +212,8 @@ void match_nodes(struct match *match, const struct topology *plan, struct topolo
     index_names(actual_names, actual, scratch);
 
     match_by_guid(match, plan_names, actual_names);
+    if (plan->format == TOPOLOGY_CABLE_LIST)
+        match_by_description(match);
     match_by_key(match, plan_names->chips, &plan_names->by_chip, &actual_names->by_chip);
     match_by_key(match, plan_names->systems, &plan_names->by_system, &actual_names->by_system);
     match_by_position(match);

@@ -19,11 +19,13 @@ static bool takes_planned_name(const struct match *match, const struct topology_
 static void rename_ports(const struct match *match, const struct topology_node *planned,
                          struct topology_node *actual) {
     struct arena *arena = match->actual->arena;
+    /* "Port 1" of what was taken for a switch would not say which adapter's it is. */
+    bool mistaken = planned->guessed && *planned->description && planned->type != actual->type;
     actual->place = model_copy_place(arena, planned->place);
     for (unsigned number = 1; number <= actual->port_count; number++) {
         struct topology_port *port = &actual->ports[number];
         const struct topology_port *planned_port = match_planned_port(match, port);
-        if (planned_port && planned_port->connector)
+        if (planned_port && planned_port->connector && !mistaken)
             port->connector = arena_text(arena, planned_port->connector);
         else if (planned->guessed && model_is_switch(actual) &&
                  match->plan->format == TOPOLOGY_TOPO)

@@ -27,9 +27,11 @@ static bool is_quantum_2(const struct topology_node *node) {
 }
 
 void panel_identify(struct topology_node *node) {
+    if (!model_is_switch(node))
+        return;
     struct description parts;
     description_parse(&parts, node->description, true, node->guid);
-    if (!model_is_switch(node) || *parts.board)
+    if (*parts.board)
         return;
     /* One more port than the cages hold leads to the aggregation node. */
     unsigned per_cage = node->port_count % NDR_CAGES <= 1 ? node->port_count / NDR_CAGES : 0;

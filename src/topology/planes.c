@@ -97,8 +97,10 @@ static void copy_port(const struct folded *folded, const struct topology_port *p
     struct topology_port *copy = planes_port(folded, port);
     struct topology_port *far = planes_port(folded, port->peer);
     bool between_planes = far && far->node == copy->node && port->peer->node != port->node;
-    if (far && !between_planes && !model_connect(copy, far))
-        model_set_rate(copy, (struct rate){port->width, port->speed});
+    if (far && !between_planes && !model_connect(copy, far)) {
+        bool slower = !copy->speed || port->speed < copy->speed;
+        model_set_rate(copy, (struct rate){port->width, slower ? port->speed : 0});
+    }
     copy->connector = copy->connector ? copy->connector : port->connector;
     copy->label = copy->label ? copy->label : port->label;
     copy->guid = copy->guid ? copy->guid : port->guid;
@@ -107,13 +109,18 @@ static void copy_port(const struct folded *folded, const struct topology_port *p
     copy->mute |= port->mute;
 }
 
-/* A lane is known to be down only if the chips at both of its ends were seen. */
+/* A lane is known to be down, or astray, only if the chips at both of its ends were seen. */
 static bool is_lane_down(const struct folded *folded, const struct topology_port *copy,
                          unsigned plane) {
     const struct plane_chips *far = &folded->parts[copy->peer->node->index];
     const struct topology_port *lane =
         model_port(folded->parts[copy->node->index].chips[plane], copy->number);
-    return lane && (far->chips[0] || far->chips[plane]) && !lane->mute && !lane->peer;
+    if (!lane || lane->mute || !(far->chips[0] || far->chips[plane]))
+        return false;
+    /* A switch of another kind has a port for each lane. */
+    const struct topology_port *end = planes_port(folded, lane->peer);
+    bool port_for_each = far->chips[0] && model_is_switch(far->chips[0]);
+    return !end || (port_for_each ? end->node != copy->peer->node : end != copy->peer);
 }
 
 static void add_up_lanes(const struct folded *folded, struct topology_port *copy) {

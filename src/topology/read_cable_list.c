@@ -183,7 +183,10 @@ static void realign(const struct header *header, struct csv_row *row) {
 }
 
 /* #3 in a column of racks is a rack. */
-static bool is_comment(const struct header *header, const struct csv_row *row) {
+static bool is_comment(const struct header *header, struct csv_row *row, const char *line) {
+    if (!strchr(line, '#'))
+        return false;
+    csv_split(row, line, header->separator);
     const char *cell = row->cells[0];
     bool numbered = cell[0] == '#' && cell[1] && !cell[1 + strspn(cell + 1, "0123456789")];
     return cell[0] == '#' && !(numbered && header->cells[0][DEVICE] && header->cells[1][DEVICE]);
@@ -191,7 +194,7 @@ static bool is_comment(const struct header *header, const struct csv_row *row) {
 
 static bool read_row(struct cable_list *list, struct csv_row *row) {
     const struct header *header = &list->header;
-    if (csv_is_empty(row) || is_comment(header, row))
+    if (csv_is_empty(row))
         return true;
     realign(header, row);
     const char *state = csv_cell(row, header->state);
@@ -223,7 +226,8 @@ bool cable_list_read(struct source *source, struct topology *topology,
     for (const char *line; (line = source_next(source));) {
         if (parse_header(&row, line, &list.header))
             check_header(&list, &row, topology);
-        else if (list.header.separator && csv_read(&row, source, line, list.header.separator))
+        else if (list.header.separator && !is_comment(&list.header, &row, line) &&
+                 csv_read(&row, source, line, list.header.separator))
             read_row(&list, &row);
     }
     if (source_ok(source))

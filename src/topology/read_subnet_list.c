@@ -4,6 +4,7 @@
  *     { SW Ports:24 SystemGUID:... NodeGUID:... PortGUID:... VenID:... DevID:... Rev:... {leaf}
  *       LID:0003 PN:0B } { CA-SM Ports:01 ... {node1 mlx5_0} LID:000D PN:01 } PHY=4x LOG=ACT SPD=25
  */
+#include <limits.h>
 #include <string.h>
 
 #include "topology/index.h"
@@ -14,6 +15,13 @@ struct end {
     enum topology_node_type type;
     uint64_t port_count, system_guid, guid, port_guid, device_id, lid, number;
     const char *description;
+};
+
+struct subnet_list {
+    struct source *source;
+    struct topology *topology;
+    struct index nodes;      /* by GUID */
+    struct index first_ends; /* by node and port number: those that a line starts with */
 };
 
 static bool take_field(char **cursor, const char *name, uint64_t *value) {
@@ -58,8 +66,10 @@ static bool take_end(char **cursor, struct end *end) {
            source_take(cursor, "}");
 }
 
-static struct topology_node *place_end(struct source *source, struct topology *topology,
-                                       struct index *nodes, const struct end *end) {
+static struct topology_node *place_end(struct subnet_list *list, const struct end *end) {
+    struct source *source = list->source;
+    struct topology *topology = list->topology;
+    struct index *nodes = &list->nodes;
     if (end->port_count > MODEL_MAX_PORT_NUMBER || !end->number || end->number > end->port_count) {
         source_fail(source,
                     "PN:%02llX is no port of a node with Ports:%02llX; the limit is %d ports",
@@ -97,27 +107,52 @@ static struct rate read_rate(struct arena *arena, char *text) {
     return rate;
 }
 
-static bool read_link(struct source *source, struct topology *topology, struct index *nodes,
-                      char *line) {
+static uint64_t end_key(const struct topology_port *port) {
+    return (uint64_t)port->node->index << CHAR_BIT | port->number;
+}
+
+static bool read_link(struct subnet_list *list, char *line) {
     struct end ends[2];
     if (!take_end(&line, &ends[0]) || !take_end(&line, &ends[1]))
-        return source_fail(source, "expected two ends such as { SW Ports:24 SystemGUID:... {name} "
-                                   "LID:0003 PN:01 }; is the line wrapped or cut short?");
-    struct topology_node *one = place_end(source, topology, nodes, &ends[0]);
-    struct topology_node *other = place_end(source, topology, nodes, &ends[1]);
+        return source_fail(list->source,
+                           "expected two ends such as { SW Ports:24 SystemGUID:... "
+                           "{name} LID:0003 PN:01 }; is the line wrapped or cut short?");
+    struct topology_node *one = place_end(list, &ends[0]);
+    struct topology_node *other = place_end(list, &ends[1]);
     if (!one || !other)
         return false;
-    model_set_rate(&one->ports[ends[0].number], read_rate(topology->arena, line));
-    return source_connect(source, &one->ports[ends[0].number], &other->ports[ends[1].number],
-                          source_port_name);
+    struct topology_port *port = &one->ports[ends[0].number];
+    model_set_rate(port, read_rate(list->topology->arena, line));
+    index_add(&list->first_ends, end_key(port), "", one);
+    return source_connect(list->source, port, &other->ports[ends[1].number], source_port_name);
+}
+
+/* opensm lists each link from both ends, and ibdiagnet from one. A mix is a part of opensm's. */
+static void check_whole(const struct subnet_list *list) {
+    const struct topology_port *unlisted = NULL;
+    size_t ends = 0;
+    for (size_t i = 0; i < list->topology->node_count; i++) {
+        const struct topology_node *node = list->topology->nodes[i];
+        for (unsigned number = 1; number <= node->port_count; number++) {
+            const struct topology_port *port = &node->ports[number];
+            ends += port->peer != NULL;
+            if (port->peer && !index_get(&list->first_ends, end_key(port), ""))
+                unlisted = port;
+        }
+    }
+    if (unlisted && list->first_ends.count > ends / 2)
+        source_fail(list->source, "%s has no line of its own; is the file cut short?",
+                    source_port_name(list->topology->arena, unlisted));
 }
 
 bool subnet_list_read(struct source *source, struct topology *topology,
                       const struct topology_options *options __attribute__((unused))) {
-    struct index nodes = {0};
+    struct subnet_list list = {.source = source, .topology = topology};
     for (char *line; (line = source_next(source));)
-        if (line[strspn(line, " \t")] == '{' && read_link(source, topology, &nodes, line))
+        if (line[strspn(line, " \t")] == '{' && read_link(&list, line))
             source_check_size(source, topology);
-    index_free(&nodes);
+    check_whole(&list);
+    index_free(&list.nodes);
+    index_free(&list.first_ends);
     return source_ok(source);
 }

@@ -95,6 +95,21 @@ def test_a_bare_name_with_port_1_is_whatever_the_fabric_has_by_that_name(files):
         "system node2 is missing from leaf1 cage 2/1 (port 3)"]
 
 
+def test_a_description_that_hides_its_kind_is_whatever_the_fabric_has_by_it(files):
+    fabric = Fabric()
+    leaf, spine = fabric.switch("leaf1"), fabric.switch("spine")
+    spine.description = "rack3 ib1"
+    for adapter in "rail0", "rail1":
+        fabric.host("h", adapter, on=leaf)
+    fabric.link(leaf, 9, spine, 1)
+    plan = fabric.generated_list()
+    assert files.diff(plan, fabric.dump()) == []
+    fabric.swap(leaf, 1, leaf, 2)
+    assert files.diff(plan, fabric.dump()) == [
+        "cable from h/rail0 port 1 is in leaf1 Port 2 but belongs in leaf1 Port 1",
+        "cable from h/rail1 port 1 is in leaf1 Port 1 but belongs in leaf1 Port 2"]
+
+
 def test_an_adapter_s_port_counts_where_the_list_gives_it(files):
     fabric = Fabric()
     leaf = fabric.switch("leaf1")

@@ -325,7 +325,7 @@ def test_a_description_stays_text_in_every_output(managed):
 
 
 @pytest.mark.parametrize("words, complaint", [
-    ((), "needs diff, save or count"), (("dif",), "not 'dif'"), (("diff",), "needs a PLAN"),
+    ((), "needs diff, save, count or path"), (("dif",), "not 'dif'"), (("diff",), "needs a PLAN"),
     (("diff", "a", "b", "c"), "'c'"), (("diff", "--json", "--dot", "a"), "either"),
     (("save", "--json"), "--json"), (("diff", "/no/such", "x"), "/no/such: No such file"),
     (("save", "--device=none_such"), "no InfiniBand port on none_such")])

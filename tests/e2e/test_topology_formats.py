@@ -1,6 +1,8 @@
 """Plans as people save and type them read alike; wrong ones get their name, line and cause."""
+import operator
 import os
 import re
+import subprocess
 
 import pytest
 
@@ -42,6 +44,10 @@ SPELLINGS = [(kind, name, change) for kind in FORMATS for name, change in ANY_TE
     ("cable_list", "unpadded blades", lambda text: text.replace("Blade 0", "Blade ")),
     ("cable_list", "twice", lambda text: text + text),
     ("cable_list", "a note of two lines", lambda text: text.replace("Data", '"Data,\nchecked"')),
+    ("cable_list", "a comment with a quote", lambda text: text.replace("\n", '\n# a,"b\n', 1)),
+    ("subnet_list", "each link once", lambda text: "".join(
+        line for line in text.splitlines(True)
+        if operator.lt(*re.findall("NodeGUID:(.*?) ", line)))),
     ("link_info", "an old version", lambda text: text.replace("Switch:", "Switch")),
     ("link_info", "twice", lambda text: text + text),
     ("subnet_list", "braces in a name", lambda text: text.replace("h6 mlx5_0", "h6 {a} }")),
@@ -236,6 +242,7 @@ WRONG_PLANS = [
     ("Switch: 0x1 s:\n" + LINK.format(1, "MF0;t:X/U1"), 'plan:2: "MF0;t:X/U1" has no lines of its'),
     ("Switch: 0x1 s:\n" + LINK.format(1, "twin") + TWIN.format(10) + TWIN.format(20),
      'plan:2: several nodes are "twin" with LID 0'),
+    ("".join(LIST.splitlines(True)[:20]), "plan:20: port "),
     (LIST[:500], "plan:2: expected two ends"),
     (LIST.replace("PN:01", "PN:02", 1), "plan:1: PN:02 is no port of a node with Ports:01"),
     (DATABASE.split("END_LINKS")[0], f"plan:{LAST_LINK}: there is no END_LINKS"),
@@ -304,11 +311,13 @@ def test_plans_past_the_stated_sizes_are_refused(files):
 
 def test_running_out_of_memory_is_trouble(files):
     plan = files.put("plan", "".join(f'Ca 9 "{n}"\n' for n in range(99000)))
-    # A sanitizer cannot start under a limit on memory, but has one of its own.
+    # A sanitizer cannot start under a limit on memory, but has one of its own. It warns when that
+    # is reached, which harness.run() would take for a report.
     options = "allocator_may_return_null=1:max_allocation_size_mb=1"
     limit = (["env", f"ASAN_OPTIONS={options}", f"TSAN_OPTIONS={options}"] if harness.SANITIZER
              else ["prlimit", f"--data={16 << 20}"])
-    result = harness.run(*limit, HCACTL, "topology", "count", plan)
+    result = subprocess.run([*limit, HCACTL, "topology", "count", plan], capture_output=True,
+                            text=True, timeout=60)
     assert (result.returncode, result.stdout) == (2, "")
     assert result.stderr.endswith("out of memory\n")
 

@@ -6,7 +6,7 @@ import pytest
 
 import harness
 import ibsim
-from topology_fabrics import Files, hcactl_on, small
+from topology_fabrics import Files, hcactl_on, small, xdr
 
 LINEAR_FORWARDING_TABLE = 0x19
 
@@ -86,6 +86,19 @@ def test_a_plan_gives_racks_and_labels(folder, tree):
         tree, "path", "--plan", plan, "h0", "h1").stdout
     end = routes(tree, "--plan", plan, "h0", "h1")[0]["cables"][0]["to"]
     assert (end["connector"], end["rack"], end["label"]) == ("Port 1", "R1", "C-1")
+
+
+def test_a_lane_has_its_cable_s_name_and_the_plan_s_words(folder, started):
+    fabric = xdr()
+    fabric.remove([chip for chip in fabric.chips if chip.name == "RT"])
+    simulator = started(ibsim.Simulator(folder, fabric.dump().replace("XDR", "HDR")))
+    plan = Files(folder).put("plan", "Rack,StartDevice,StartPort,EndDevice,EndPort,Label\n"
+                                     "R1,top,Port sw1p1,node1 mlx5_0,Port 1,C-1\n"
+                                     "R1,top,Port sw1p2,node2 mlx5_0,Port 1,C-2\n")
+    cable = routes(simulator, "--plan", plan, "node1", "node2")[0]["cables"][1]
+    assert cable["cable"] == f"0x{fabric.find('leaf1')[0].system_guid:016x}/2"
+    assert [cable["from"][key] for key in ("system", "chip", "cage", "rack", "label")] == [
+        "top", "U1", "1/2", "R1", "C-2"]
 
 
 def test_each_way_to_name_an_end(tree):

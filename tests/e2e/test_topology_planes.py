@@ -58,6 +58,26 @@ def test_a_dead_chip_explains_its_lanes(files, plan):
     assert files.diff(PLANS[plan], fabric.dump()) == ["chip U1 of system spine1 is missing"]
 
 
+def test_a_plane_that_is_cut_off_at_the_first_switch_is_that_switch_s_fault(files):
+    fabric = xdr()
+    fabric.remove(fabric.find("leaf1", name="U3"))
+    assert files.diff(TOPO, fabric.dump()) == ["chip U3 of system leaf1 is missing"]
+
+
+@pytest.mark.parametrize("plane", [0, 2])
+def test_a_cable_is_as_slow_as_its_slowest_lane(files, plane):
+    fabric = xdr()
+    fabric.degrade(chips(fabric, "leaf1")[plane], 74, "1xHDR")
+    assert files.diff(TOPO, fabric.dump()) == [f"{UPLINK} runs at HDR, not XDR"]
+
+
+def test_a_lane_that_leads_elsewhere_is_no_part_of_its_cable(files):
+    fabric = xdr()
+    leaf = chips(fabric, "leaf1")[1]
+    fabric.swap(leaf, 73, leaf, 74)
+    assert files.diff(TOPO, fabric.dump())[1:] == [f"{UPLINK} runs at 3x, not 4x"]
+
+
 def test_a_mute_chip_is_unreachable_and_not_missing(files):
     fabric = xdr()
     spine = fabric.find("spine1", name="U2")[0]
