@@ -1,17 +1,29 @@
 """Generates fabrics, and writes them in each plan format, for the topology tests."""
 import itertools
 import json
+import re
 from dataclasses import dataclass, field
 
 import harness
 
 UNMANAGED = "MT47396 Infiniscale-III Mellanox Technologies"
-LANE_SPEEDS = {"SDR": "2.5G", "DDR": "5G", "QDR": "10G", "FDR": "14G", "EDR": "25G", "HDR": "50G"}
+LANE_SPEEDS = {"SDR": "2.5G", "DDR": "5G", "QDR": "10G", "FDR": "14G", "EDR": "25G", "HDR": "50G",
+               "XDR": "200G"}
+SIGNALLING = {"SDR": "2.5", "DDR": "5.0", "QDR": "10.0", "FDR": "14.0625", "EDR": "25.78125",
+              "HDR": "53.125", "XDR": "212.5"}
+SPEED_BITS = {"SDR": 1, "DDR": 2, "QDR": 4, "FDR": 256, "EDR": 512, "HDR": 1024, "XDR": 1 << 24}
 HCACTL = harness.BUILD / "hcactl"
 
 
 def hcactl(*words, **options):
     return harness.run(HCACTL, "topology", *words, **options)
+
+
+def hcactl_on(simulator, *words):
+    """Leaves out the simulator's greeting."""
+    result = simulator.run(HCACTL, "topology", *words)
+    result.stderr = re.sub(r"ibwarn: .* sim_connect: attached .*\n", "", result.stderr)
+    return result
 
 
 def sentences(result):
@@ -78,6 +90,13 @@ class Chip:
     def slot(self):
         """The board as an .ibnl has it: leaf1."""
         return self.board and {"L": "leaf", "S": "spine"}[self.board[0]] + str(int(self.board[1:]))
+
+    @property
+    def lid(self):
+        return self.guid >> 8 & 0x7fff
+
+    def port_guid(self, port):
+        return self.guid + (0 if self.switch else port)
 
     def is_external(self, port):
         return not self.board or port in self.panel
@@ -194,7 +213,7 @@ class Fabric:
         seen = set(visible)
         lines = [f"# Initiated from node {self.origin.guid:016x} port {self.origin.guid + 1:016x}"]
         for chip in visible:
-            word = "Switch" if chip.switch else "Ca"
+            word = "Switch" if chip.switch else "Rt" if chip.name == "RT" else "Ca"
             lines += ["", "vendid=0x2c9", "devid=0xd2f0", f"sysimgguid={chip.system_guid:#x}",
                       f"{word.lower()}guid={chip.guid:#x}",
                       f'{word}\t{chip.ports} "{chip.id}"\t\t# "{chip.description}"'
@@ -208,12 +227,74 @@ class Fabric:
     def port_list(self):
         """As ibnetdiscover -p prints it."""
         def end(chip, port):
-            return (f"{'SW' if chip.switch else 'CA'} {chip.guid >> 8 & 0x7fff:5} {port:2} "
-                    f"0x{chip.guid + (0 if chip.switch else port):016x}")
+            return (f"{'SW' if chip.switch else 'CA'} {chip.lid:5} {port:2} "
+                    f"0x{chip.port_guid(port):016x}")
         return "".join(f"{end(chip, port)} {rate.replace('x', 'x ')} - {end(peer, peer_port)} "
                        f"( '{chip.description}' - '{peer.description}' )\n"
                        for chip in self.visible()
                        for port, (peer, peer_port, rate) in chip.links.items())
+
+    def link_info(self):
+        """As iblinkinfo prints it."""
+        lines = []
+        for chip in self.visible():
+            lines.append(f"Switch: 0x{chip.guid:016x} {chip.description}:" if chip.switch
+                         else f"CA: {chip.description}:")
+            for port in range(1, chip.ports + 1) if chip.switch else chip.links:
+                state, far = "               Down/ Polling", '           [  ] "" ( )'
+                if port in chip.links:
+                    peer, peer_port, rate = chip.links[port]
+                    width, speed = rate.split("x")
+                    state = f"{width:>2}X {SIGNALLING[speed]:>13} Gbps Active/  LinkUp"
+                    far = f'{peer.lid:6} {peer_port:4}[  ] "{peer.description}" ( )'
+                guid = "" if chip.switch else f"0x{chip.port_guid(port):016x} "
+                lines.append(f"      {guid}{chip.lid:6} {port:4}[  ] ==({state})==>  {far}")
+        return "\n".join(lines) + "\n"
+
+    def visible_links(self):
+        return [(chip, port, *link) for chip in self.visible() for port, link in chip.links.items()]
+
+    def subnet_list(self):
+        """As opensm writes it."""
+        def end(chip, port):
+            return (f"{{ {'SW' if chip.switch else 'CA'} Ports:{chip.ports:02X} "
+                    f"SystemGUID:{chip.system_guid:016x} NodeGUID:{chip.guid:016x} "
+                    f"PortGUID:{chip.port_guid(port):016x} VenID:0002C9 DevID:D2F0 Rev:000000A1 "
+                    f"{{{chip.description}}} LID:{chip.lid:04X} PN:{port:02X} }}")
+        return "".join(f"{end(chip, port)} {end(peer, peer_port)} PHY={rate[:-3]} LOG=ACT "
+                       f"SPD={LANE_SPEEDS[rate[-3:]][:-1]}\n"
+                       for chip, port, peer, peer_port, rate in self.visible_links())
+
+    def db_csv(self):
+        """The tables of ibdiagnet's that matter, each with some of its columns."""
+        def table(name, header, rows):
+            return f"START_{name}\n{header}\n" + "".join(
+                f"{row}\n" for row in rows) + f"END_{name}\n\n"
+        links = self.visible_links()
+        width_bits = {"1x": 1, "4x": 2, "8x": 4, "12x": 8, "2x": 16}
+        return "# This database file was automatically generated by IBDIAG\n\n" + table(
+            "NODES", "NodeDesc,NumPorts,NodeType,ClassVersion,SystemImageGUID,NodeGUID,DeviceID",
+            (f'"{chip.description}",{chip.ports},{1 + chip.switch},1,0x{chip.system_guid:016x},'
+             f"0x{chip.guid:016x},54000" for chip in self.visible())
+        ) + table(
+            "PORTS", "NodeGuid,PortGuid,PortNum,MKey,LID,LinkWidthActv,LinkSpeedActv,PortPhyState",
+            (f"0x{chip.guid:016x},0x{chip.port_guid(port):016x},{port},N/A,{chip.lid},"
+             f"{width_bits[rate[:-3]]},{SPEED_BITS[rate[-3:]]},5"
+             for chip, port, _, _, rate in links)
+        ) + table("SWITCHES", "NodeGUID,LinearFDBCap", []) + table(
+            "LINKS", "NodeGuid1,PortNum1,NodeGuid2,PortNum2",
+            (f"0x{chip.guid:016x},{port},0x{peer.guid:016x},{peer_port}"
+             for chip, port, peer, peer_port, _ in links if chip.guid <= peer.guid))
+
+    def generated_list(self, label=lambda chip, port: port):
+        """As the generator of UFM's NDT plugin writes it, under its long header."""
+        return ("rack #,U height,#Fields:StartDevice,StartPort,StartDeviceLocation,EndDevice,"
+                "EndPort,EndDeviceLocation,U height_1,LinkType,Speed,_2,Cable Length,_3,_4,_5,_6,"
+                "_7,State,Domain\n") + "".join(
+            f",,{chip.description},Port {label(chip, port)},,{peer.description},"
+            f"Port {label(peer, peer_port) if peer.switch else peer_port}{',' * 12}"
+            "Active,In-Scope\n"
+            for chip, port, peer, peer_port, _ in self.visible_links() if chip.switch)
 
     def topo(self):
         sections = {}
@@ -280,4 +361,39 @@ def switch288():
                              kind="Generic288")
     for number in range(288):
         fabric.host(f"H-{number + 1}", on=leaves[number // 12])
+    return fabric
+
+
+def ndr(ports=65, model="MQM9700"):
+    """leaf1 has node1's two adapters in cage 1 and node2 in cage 2. Its cage 17 goes to cage 1 of
+    spine1. With 129 ports the switches are ready to split each port in two."""
+    fabric = Fabric()
+    step = ports // 64
+
+    def switch(name):
+        return fabric.add(name, model, ports, f"MF0;{name}:{model}/U1")
+    leaf, spine = switch("leaf1"), switch("spine1")
+    for index, host in enumerate([("node1", "mlx5_0"), ("node1", "mlx5_1"), ("node2", "mlx5_0")]):
+        fabric.host(*host, on=(leaf, index * step + 1))
+    for index in 0, 1:
+        fabric.link(leaf, (32 + index) * step + 1, spine, index * step + 1)
+    return fabric
+
+
+def xdr(planes=(1, 2, 3, 4)):
+    """leaf1 has node1 and node2 on its ports 1 and 2, and its 73 and 74 go to spine1's 1 and 2.
+    Each switch has a chip for each plane, and each chip a router inside."""
+    fabric = Fabric()
+    hosts = [fabric.host(name, ports=4) for name in ("node1", "node2")]
+    chassis = {name: next(fabric.guids) for name in ("leaf1", "spine1")}
+    for plane in 1, 2, 3, 4:
+        leaf, spine = (fabric.add(name, "Q3400", 149, f"MF0;{name}:Q3400_RA/U{plane}", guid,
+                                  name=f"U{plane}") for name, guid in chassis.items())
+        for chip in leaf, spine:
+            router = fabric.add(chip.system, "", 8, f"{chip.description}/RT", name="RT",
+                                switch=False)
+            fabric.link(chip, 149, router, 2, "1xXDR")
+        for number, host in enumerate(hosts if plane in planes else [], 1):
+            fabric.link(leaf, number, host, plane, "1xXDR")
+            fabric.link(leaf, 72 + number, spine, number, "1xXDR")
     return fabric

@@ -1,10 +1,9 @@
-/* Walks the fabric over the MAD transport. libibnetdisc would do for one walk, as in hcactl, but
- * version 44 leaks at every port of a switch, which is gigabytes a day on a large fabric.
+/* Discovers the fabric over the MAD transport.
  *
  * A probe goes out through one port and learns who is there. If that is a new switch, the probe
  * reads its ports in turn, and sends another through each that is up. So a switch has one query of
  * its own at a time, and a mute neighbour holds up nothing else. */
-#include "plugins/fabric/walk.h"
+#include "topology/walk.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -55,6 +54,7 @@ static struct topology_node *add_node(struct walk *walk, const struct mad_node_i
         walk->fabric, known_type ? (enum topology_node_type)info->type : TOPOLOGY_ADAPTER);
     node->guid = info->node_guid;
     node->system_guid = info->system_guid;
+    node->device_id = info->device_id;
     model_grow_ports(walk->fabric, node, info->port_count);
     for (unsigned number = 1; number <= node->port_count; number++)
         node->ports[number].mute = model_is_switch(node); /* until it says otherwise */
@@ -97,6 +97,7 @@ static void take_node(struct mad_query *query, enum mad_status status, const uin
     bool joined = probe->from && join(probe->from, entry);
     if (!probe->from) {
         walk->fabric->origin = probe->node;
+        walk->fabric->origin_port = probe->info.local_port;
         walk->local = model_is_switch(probe->node) ? NULL : entry;
     }
     if (!known)
