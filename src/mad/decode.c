@@ -4,6 +4,8 @@
 #include <infiniband/mad.h>
 #include <string.h>
 
+#include "common/link_speed.h"
+
 /* ClassPortInfo's CapabilityMask and CapabilityMask2. */
 #define HAS_EXTENDED_WIDTH (1U << 9)
 #define HAS_EXTENDED_WIDTH_WITHOUT_CASTS (1U << 10)
@@ -11,7 +13,12 @@
 #define HAS_FEC_COUNTERS (1U << 14)
 #define HAS2_EXTENDED_ERRORS (1U << 1)
 
+/* PortInfo's. */
+#define PORT_IS_SM (1U << 1)
 #define PORT_HAS_EXTENDED_SPEEDS (1U << 14)
+#define PORT_HAS_MASK2 (1U << 15)
+#define PORT_HAS2_EXTENDED_SPEEDS2 (1U << 11)
+
 #define PORT_HAS_FEC_MODE (1U << 0)
 #define LANE_COUNT 12
 
@@ -138,27 +145,52 @@ enum mad_fec mad_decode_fec_mode(const uint8_t *data) {
     return mode == 1 ? MAD_FEC_FIRE_CODE : MAD_FEC_REED_SOLOMON;
 }
 
+/* LinkSpeedExtActive2, which libibmad 44 has no field for. */
+static unsigned extended_speed2(const uint8_t *data) {
+    return data[56] >> 5 & 3;
+}
+
+/* Each newer field overrides the older ones, which then hold a slower speed. */
+static enum link_speed active_speed(const uint8_t *data, const uint8_t *management) {
+    static const enum link_speed basic[16] = {
+        [1] = LINK_SPEED_SDR, [2] = LINK_SPEED_DDR, [4] = LINK_SPEED_QDR};
+    static const enum link_speed extended[16] = {
+        [1] = LINK_SPEED_FDR, [2] = LINK_SPEED_EDR, [4] = LINK_SPEED_HDR, [8] = LINK_SPEED_NDR};
+    uint32_t mask = field(management, IB_PORT_CAPMASK_F);
+    uint32_t mask2 = mask & PORT_HAS_MASK2 ? field(management, IB_PORT_CAPMASK2_F) : 0;
+    if (mask2 & PORT_HAS2_EXTENDED_SPEEDS2 && extended_speed2(data))
+        return extended_speed2(data) == 1 ? LINK_SPEED_XDR : LINK_SPEED_UNKNOWN;
+    if (mask & PORT_HAS_EXTENDED_SPEEDS && field(data, IB_PORT_LINK_SPEED_EXT_ACTIVE_F))
+        return extended[field(data, IB_PORT_LINK_SPEED_EXT_ACTIVE_F)];
+    return basic[field(data, IB_PORT_LINK_SPEED_ACTIVE_F)];
+}
+
 struct mad_port_info mad_decode_port_info(const uint8_t *data, const uint8_t *management) {
-    static const uint8_t lanes[UINT8_MAX + 1] = {[1] = 1, [2] = 4, [4] = 8, [8] = 12, [16] = 2};
-    static const struct {
-        const char *name;
-        double gigabits;
-    } speeds[2][16] = {
-        {[1] = {"SDR", 2.5}, [2] = {"DDR", 5}, [4] = {"QDR", 10}},
-        {[1] = {"FDR", 14}, [2] = {"EDR", 25}, [4] = {"HDR", 50}, [8] = {"NDR", 100}},
-    };
-    bool extended = field(management, IB_PORT_CAPMASK_F) & PORT_HAS_EXTENDED_SPEEDS &&
-                    field(data, IB_PORT_LINK_SPEED_EXT_ACTIVE_F);
-    uint32_t speed =
-        field(data, extended ? IB_PORT_LINK_SPEED_EXT_ACTIVE_F : IB_PORT_LINK_SPEED_ACTIVE_F);
+    enum link_speed speed = active_speed(data, management);
     return (struct mad_port_info){
         .lid = (uint16_t)field(management, IB_PORT_LID_F),
         .state = (uint8_t)field(data, IB_PORT_STATE_F),
         .physical_state = (uint8_t)field(data, IB_PORT_PHYS_STATE_F),
-        .lanes = lanes[field(data, IB_PORT_LINK_WIDTH_ACTIVE_F)],
-        .speed = speeds[extended][speed].name,
-        .lane_gigabits = speeds[extended][speed].gigabits,
+        .lanes = link_lanes_of_mask(field(data, IB_PORT_LINK_WIDTH_ACTIVE_F)),
+        .speed = speed ? link_speeds[speed].name : NULL,
+        .lane_gigabits = link_speeds[speed].lane_gigabits,
+        .master_sm_lid = (uint16_t)field(management, IB_PORT_SMLID_F),
+        .is_sm = field(management, IB_PORT_CAPMASK_F) & PORT_IS_SM,
     };
+}
+
+struct mad_sm_info mad_decode_sm_info(const uint8_t *data) {
+    return (struct mad_sm_info){
+        .guid = wide_field(data, IB_SMINFO_GUID_F),
+        .activity = field(data, IB_SMINFO_ACT_F),
+        .priority = (uint8_t)field(data, IB_SMINFO_PRIO_F),
+        .state = (uint8_t)field(data, IB_SMINFO_STATE_F),
+    };
+}
+
+const char *mad_sm_state_name(unsigned state) {
+    static const char *const names[] = {"not_active", "discovering", "standby", "master"};
+    return state < PLUGIN_COUNT(names) ? names[state] : NULL;
 }
 
 struct mad_node_info mad_decode_node_info(const uint8_t *data) {

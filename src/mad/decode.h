@@ -7,6 +7,8 @@
 
 #define MAD_SUBNET_DATA_SIZE 64
 #define MAD_DESCRIPTION_SIZE (MAD_SUBNET_DATA_SIZE + 1)
+/* A block of a LinearForwardingTable is a byte for each LID: the port to leave by, or 255. */
+#define MAD_LIDS_IN_BLOCK MAD_SUBNET_DATA_SIZE
 
 /* What a node's performance agent offers, from its ClassPortInfo. */
 struct mad_abilities {
@@ -35,8 +37,19 @@ struct mad_port_info {
     uint16_t lid;
     uint8_t state, physical_state; /* the specification's numbers */
     uint8_t lanes;                 /* 0 if unknown */
-    const char *speed;             /* "EDR"; NULL if unknown. FDR10 reads as QDR. */
+    const char *speed;             /* a name in link_speeds, or NULL. FDR10 reads as QDR. */
     double lane_gigabits;          /* as sysfs counts them: 2.5, 5, 10, 14, 25, ... */
+    uint16_t master_sm_lid;        /* 0 until a manager sets it; it outlasts that manager */
+    bool is_sm;                    /* a subnet manager runs behind the port, or behind port 0 */
+};
+
+enum mad_sm_state { MAD_SM_NOT_ACTIVE, MAD_SM_DISCOVERING, MAD_SM_STANDBY, MAD_SM_MASTER };
+
+struct mad_sm_info {
+    uint64_t guid;     /* of the manager's port */
+    uint32_t activity; /* it may stand still while the subnet is quiet */
+    uint8_t priority;  /* 0 to 15; the highest becomes master */
+    uint8_t state;     /* enum mad_sm_state, or a reserved number up to 15 */
 };
 
 struct mad_abilities mad_decode_abilities(const uint8_t *data);
@@ -55,6 +68,9 @@ enum mad_fec mad_decode_fec_mode(const uint8_t *data);
  * For an adapter, pass `data` twice. */
 struct mad_port_info mad_decode_port_info(const uint8_t *data, const uint8_t *management);
 struct mad_node_info mad_decode_node_info(const uint8_t *data);
+struct mad_sm_info mad_decode_sm_info(const uint8_t *data);
+/* "not_active", "discovering", "standby" or "master"; NULL for a reserved number. */
+const char *mad_sm_state_name(unsigned state);
 void mad_decode_description(const uint8_t *data, char description[MAD_DESCRIPTION_SIZE]);
 
 /* Whether a node can be asked for MAD_VENDOR_PORT_INFO, which tells FDR10 from QDR. */

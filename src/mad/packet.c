@@ -21,6 +21,8 @@ static const struct {
     [MAD_PORT_INFO] = {IB_ATTR_PORT_INFO, true, true},
     [MAD_PORT_INFO_EXTENDED] = {IB_ATTR_PORT_INFO_EXT, true, true},
     [MAD_VENDOR_PORT_INFO] = {IB_ATTR_MLNX_EXT_PORT_INFO, true, true},
+    [MAD_SM_INFO] = {IB_ATTR_SMINFO, true, false},
+    [MAD_LINEAR_FORWARDING_TABLE] = {IB_ATTR_LINEARFORWTBL, true, false},
 };
 
 bool mad_is_subnet_attribute(enum mad_attribute attribute) {
@@ -45,7 +47,7 @@ static uint16_t add_route(uint8_t *packet, const struct mad_address *to) {
     return PERMISSIVE_LID;
 }
 
-uint16_t mad_packet_build(uint8_t *packet, const struct mad_query *query) {
+uint16_t mad_packet_build(uint8_t *packet, const struct mad_query *query, uint64_t m_key) {
     uint8_t port = attributes[query->attribute].of_a_port ? query->port : 0;
     memset(packet, 0, MAD_PACKET_SIZE);
     mad_set_field(packet, 0, IB_MAD_BASEVER_F, 1);
@@ -54,10 +56,13 @@ uint16_t mad_packet_build(uint8_t *packet, const struct mad_query *query) {
     mad_set_field(packet, 0, IB_MAD_METHOD_F, IB_MAD_METHOD_GET);
     mad_set_field64(packet, 0, IB_MAD_TRID_F, query->id);
     mad_set_field(packet, 0, IB_MAD_ATTRID_F, attributes[query->attribute].id);
-    if (attributes[query->attribute].subnet)
-        mad_set_field(packet, 0, IB_MAD_ATTRMOD_F, port);
-    else
+    if (attributes[query->attribute].subnet) {
+        bool by_block = query->attribute == MAD_LINEAR_FORWARDING_TABLE;
+        mad_set_field(packet, 0, IB_MAD_ATTRMOD_F, by_block ? query->block : port);
+        mad_set_field64(packet, 0, IB_MAD_MKEY_F, m_key);
+    } else {
         mad_set_field(packet, MAD_DATA_OFFSET, IB_PC_PORT_SELECT_F, port);
+    }
     if (class_of(query) == IB_SMI_DIRECT_CLASS)
         return add_route(packet, &query->to);
     return query->to.lid < FIRST_MULTICAST_LID ? query->to.lid : 0;

@@ -9,7 +9,7 @@ enum mad_verdict { MAD_REPLY_GOOD, MAD_REPLY_BUSY, MAD_REPLY_BAD };
 bool mad_is_subnet_attribute(enum mad_attribute attribute);
 
 /* Fills MAD_PACKET_SIZE bytes and returns the LID to send them to, or 0 for a bad address. */
-uint16_t mad_packet_build(uint8_t *packet, const struct mad_query *query);
+uint16_t mad_packet_build(uint8_t *packet, const struct mad_query *query, uint64_t m_key);
 
 /* The id of the query that an event is about; 0 if it is too short to say. */
 uint32_t mad_packet_id(struct mad_event *event);

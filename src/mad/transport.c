@@ -102,7 +102,7 @@ static void send_query(struct mad_transport *transport, struct mad_query *query)
     query->tries++;
     query->sent = mad_now(transport);
     uint8_t packet[MAD_PACKET_SIZE];
-    uint16_t lid = mad_packet_build(packet, query);
+    uint16_t lid = mad_packet_build(packet, query, transport->options.m_key);
     struct mad_wire *wire = transport->wire;
     if (lid && !query->via->broken &&
         wire->send(wire, query->via->handle, lid, packet, transport->options.timeout))

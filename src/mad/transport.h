@@ -22,6 +22,7 @@ struct mad_options {
     unsigned tries;         /* 2 */
     unsigned window;        /* performance queries in flight; 64 */
     unsigned subnet_window; /* subnet queries, which have no flow control; 4 */
+    uint64_t m_key;         /* goes with every subnet query; see mad/key.h */
     void (*progress)(void); /* is called whenever a query ends, however it does */
 };
 
@@ -34,7 +35,9 @@ enum mad_attribute {
     MAD_NODE_DESCRIPTION,
     MAD_PORT_INFO,
     MAD_PORT_INFO_EXTENDED,
-    MAD_VENDOR_PORT_INFO, /* Mellanox's; see mad_may_run_fdr10() */
+    MAD_VENDOR_PORT_INFO,        /* Mellanox's; see mad_may_run_fdr10() */
+    MAD_SM_INFO,                 /* of a port whose PortInfo has `is_sm`; any other stays silent */
+    MAD_LINEAR_FORWARDING_TABLE, /* of a switch, by `block` */
     MAD_ATTRIBUTE_COUNT
 };
 
@@ -59,7 +62,8 @@ struct mad_query {
     struct mad_port *via;
     struct mad_address to;
     enum mad_attribute attribute;
-    uint8_t port; /* of the node asked, for attributes of a port */
+    uint8_t port;   /* of the node asked, for attributes of a port */
+    uint16_t block; /* of a forwarding table: the LID / MAD_LIDS_IN_BLOCK */
     /* Called once, from mad_run(). `data` is the attribute, for mad/decode.h, and NULL unless the
      * status is MAD_OK. It may call mad_get(), with this query too, and mad_port_close(). */
     void (*done)(struct mad_query *query, enum mad_status status, const uint8_t *data);
@@ -77,7 +81,10 @@ struct mad_transport *mad_transport_new(struct mad_wire *wire, struct mad_option
 void mad_transport_free(struct mad_transport *transport);
 uint64_t mad_now(const struct mad_transport *transport);
 
-/* Returns NULL and sets errno if it cannot. */
+/* Returns NULL and sets errno if it cannot. A multi-plane adapter is two devices: its own has only
+ * QP1, for performance queries, and its smi device only QP0, with a port for each plane. Either
+ * name opens both. Subnet queries go out on the plane named, or else on the first. While there is
+ * no smi device they are MAD_UNSENT, until the port is opened again. */
 struct mad_port *mad_port_open(struct mad_transport *transport, const char *device, unsigned port);
 /* Forgets the port's queries, without calling them back. */
 void mad_port_close(struct mad_port *port);

@@ -13,7 +13,7 @@ enum mad_event_kind {
     MAD_EVENT_NONE,    /* the deadline came first */
     MAD_EVENT_REPLY,   /* `packet` came back */
     MAD_EVENT_EXPIRED, /* the driver gave up on a request; `packet` holds its header */
-    MAD_EVENT_BROKEN,  /* the local port `handle` is gone; said once */
+    MAD_EVENT_BROKEN,  /* the local port `handle` is gone; said once for each device */
 };
 
 struct mad_event {

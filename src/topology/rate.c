@@ -1,46 +1,28 @@
-/* Link widths and speeds: their names, and what they carry. */
+/* Reads link widths and speeds as files spell them. */
 #include "topology/rate.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
+#include "common/link_speed.h"
 #include "topology/source.h"
 
-static const struct {
-    const char *name, *nominal;
-    const char *signalling;         /* a lane's gigabits, as iblinkinfo prints them */
-    uint64_t lane_bytes_per_second; /* after line coding */
-} speeds[] = {
-    [TOPOLOGY_SPEED_UNKNOWN] = {"", "", "", 0},
-    [TOPOLOGY_SDR] = {"SDR", "2.5G", "2.5", 250000000},
-    [TOPOLOGY_DDR] = {"DDR", "5G", "5.0", 500000000},
-    [TOPOLOGY_QDR] = {"QDR", "10G", "10.0", 1000000000},
-    [TOPOLOGY_FDR10] = {"FDR10", "", "", 1250000000},
-    [TOPOLOGY_FDR] = {"FDR", "14G", "14.0625", 1704545454},
-    [TOPOLOGY_EDR] = {"EDR", "25G", "25.78125", 3125000000},
-    [TOPOLOGY_HDR] = {"HDR", "50G", "53.125", 6250000000},
-    [TOPOLOGY_NDR] = {"NDR", "100G", "106.25", 12500000000},
-    [TOPOLOGY_XDR] = {"XDR", "200G", "212.5", 25000000000},
-};
-
-static const struct {
-    const char *name;
-    uint8_t lanes;
-} widths[] = {{"4x", 4}, {"1x", 1}, {"2x", 2}, {"8x", 8}, {"12x", 12}};
+_Static_assert((int)TOPOLOGY_XDR == LINK_SPEED_COUNT - 1, "a topology_speed is a link_speed");
 
 const char *topology_speed_name(enum topology_speed speed) {
-    return speeds[speed].name;
+    return link_speeds[speed].name;
 }
 
 uint64_t topology_bytes_per_second(const struct topology_port *port) {
-    return port->width * speeds[port->speed].lane_bytes_per_second;
+    return link_bytes_per_second(port->width, port->speed);
 }
 
 uint8_t rate_signalling(const char *gigabits) {
-    for (enum topology_speed speed = TOPOLOGY_SDR; speed <= TOPOLOGY_XDR; speed++)
-        if (strcmp(gigabits, speeds[speed].signalling) == 0)
+    for (enum link_speed speed = LINK_SPEED_SDR; speed < LINK_SPEED_COUNT; speed++)
+        if (strcmp(gigabits, link_speeds[speed].signalling) == 0)
             return (uint8_t)speed;
-    return TOPOLOGY_SPEED_UNKNOWN;
+    return LINK_SPEED_UNKNOWN;
 }
 
 static bool spells(const char *word, size_t length, const char *name) {
@@ -51,18 +33,20 @@ bool rate_parse(const char *word, size_t length, struct rate *rate) {
     struct rate found = *rate;
     if (length == 0)
         return false;
-    for (size_t i = 0; i < sizeof widths / sizeof *widths; i++) {
-        size_t used = strlen(widths[i].name);
-        if (used <= length && spells(word, used, widths[i].name)) {
-            found.width = widths[i].lanes;
+    for (size_t i = 0; i < LINK_WIDTH_COUNT; i++) {
+        size_t used = strlen(link_widths[i].name);
+        if (used <= length && spells(word, used, link_widths[i].name)) {
+            found.width = link_widths[i].lanes;
             word += used;
             length -= used;
             break;
         }
     }
-    for (uint8_t speed = TOPOLOGY_SDR; length && speed <= TOPOLOGY_XDR; speed++) {
-        if (spells(word, length, speeds[speed].name) ||
-            spells(word, length, speeds[speed].nominal)) {
+    /* QDR comes before FDR10, and so is what 10G means. */
+    for (uint8_t speed = LINK_SPEED_SDR; length && speed < LINK_SPEED_COUNT; speed++) {
+        char nominal[16];
+        snprintf(nominal, sizeof nominal, "%gG", link_speeds[speed].lane_gigabits);
+        if (spells(word, length, link_speeds[speed].name) || spells(word, length, nominal)) {
             found.speed = speed;
             length = 0;
         }

@@ -87,6 +87,7 @@ static void check_port(struct mad_query *query, enum mad_status status, const ui
     (void)query;
     pending--;
     require(status != MAD_OK || mad_decode_port_info(data, data).lanes <= 12);
+    require(status != MAD_OK || mad_decode_sm_info(data).priority <= 15);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -89,15 +89,32 @@ static void put_node_info(uint8_t *data, const struct mad_node_info *info, uint8
     put(data, 37, 3, info->vendor_id);
 }
 
-/* Active, 4X EDR. */
-static void put_port_info(uint8_t *data, uint16_t lid, bool up) {
-    put(data, 16, 2, lid);
-    put(data, 20, 4, 1 << 14);
+/* Active, 4X EDR or XDR. */
+static void put_port_info(uint8_t *data, const struct mad_fake_node *node,
+                          const struct mad_fake_port *port) {
+    bool up = !port->down;
+    put(data, 0, 8, node->m_key);
+    put(data, 16, 2, node->lid);
+    put(data, 18, 2, node->master_sm_lid);
+    put(data, 20, 4, 1 << 15 | 1 << 14 | (node->is_sm ? 1 << 1 : 0));
     data[31] = 2;
     data[32] = up ? 4 : 1;
     data[33] = up ? 5 << 4 : 2 << 4;
     data[35] = 4 << 4;
+    data[56] = port->xdr ? 1 << 5 : 0;
+    put(data, 60, 2, 1 << 12 | 1 << 11);
     data[62] = 2 << 4;
+}
+
+static void put_sm_info(uint8_t *data, const struct mad_sm_info *sm) {
+    put(data, 0, 8, sm->guid);
+    put(data, 16, 4, sm->activity);
+    data[20] = (uint8_t)(sm->priority << 4 | sm->state);
+}
+
+static void put_routes(uint8_t *data, const struct mad_fake_node *node, unsigned block) {
+    for (unsigned i = 0; i < 64; i++)
+        data[i] = node->route ? node->route((uint16_t)(block * 64 + i)) : 255;
 }
 
 static void put_attribute(uint8_t *data, enum mad_attribute attribute,
@@ -114,7 +131,9 @@ static void put_attribute(uint8_t *data, enum mad_attribute attribute,
     } else if (attribute == MAD_NODE_DESCRIPTION) {
         memcpy(data, node->description, strnlen(node->description, IB_SMP_DATA_SIZE));
     } else if (attribute == MAD_PORT_INFO) {
-        put_port_info(data, node->lid, !port->down);
+        put_port_info(data, node, port);
+    } else if (attribute == MAD_SM_INFO) {
+        put_sm_info(data, &node->sm);
     } else if (attribute == MAD_PORT_INFO_EXTENDED) {
         put(data, 0, 4, 1);
         put(data, 4, 2, port->fec_mode);
@@ -124,7 +143,7 @@ static void put_attribute(uint8_t *data, enum mad_attribute attribute,
 }
 
 static enum mad_attribute attribute_of(const uint8_t *packet) {
-    static const uint8_t ids[] = {0x01, 0x12, 0x1d, 0x1f, 0x11, 0x10, 0x15, 0x33, 0x90};
+    static const uint8_t ids[] = {0x01, 0x12, 0x1d, 0x1f, 0x11, 0x10, 0x15, 0x33, 0x90, 0x20, 0x19};
     const uint8_t *found = memchr(ids, packet[17], sizeof ids);
     if (packet[3] != IB_MAD_METHOD_GET || !found ||
         (found - ids < MAD_NODE_INFO) != (packet[1] == IB_PERFORMANCE_CLASS))
@@ -146,11 +165,23 @@ static struct mad_fake_node *follow_route(struct mad_fake_node *node, const uint
     return node;
 }
 
+static bool key_fits(struct mad_fake_node *node, const uint8_t *packet) {
+    uint8_t key[8];
+    put(key, 0, sizeof key, node->m_key);
+    bool fits = !node->m_key || packet[1] == IB_PERFORMANCE_CLASS ||
+                memcmp(packet + 24, key, sizeof key) == 0;
+    node->m_key_violations += !fits;
+    return fits;
+}
+
 /* Turns a request into its reply, unless it is lost. */
 static bool answer(struct mad_fake_node *node, uint8_t *packet, uint8_t entry) {
     enum mad_attribute attribute = attribute_of(packet);
-    uint8_t port = packet[attribute < MAD_NODE_INFO ? MAD_DATA_OFFSET + 1 : 23];
+    bool routes = attribute == MAD_LINEAR_FORWARDING_TABLE;
+    uint8_t port = routes ? 0 : packet[attribute < MAD_NODE_INFO ? MAD_DATA_OFFSET + 1 : 23];
     node->asked[attribute]++;
+    if (!key_fits(node, packet) || (attribute == MAD_SM_INFO && !node->is_sm))
+        return false;
     if (node->mute || node->ignored & MAD_FAKE_BIT(attribute) ||
         (port <= node->info.port_count && node->ports[port].mute))
         return false;
@@ -165,6 +196,8 @@ static bool answer(struct mad_fake_node *node, uint8_t *packet, uint8_t entry) {
         packet[5] = IB_MAD_STS_BUSY;
     } else if (node->refused & MAD_FAKE_BIT(attribute) || port > node->info.port_count) {
         packet[5] = IB_MAD_STS_METHOD_ATTR_NOT_SUPPORTED;
+    } else if (routes) {
+        put_routes(packet + MAD_DATA_OFFSET, node, packet[22] * 256U + packet[23]);
     } else {
         put_attribute(packet + MAD_DATA_OFFSET, attribute, node, port, entry);
     }
@@ -292,6 +325,7 @@ struct mad_fake_node *mad_fake_add(struct mad_fake *fake, uint16_t lid, uint8_t 
                                         .vendor_id = 0x2c9,
                                         .type = port_count > 2 ? MAD_NODE_SWITCH : MAD_NODE_ADAPTER,
                                         .port_count = port_count};
+    node->sm = (struct mad_sm_info){.guid = node->info.port_guid, .state = MAD_SM_MASTER};
     node->description = "";
     node->abilities =
         (struct mad_abilities){.wide_traffic = true, .casts = true, .transmit_wait = true};

@@ -20,6 +20,7 @@ struct mad_fake_port {
     unsigned fec_mode;                    /* FECModeActive: 0 none, 1 Fire code, 2 and up RS */
     bool mute;                            /* queries about it are lost */
     bool down;                            /* in PortInfo */
+    bool xdr;                             /* in PortInfo, where it is otherwise EDR */
     struct mad_fake_node *peer;           /* for directed routes */
     uint8_t peer_port;
 };
@@ -34,6 +35,13 @@ struct mad_fake_node {
     struct mad_node_info info;
     const char *description;
     struct mad_abilities abilities; /* at first wide traffic, casts and the transmit wait */
+
+    bool is_sm;                     /* in PortInfo; without it, SMInfo is lost */
+    struct mad_sm_info sm;          /* at first the port's GUID, and master */
+    uint16_t master_sm_lid;         /* in PortInfo */
+    uint8_t (*route)(uint16_t lid); /* its forwarding table; without one, no LID has a route */
+    uint64_t m_key; /* unless 0, a subnet query with another key is lost, and counted */
+    unsigned m_key_violations;
 
     uint64_t delay;            /* of each reply; 100 microseconds at first */
     bool mute;                 /* answers nothing */
