@@ -9,18 +9,6 @@
 
 enum { QUANTUM_2 = 0xd2f2, NDR_CAGES = 32, XDR_CAGES = 72, MAX_CAGES = 127 };
 
-bool panel_has_planes(const char *model) {
-    const char *colon = strrchr(model, ':');
-    return source_starts_with(colon ? colon + 1 : model, (const char *const[]){"Q34", NULL});
-}
-
-uint8_t panel_plane(const char *chip) {
-    char *at = (char *)chip;
-    unsigned plane = 0;
-    bool parsed = source_take(&at, "U") && source_take_number(&at, &plane) && !*at;
-    return parsed && plane <= TOPOLOGY_PLANES ? (uint8_t)plane : 0;
-}
-
 static bool is_quantum_2(const struct topology_node *node) {
     return node->device_id == QUANTUM_2 || strcasestr(node->description, "QM97") ||
            strcasestr(node->description, "Quantum-2");
