@@ -21,6 +21,7 @@ BuildRequires:  libunistring-devel net-snmp-devel
 BuildRequires:  pkgconfig(gnutls) pkgconfig(jansson) pkgconfig(libcap) pkgconfig(libcrypt)
 BuildRequires:  pkgconfig(sqlite3)
 BuildRequires:  pkgconfig(libcurl) pkgconfig(libibmad) pkgconfig(libibumad)
+BuildRequires:  pkgconfig(lldpctl)
 BuildRequires:  pkgconfig(libmnl) pkgconfig(libseccomp) pkgconfig(ncursesw) pkgconfig(yaml-0.1)
 BuildRequires:  pkgconfig(zlib)
 BuildRequires:  pkgconfig(libmicrohttpd) >= 0.9.73

@@ -82,6 +82,72 @@ groups:
           runbook: runbook.md#hcapciedegraded
           dashboard: *node
 
+      - alert: HcaPortNotActive
+        expr: hca_port_condition{condition="not_active"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $labels.instance }} {{ $labels.device }}/{{ $labels.port }}:
+            the link is up, but the port is not active
+          runbook: runbook.md#hcaportnotactive
+          dashboard: *node
+
+      - alert: HcaBondDegraded
+        expr: hca_port_condition{condition="bond_degraded"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $labels.instance }} {{ $labels.device }}/{{ $labels.port }}:
+            a member of the bond is down
+          runbook: runbook.md#hcabonddegraded
+          dashboard: *node
+
+      - alert: HcaNoRoceAddress
+        expr: hca_port_condition{condition="no_roce_address"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $labels.instance }} {{ $labels.device }}/{{ $labels.port }}:
+            the port has no address that RoCE can use
+          runbook: runbook.md#hcanoroceaddress
+          dashboard: *node
+
+      - alert: HcaPcieErrors
+        expr: hca_port_condition{condition="pcie_errors"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $labels.instance }} {{ $labels.device }}/{{ $labels.port }}:
+            a PCIe link to the adapter has errors
+          runbook: runbook.md#hcapcieerrors
+          dashboard: *node
+
+      - alert: HcaFirmwareFault
+        expr: hca_port_condition{condition="firmware_fault"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $labels.instance }} {{ $labels.device }}/{{ $labels.port }}:
+            the adapter's firmware has reported a fault
+          runbook: runbook.md#hcafirmwarefault
+          dashboard: *node
+
+      - alert: HcaFirmwareMismatch
+        expr: hca_port_condition{condition="firmware_mismatch"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $labels.instance }} {{ $labels.device }}/{{ $labels.port }}:
+            the firmware is not the expected version
+          runbook: runbook.md#hcafirmwaremismatch
+          dashboard: *node
+
       - alert: HcaPauseStorm
         expr: hca_port_condition{condition="pause_storm"} == 1
         for: 5m

@@ -182,11 +182,11 @@ DAEMON = [harness.BUILD / name
 class Exporter(harness.Exporter):
     """The daemon in a guest that was given DAEMON. It is scraped and waited on like any other."""
 
-    def __init__(self, machine, *flags):
+    def __init__(self, machine, *flags, prefix=""):
         self.machine = machine
         self.port = 20000 + int(machine.run("ports=$((ports + 1)); echo $ports"))
         self.pid = int(machine.run(
-            f"{DAEMON[0]} --web.listen-address=127.0.0.1:{self.port} {' '.join(flags)} "
+            f"{prefix} {DAEMON[0]} --web.listen-address=127.0.0.1:{self.port} {' '.join(flags)} "
             f">/tmp/{self.port}.log 2>&1 & echo $!"))
 
     @property

@@ -24,6 +24,9 @@ CONDITIONS = {
         "down": "HcaPortDown", "flapping": "HcaPortFlapping", "link_errors": "HcaLinkErrors",
         "fec_errors": "HcaLinkErrors", "rate_degraded": "HcaLinkDegraded",
         "pcie_degraded": "HcaPcieDegraded", "pause_storm": "HcaPauseStorm",
+        "not_active": "HcaPortNotActive", "bond_degraded": "HcaBondDegraded",
+        "no_roce_address": "HcaNoRoceAddress", "pcie_errors": "HcaPcieErrors",
+        "firmware_fault": "HcaFirmwareFault", "firmware_mismatch": "HcaFirmwareMismatch",
         "stale": "HcaAdapterSilent", "counter_overflow": "HcaCounterStuck",
         "retries_exceeded": "HcaRetriesExceeded"},
     "omp_condition": {

@@ -71,7 +71,12 @@ def test_values_equal_the_files(name):
                                  for file in ("state", "phys_state", "rate"))
         assert metrics.value("hca_port_state", **keys) == state
         assert metrics.value("hca_port_physical_state", **keys) == physical
-        assert metrics.value("hca_port_link_rate_bytes_per_second", **keys) == rate * 1e9 / 8
+        coding = {"(4X)": 8 / 10, "QDR)": 8 / 10, "FDR)": 14.0625 / 14 * 64 / 66}.get(
+            (port / "rate").read_text().split()[-1], 1)
+        if metrics.value("hca_port_info", link_layer="Ethernet", **keys):
+            coding = 1
+        assert metrics.value("hca_port_link_rate_bytes_per_second", **keys) == pytest.approx(
+            rate * coding * 1e9 / 8)
         for path in port.glob("counters/*"):
             check_port_counter(metrics, path, keys)
         check_driver_counters(metrics, "port", port.glob("hw_counters/*"), keys)

@@ -78,7 +78,7 @@ def test_a_renamed_device_leaves_nothing_under_its_old_name(tree, exporter):
 
 
 def test_an_active_adapter_that_leaves_the_bus_is_down_until_it_is_back(tree, exporter):
-    tree.add("mlx5_0", files={"ports/1/counters/symbol_error": 5})
+    guid = tree.add("mlx5_0", files={"ports/1/counters/symbol_error": 5}).get("node_guid")
     tree.add("uncabled").port.down()
     tree.add("mlx5_vf", virtual=True)
     tree.add("rxe0", "rxe")
@@ -92,7 +92,7 @@ def test_an_active_adapter_that_leaves_the_bus_is_down_until_it_is_back(tree, ex
     assert subjects(daemon) == ["mlx5_0 port 1 (its adapter at 0000:01:00.0 has vanished)"]
     assert daemon.log.count("has vanished") == 1
 
-    tree.add("mlx5_0", files={"ports/1/counters/symbol_error": 1})
+    tree.add("mlx5_0", files={"ports/1/counters/symbol_error": 1, "node_guid": guid})
     assert not raised(daemon.wait_value("hca_port_errors_total", 6, error="symbol"))
 
 
@@ -285,6 +285,7 @@ def test_a_node_with_no_adapter_at_all_misses_its_ports(tree):
 @pytest.mark.parametrize("flag, cause", [
     ("expect=rate=400", "count=N"), ("expect=count=8,speed=NDR", "link_layer="),
     ("expect=count=2,device=(", "regular expression"), ("device-include=(", "device-include"),
+    ("expect=count=1,firmware=", "one version"), ("m-key-file=/nowhere", "/nowhere"),
     ("traffic-interval=5s", "longer than"), ("traffic-interval=1ms", "traffic-interval"),
 ])
 def test_a_bad_flag_gets_one_line(tree, flag, cause):

@@ -205,8 +205,66 @@ def test_a_drivers_own_traffic_counters_are_bytes_and_its_gauges_may_fall(tree, 
     assert "bnxt_re0" not in daemon.log
 
 
+@pytest.mark.parametrize("bytes_, packets", [
+    ({"{x}_bytes": 9100}, {"{x}_packets": 91}),
+    ({"{x}_bytes_cnt": 9100}, {"{x}_packets_cnt": 91}),
+    ({"hw_{x}_bytes_cnt": 9100}, {"hw_{x}_packets_cnt": 91}),
+    ({}, {"{x}_pkt": 91}),
+    ({"{verb}_bytes": 9100}, {"{verb}_pkts": 91}),
+    ({"{x}_rdma_ucast_bytes": 9000, "{x}_rdma_mcast_bytes": 100},
+     {"{x}_rdma_ucast_pkts": 90, "{x}_rdma_mcast_pkts": 1}),
+    ({"ip4{way}Octets": 9000, "ip6{way}Octets": 100}, {"ip4{way}Pkts": 90, "ip6{way}Pkts": 1}),
+], ids="mana erdma erdma-vendor hns rxe ionic irdma".split())
+def test_every_driver_has_its_traffic_under_the_common_names(tree, bytes_, packets):
+    port = tree.add("any", "rxe").port
+    port.remove("hw_counters")
+    for times, words in enumerate([{"x": "tx", "verb": "sent", "way": "Out"},
+                                   {"x": "rx", "verb": "rcvd", "way": "In"}], 1):
+        port.update({f"hw_counters/{name.format(**words)}": times * count
+                     for name, count in {**bytes_, **packets}.items()})
+    metrics = once(tree)
+    assert [metrics.value(f"hca_port_{way}_{unit}_total") for unit in ("bytes", "packets")
+            for way in ("transmit", "receive")] == [*([9100, 18200] if bytes_ else [None] * 2),
+                                                    91, 182]
+
+
+def test_a_sum_of_traffic_that_lacks_a_term_is_absent(tree):
+    tree.add("irdma0", "rxe").port.update({"hw_counters/ip4InOctets": 9,
+                                           "hw_counters/ip6InOctets": ""})
+    assert once(tree).value("hca_port_receive_bytes_total") is None
+
+
+@pytest.mark.parametrize("name, error", [
+    ("req_tx_retry_excd_err", "transport_retries_exceeded"), ("RNR received", "rnr_nak"),
+    ("requester_oos_nak", "out_of_sequence"), ("RcTimeOut", "ack_timeout")])
+def test_a_newer_drivers_error_has_the_common_name_and_keeps_its_own(tree, name, error):
+    port = tree.add("any").port
+    port.remove("hw_counters")
+    port.set(f"hw_counters/{name}", 9)
+    metrics = once(tree)
+    assert metrics.value("hca_port_transport_errors_total", side="requester", error=error) == 9
+    assert metrics.value("hca_port_driver_events_total", name=name) == 9
+
+
+@pytest.mark.parametrize("link_layer, rate", [("InfiniBand", 4e9), ("Ethernet", 5e9)])
+def test_a_links_rate_is_what_data_can_reach(tree, link_layer, rate):
+    tree.add("mlx4_0").port.update({"rate": "40 Gb/sec (4X QDR)", "link_layer": link_layer})
+    assert once(tree).value("hca_port_link_rate_bytes_per_second") == rate
+
+
+def test_a_tree_of_an_unknown_kind_gives_what_can_be_read_and_no_alarm(tree):
+    device = tree.add("uet0", pci=False)
+    device.port.remove("counters")
+    device.port.update({"link_layer": "UltraEthernet", "rate": "1.6 Tb/sec (8 lanes)",
+                        "phys_state": "Up", "gid_attrs/types/0": "UET", "hw_counters/trims": 4})
+    metrics = once(tree)
+    assert metrics.value("hca_port_driver_events_total", name="trims") == 4
+    assert {value for _, value in metrics.select("hca_port_condition")} == {0}
+    assert metrics.log == ""
+
+
 @pytest.mark.parametrize("rate, gigabits, width, speed", [
-    ("100 Gb/sec (2X HDR)", 100, "2X", "HDR"), ("2.5 Gb/sec (1X)", 2.5, "1X", "SDR"),
+    ("100 Gb/sec (2X HDR)", 100, "2X", "HDR"), ("2.5 Gb/sec (1X)", 2, "1X", "SDR"),
     ("120 Gb/sec (12X FDR10)", 120, "12X", "FDR10"), ("800 Gb/sec (4X XDR)", 800, "4X", "XDR")])
 def test_data_is_in_words_of_four_bytes_at_every_width(tree, rate, gigabits, width, speed):
     tree.add("mlx5_0").port.update({"rate": rate, "counters/port_rcv_data": 1000})

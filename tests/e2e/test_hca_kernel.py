@@ -1,5 +1,6 @@
 """The hca plugin on Debian's kernel, with real traffic between two Soft-RoCE devices."""
 import json
+import re
 import tempfile
 from pathlib import Path
 
@@ -25,8 +26,14 @@ def machine():
     with tempfile.TemporaryDirectory(prefix="hca-", dir="/tmp") as folder:
         program = Path(folder, "rc_traffic")
         guest.checked("cc", "-o", program, harness.SOURCE / "tests/e2e/rc_traffic.c", "-libverbs")
-        booted = guest.Guest(folder, [*guest.DAEMON, program])
-        booted.run(f"ln -s {program} /tools")
+        driver = Path(folder, "dcb_driver.so")
+        guest.checked("cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", driver,
+                      harness.SOURCE / "tests/e2e/dcb_driver.c", "-lmnl")
+        tools = [program, driver, "/usr/sbin/dcb", "/usr/sbin/lldpd", "/usr/sbin/lldpcli",
+                 "/usr/bin/setpriv"]
+        library = next(Path("/usr/lib").glob("*/liblldpctl.so.4"))
+        booted = guest.Guest(folder, [*guest.DAEMON, *tools, library])
+        booted.run(f"ln -s {' '.join(map(str, tools))} /tools")
         yield booted
         booted.stop()
 
@@ -131,6 +138,65 @@ def test_queue_pairs_are_counted_by_job_and_command(machine, daemon):
     finally:
         machine.run(f"touch /tmp/release; wait {holder.strip()}")
     exporter.wait_value("hca_device_queue_pairs", None, job_id=4711)
+
+
+def test_an_interface_gives_its_mtu_address_and_losses_of_the_link(machine, daemon):
+    exporter = daemon()
+    metrics = exporter.wait_value("hca_port_mtu_bytes", 1500, device="rxe1")
+    (labels, _), = metrics.select("hca_port_roce_info", device="rxe1", roce_version=2)
+    assert "ffff:c000:0202" in machine.run(
+        f"cat /sys/class/infiniband/rxe1/ports/1/gids/{labels['gid_index']}")
+    losses = metrics.value("hca_port_ethernet_errors_total", device="rxe0", error="link_downed")
+    machine.run("ip link set v1 down; ip link set v1 up")
+    exporter.wait_value("hca_port_ethernet_errors_total", losses + 1, device="rxe0",
+                        error="link_downed")
+
+
+def test_a_port_without_an_ip_address_has_no_roce_address(machine):
+    try:
+        machine.run("ip address flush dev v1 scope global")
+        lines = harness.wait_for(lambda: re.findall(
+            r'device="(\w+)".*"no_roce_address"} 1\n', machine.run(f"{guest.DAEMON[0]} --once")),
+            timeout=60)
+        assert lines == ["rxe1"]
+    finally:
+        machine.run("ip address add 192.0.2.2/24 dev v1")
+
+
+def test_what_dcb_sets_is_served(machine, daemon):
+    try:
+        machine.run("export LD_PRELOAD=/tools/dcb_driver.so ASAN_OPTIONS=verify_asan_link_order=0")
+        machine.run("dcb pfc set dev v0 prio-pfc 3:on 5:on")
+        exporter = daemon()
+        exporter.wait_value("hca_port_roce_info", 1, device="rxe0", pfc="3,5", trust="pcp")
+        machine.run("dcb app add dev v0 dscp-prio 26:3")
+        exporter.wait_value("hca_port_roce_info", 1, device="rxe0", pfc="3,5", trust="dscp")
+    finally:
+        machine.run("unset LD_PRELOAD ASAN_OPTIONS")
+
+
+def test_lldpd_names_the_peer_and_without_it_its_library_is_not_loaded(machine, daemon):
+    loaded = "cat /proc/[0-9]*/maps | grep -q liblldpctl"
+    as_root = daemon()
+    machine.run("echo _lldpd:x:65534:65534::/: >>/etc/passwd; echo _lldpd:x:65534: >>/etc/group")
+    machine.run(f"mkdir -p /run/lldpd && hostname leaf7 && ! {loaded}")
+    lldpd = machine.run("lldpd -d -I v0 -C v0 >/tmp/lldpd.log 2>&1 & echo $!").strip()
+    try:
+        harness.wait_for(lambda: "may not use stream sockets" in as_root.log, timeout=60)
+        far = machine.run(
+            "unshare -u sh -c 'hostname leaf8; exec lldpd -d -I v1 -C v1 -u /tmp/far.socket' "
+            ">/tmp/far.log 2>&1 & echo $!").strip()
+        exporter = guest.Exporter(machine, *QUICK, prefix="setpriv --reuid=65534 --regid=65534 "
+                                  "--clear-groups")
+        try:
+            exporter.wait_ready().wait_until(lambda m: m.value(
+                "hca_port_peer_info", device="rxe0", peer_system="leaf8", peer_port="v1"),
+                timeout=90)
+        finally:
+            exporter.stop()
+            machine.run(f"kill {far}")
+    finally:
+        machine.run(f"kill {lldpd}")
 
 
 @pytest.mark.parametrize("flags", [[], ["--no-collector.hca.netlink"]])

@@ -3,6 +3,7 @@
 #include <sanitizer/asan_interface.h>
 #include <string.h>
 
+#include "plugins/hca/devlink.h"
 #include "plugins/hca/ethernet.h"
 #include "plugins/hca/netlink.h"
 #include "plugins/hca/rdma.h"
@@ -49,7 +50,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     rdma_read_counters(0, 1, take_counter, NULL);
     rdma_count_queue_pairs(0, &count);
     rdma_list_queue_pairs(0, LIMIT, take_queue_pair, NULL);
-    struct plugin_value fec[2] = {0}, pauses[PAUSE_COUNT] = {0};
-    ethernet_read(&(struct ethernet){.family = 21}, "/dev/null", "eth0", fec, pauses);
+    rdma_read_netdev(0, 1, (char[IF_NAMESIZE]){0});
+    ethernet_read(&(struct ethernet){.family = 21}, "/dev/null", "eth0", true,
+                  &(struct ethernet_reading){0});
+    devlink_read_health(&(struct health){.family = 22}, "0000:01:00.0", 0);
     return 0;
 }

@@ -1,7 +1,10 @@
 /* The kernel of the rig in hca_rig.h, with messages laid out as Linux 6.12 sends them. */
 #include <errno.h>
+#include <linux/dcbnl.h>
+#include <linux/devlink.h>
 #include <linux/ethtool_netlink.h>
 #include <linux/genetlink.h>
+#include <linux/rtnetlink.h>
 #include <linux/sockios.h>
 #include <net/if.h>
 #include <rdma/rdma_netlink.h>
@@ -14,7 +17,7 @@
 #include "plugins/hca/netlink.h"
 #include "unit/hca_rig.h"
 
-enum { DEVICE_INDEX = 3, ETHTOOL_FAMILY = 21, SOCKET = 999 };
+enum { DEVICE_INDEX = 3, ETHTOOL_FAMILY = 21, DEVLINK_FAMILY = 22, SOCKET = 999 };
 
 static _Thread_local union netlink_request request;
 static _Thread_local unsigned part; /* of a dump */
@@ -22,6 +25,10 @@ static _Thread_local unsigned part; /* of a dump */
 bool __wrap_sysfs_is_live(const char *path, const char *name) {
     (void)path, (void)name;
     return true;
+}
+
+bool __wrap_sysfs_function_is_live(const char *path, const char *address) {
+    return __wrap_sysfs_is_live(path, address);
 }
 
 static void spare(struct mad_wire *wire) {
@@ -139,13 +146,51 @@ static bool answer_fec(struct nlmsghdr *reply) {
     return true;
 }
 
+static bool answer_dcb(struct nlmsghdr *reply) {
+    const struct rig_interface *asked = find_interface(
+        netlink_text(netlink_payload(&request.header, sizeof(struct dcbmsg)), DCB_ATTR_IFNAME));
+    if (!asked || !asked->pfc)
+        return false;
+    struct dcb_app app = {asked->dscp ? IEEE_8021QAZ_APP_SEL_DSCP : IEEE_8021QAZ_APP_SEL_DGRAM, 3,
+                          26};
+    mnl_nlmsg_put_extra_header(reply, sizeof(struct dcbmsg));
+    struct nlattr *ieee = mnl_attr_nest_start(reply, DCB_ATTR_IEEE);
+    mnl_attr_put(reply, DCB_ATTR_IEEE_PFC, sizeof(struct ieee_pfc),
+                 &(struct ieee_pfc){.pfc_cap = 8, .pfc_en = asked->pfc});
+    struct nlattr *table = mnl_attr_nest_start(reply, DCB_ATTR_IEEE_APP_TABLE);
+    mnl_attr_put(reply, DCB_ATTR_IEEE_APP, sizeof app, &app);
+    mnl_attr_nest_end(reply, table);
+    mnl_attr_nest_end(reply, ieee);
+    return true;
+}
+
+static bool asks_for(uint16_t type, const char *text) {
+    const char *asked = netlink_text(netlink_payload(&request.header, GENL_HDRLEN), type);
+    return asked && strcmp(asked, text) == 0;
+}
+
+static bool answer_health(struct nlmsghdr *reply) {
+    struct nlattr *nest = mnl_attr_nest_start(reply, DEVLINK_ATTR_HEALTH_REPORTER);
+    mnl_attr_put_u8(reply, DEVLINK_ATTR_HEALTH_REPORTER_STATE, rig.health_state);
+    mnl_attr_put_u64(reply, DEVLINK_ATTR_HEALTH_REPORTER_ERR_COUNT, rig.health_errors);
+    mnl_attr_nest_end(reply, nest);
+    return rig.has_health && asks_for(DEVLINK_ATTR_BUS_NAME, "pci") &&
+           asks_for(DEVLINK_ATTR_HEALTH_REPORTER_NAME, "fw_fatal");
+}
+
 static bool answer(struct nlmsghdr *reply) {
     if (RDMA_NL_GET_CLIENT(reply->nlmsg_type) == RDMA_NL_NLDEV)
         return answer_rdma(reply);
+    if (reply->nlmsg_type == RTM_GETDCB)
+        return answer_dcb(reply);
     mnl_nlmsg_put_extra_header(reply, sizeof(struct genlmsghdr));
     if (reply->nlmsg_type == ETHTOOL_FAMILY)
         return answer_fec(reply);
-    mnl_attr_put_u16(reply, CTRL_ATTR_FAMILY_ID, ETHTOOL_FAMILY);
+    if (reply->nlmsg_type == DEVLINK_FAMILY)
+        return answer_health(reply);
+    mnl_attr_put_u16(reply, CTRL_ATTR_FAMILY_ID,
+                     asks_for(CTRL_ATTR_FAMILY_NAME, DEVLINK_GENL_NAME) ? DEVLINK_FAMILY
+                                                                        : ETHTOOL_FAMILY);
     return true;
 }
 
@@ -168,14 +213,21 @@ int __wrap_ioctl(int descriptor, unsigned long call, struct ifreq *interface) {
     struct ethtool_sset_info *sets = (void *)interface->ifr_data;
     struct ethtool_gstrings *names = (void *)interface->ifr_data;
     struct ethtool_stats *statistics = (void *)interface->ifr_data;
+    const char *const last_names[] = {NULL, "rx_crc_errors_phy", "link_down_events_phy"};
+    const uint64_t last_values[] = {asked->paused, asked->crc_errors, asked->link_downs};
+    unsigned count = asked->queues + PLUGIN_COUNT(last_names);
     if (sets->cmd == ETHTOOL_GSSET_INFO)
-        sets->data[0] = asked->queues + 1;
-    for (size_t i = 0; i <= asked->queues; i++) {
-        if (names->cmd == ETHTOOL_GSTRINGS)
-            snprintf((char *)names->data + i * ETH_GSTRING_LEN, ETH_GSTRING_LEN,
-                     i < asked->queues ? "rx_prio3_pause" : "rx_prio3_pause_duration");
+        sets->data[0] = count;
+    for (size_t i = 0; i < count; i++) {
+        char *name = (char *)names->data + i * ETH_GSTRING_LEN;
+        if (names->cmd == ETHTOOL_GSTRINGS && i == asked->queues)
+            snprintf(name, ETH_GSTRING_LEN, "rx_prio%d_pause_duration",
+                     asked->pfc ? __builtin_ctz(asked->pfc) : 3);
+        else if (names->cmd == ETHTOOL_GSTRINGS)
+            snprintf(name, ETH_GSTRING_LEN, "%s",
+                     i < asked->queues ? "rx_prio3_pause" : last_names[i - asked->queues]);
         if (statistics->cmd == ETHTOOL_GSTATS)
-            statistics->data[i] = i < asked->queues ? 1 : asked->paused;
+            statistics->data[i] = i < asked->queues ? 1 : last_values[i - asked->queues];
     }
     return 0;
 }

@@ -1,5 +1,6 @@
 /* The whole hca plugin and the simulated server, with one port, over fakes of what no rig here has:
- * an adapter's agents, RDMA netlink and ethtool. The linker's --wrap puts them in place. */
+ * an adapter's agents, RDMA netlink, devlink, DCB and ethtool. The linker's --wrap puts them in
+ * place. */
 #ifndef UNIT_HCA_RIG_H
 #define UNIT_HCA_RIG_H
 
@@ -9,9 +10,12 @@
 
 struct rig_interface {
     const char *name;
-    uint64_t corrected, uncorrectable, paused; /* priority 3, received */
+    uint64_t corrected, uncorrectable, paused; /* received, at priority 3 without `pfc` */
     unsigned queues;                           /* their statistics come first */
     bool broken;
+    uint64_t crc_errors, link_downs;
+    uint8_t pfc; /* 0 refuses DCB; the pauses are those of its lowest priority */
+    bool dscp;
 };
 
 /* Change any field between ticks. */
@@ -23,6 +27,9 @@ extern struct rig {
     bool netlink_broken, optional_counter;
     unsigned queue_pairs; /* each of a process of its own, from pid 100 */
     struct rig_interface interfaces[2];
+    bool has_health; /* every function has the reporter fw_fatal */
+    uint8_t health_state;
+    uint64_t health_errors;
 
     unsigned netlink_requests, file_reads, allocations, log_lines;
     char last_log[512];

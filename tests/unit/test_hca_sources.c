@@ -1,7 +1,9 @@
 /* The hca plugin's choice of sources, and those that no rig has. */
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "plugins/hca/owners.h"
 #include "unit/hca_rig.h"
@@ -161,6 +163,59 @@ TEST(a_mute_peer_is_left_out_and_harms_nothing) {
                         "mlx5_0 port 1 (cabled to leaf7/U1 port 5)");
 }
 
+TEST(a_port_behind_an_m_key_is_soon_left_alone_and_its_counters_are_still_read) {
+    rig.adapter->m_key = rig.peer->m_key = 0x1234;
+    rig.adapter->abilities.fec = true;
+    START(NULL);
+    rig_tick(3600);
+    assert_int_equal(rig.adapter->m_key_violations + rig.peer->m_key_violations, 4);
+    assert_string_equal(server_text(TABLE_PORT, PORT, PORT_SOURCE), "mad");
+    assert_int_equal(rig.log_lines, 1);
+    assert_non_null(strstr(rig.last_log, "--collector.hca.m-key-file"));
+}
+
+TEST(with_the_key_it_has_its_peer_and_its_cable) {
+    char flag[] = "--collector.hca.m-key-file=/tmp/hca-key-XXXXXX";
+    int file = mkstemp(strchr(flag, '/'));
+    assert_int_equal(write(file, "0x1234\n", 7), 7);
+    close(file);
+    rig.adapter->m_key = rig.peer->m_key = 0x1234;
+    rig.peer->info.node_guid = 0xb83fd20300000008;
+    START(flag, NULL);
+    unlink(strchr(flag, '/'));
+    assert_string_equal(server_text(TABLE_PORT, PORT, PORT_CABLE), "0xb83fd20300000008/5");
+    assert_int_equal(rig.adapter->m_key_violations + rig.peer->m_key_violations, 0);
+}
+
+TEST(a_multi_plane_port_has_the_rate_of_all_its_planes_and_one_cable) {
+    rig_write("class/infiniband/mlx5_0/device/infiniband/mlx5_0/node_type", "");
+    rig_write("class/infiniband/mlx5_0/device/infiniband/smi0/node_type", "");
+    rig_write("PORT/rate", "800 Gb/sec (4X XDR)");
+    rig.peer->description = "MF0;leaf7:Q3400_RA/U2";
+    rig.peer->info.system_guid = 0xb83fd20300000100;
+    START(NULL);
+    assert_int_equal(port_value(PORT_LINK_RATE), 100000000000);
+    assert_string_equal(server_text(TABLE_PORT, PORT, PORT_CABLE), "0xb83fd20300000100/5");
+}
+
+TEST(a_limited_member_sends_no_performance_query) {
+    rig_write("PORT/pkeys/0", "0x7fff");
+    START(NULL);
+    rig_tick(100);
+    assert_int_equal(rig.adapter->asked[MAD_CLASS_PORT_INFO] + rig.log_lines, 0);
+    rig_write("PORT/pkeys/0", "0xffff");
+    rig_tick(60);
+    assert_string_equal(server_text(TABLE_PORT, PORT, PORT_SOURCE), "mad");
+}
+
+TEST(hfi1_gets_no_mads) {
+    rig_write("class/infiniband/mlx5_0/device/vendor", "0x8086");
+    rig_link("class/infiniband/mlx5_0/device/driver", "../hfi1");
+    START(NULL);
+    assert_int_equal(port_value(PORT_STATE), 4);
+    assert_int_equal(rig.fabric->sent + rig.fabric->open_ports, 0);
+}
+
 TEST(fec_is_never_asked_of_an_agent_that_does_not_offer_it) {
     START(NULL);
     rig_tick(100);
@@ -292,6 +347,11 @@ int main(void) {
         ON_A_PORT(falling_back_from_netlink_to_a_sysfs_that_lags_is_no_reset),
         ON_A_PORT(a_counter_that_only_netlink_has_is_served),
         ON_A_PORT(a_mute_peer_is_left_out_and_harms_nothing),
+        ON_A_PORT(a_port_behind_an_m_key_is_soon_left_alone_and_its_counters_are_still_read),
+        ON_A_PORT(with_the_key_it_has_its_peer_and_its_cable),
+        ON_A_PORT(a_multi_plane_port_has_the_rate_of_all_its_planes_and_one_cable),
+        ON_A_PORT(a_limited_member_sends_no_performance_query),
+        ON_A_PORT(hfi1_gets_no_mads),
         ON_A_PORT(fec_is_never_asked_of_an_agent_that_does_not_offer_it),
         ON_A_PORT(fec_blocks_on_infiniband_are_sampled_slowly_and_judged),
         ON_A_PORT(roce_has_fec_and_pauses_even_as_queues_are_added),

@@ -1,4 +1,4 @@
-/* What sysfs says of an adapter as a whole: its names, its PCIe link and its temperatures. */
+/* What is known of an adapter as a whole: its names, PCIe links, health and temperatures. */
 #include "plugins/hca/board.h"
 
 #include <fnmatch.h>
@@ -18,35 +18,12 @@ static const char *const text_files[DEVICE_TEXTS] = {
     [DEVICE_TYPE] = "hca_type",       [DEVICE_DESCRIPTION] = "node_desc",
 };
 
-void board_pci_address(const char *path, char address[BOARD_TEXT_SIZE]) {
-    sysfs_link_name(address, BOARD_TEXT_SIZE, path, "device");
-    if (fnmatch("*:??:??.?", address, 0) != 0)
-        *address = '\0';
-}
-
 /* As ibstat and the fabric's tools write it. */
 static void respell_guid(char text[BOARD_TEXT_SIZE]) {
     uint64_t guid = parse_guid(text);
     *text = '\0';
     if (guid)
         snprintf(text, BOARD_TEXT_SIZE, "0x%016" PRIx64, guid);
-}
-
-static double read_positive(const char *path, const char *name) {
-    char text[32];
-    sysfs_read(text, sizeof text, "%s/device/%s", path, name);
-    double number = parse_leading_number(text);
-    return number > 0 ? number : NAN;
-}
-
-/* A virtual function, or a device that has stopped answering, gives nonsense. */
-static double read_lanes(const char *path, const char *name) {
-    double lanes = read_positive(path, name);
-    return lanes <= 32 ? lanes : NAN;
-}
-
-static double lesser(double device, double slot) {
-    return slot < device ? slot : device;
 }
 
 static void read_identity(struct board *board, const char *path) {
@@ -56,12 +33,7 @@ static void read_identity(struct board *board, const char *path) {
     respell_guid(board->texts[DEVICE_NODE_GUID]);
     respell_guid(board->texts[DEVICE_SYSTEM_GUID]);
     sysfs_link_name(board->texts[DEVICE_DRIVER], BOARD_TEXT_SIZE, path, "device/driver");
-    board_pci_address(path, board->texts[DEVICE_PCI_ADDRESS]);
-    /* A fast card in a slower slot is as it was built, and nothing to wake anyone for. */
-    board->best_pcie.lanes =
-        lesser(read_lanes(path, "max_link_width"), read_lanes(path, "../max_link_width"));
-    board->best_pcie.speed =
-        lesser(read_positive(path, "max_link_speed"), read_positive(path, "../max_link_speed"));
+    function_address(path, board->texts[DEVICE_PCI_ADDRESS]);
 }
 
 struct visit {
@@ -80,8 +52,12 @@ static void read_sensor(const char *name, uint64_t inode, void *data) {
     (void)inode;
     const struct visit *visit = data;
     struct board *board = visit->board;
-    if (fnmatch("temp*_input", name, 0) != 0 || board->sensor_count == BOARD_MAX_SENSORS)
+    if (fnmatch("temp*_input", name, 0) != 0)
         return;
+    if (board->sensor_count == BOARD_MAX_SENSORS) {
+        board->sensors_left_out++;
+        return;
+    }
     struct sensor *sensor = &board->sensors[board->sensor_count];
     int stem = (int)strcspn(name, "_");
     char text[32];
@@ -102,14 +78,16 @@ static void read_monitor(const char *name, uint64_t inode, void *data) {
         sysfs_list(visit.path, read_sensor, &visit);
 }
 
-void board_read(struct board *board, const char *path, uint64_t now) {
+void board_read(struct board *board, const struct access *access, uint64_t now) {
+    const char *path = access->path, *address = board->texts[DEVICE_PCI_ADDRESS];
     if (now >= board->next_identity) {
         board->next_identity = now + SETTINGS_RARE_INTERVAL;
         read_identity(board, path);
     }
-    board->pcie.lanes = read_lanes(path, "current_link_width");
-    board->pcie.speed = read_positive(path, "current_link_speed");
-    board->sensor_count = 0;
+    pcie_read(&board->pcie, path);
+    if (access->live && *address)
+        devlink_read_health(&board->health, address, now);
+    board->sensor_count = board->sensors_left_out = 0;
     struct visit visit = {.board = board};
     snprintf(visit.path, sizeof visit.path, "%s/device/hwmon", path);
     sysfs_list(visit.path, read_monitor, &visit);

@@ -1,15 +1,13 @@
-/* What sysfs says of an adapter as a whole: its names, its PCIe link and its temperatures. */
+/* What is known of an adapter as a whole: its names, PCIe links, health and temperatures. */
 #ifndef HCA_BOARD_H
 #define HCA_BOARD_H
 
 #include "plugins/hca/catalogue.h"
+#include "plugins/hca/devlink.h"
+#include "plugins/hca/pcie.h"
+#include "plugins/hca/port.h"
 
 enum { BOARD_TEXT_SIZE = PLUGIN_MAX_TEXT + 1, BOARD_MAX_SENSORS = 16 };
-
-/* NaN if unknown. Speeds are in GT/s. */
-struct pcie_link {
-    double lanes, speed;
-};
 
 struct sensor {
     char name[32];
@@ -18,16 +16,13 @@ struct sensor {
 
 struct board {
     char texts[DEVICE_TEXTS][BOARD_TEXT_SIZE]; /* by enum device_column; empty if unknown */
-    struct pcie_link pcie, best_pcie;
+    struct pcie_path pcie;
+    struct health health;
     struct sensor sensors[BOARD_MAX_SENSORS];
-    size_t sensor_count;
+    size_t sensor_count, sensors_left_out;
     uint64_t next_identity;
 };
 
-/* `path` is the device's folder. */
-void board_read(struct board *board, const char *path, uint64_t now);
-
-/* The address of the PCI function behind a device, or an empty text. This cannot hang. */
-void board_pci_address(const char *path, char address[BOARD_TEXT_SIZE]);
+void board_read(struct board *board, const struct access *access, uint64_t now);
 
 #endif

@@ -36,6 +36,11 @@ static const struct plugin_column device_transport[] = {TRANSPORT_ERRORS(DEVICE_
 #define INFO(id, ...) CATALOGUE_LABEL(id, "hca_device_info", "What the device is.", __VA_ARGS__)
 #define GAUGE(id, ...) CATALOGUE_COLUMN(GAUGE, id, "hca_device_" id, __VA_ARGS__)
 
+#define LEFT_OUT(id, column, snmp)                                                                 \
+    CATALOGUE_COLUMN(GAUGE, id "_left_out", "hca_device_left_out",                                 \
+                     "How many the device has past a limit, which are not read. Absent if none.",  \
+                     column, snmp "LeftOut", .labels = "what=\"" id "\"")
+
 static const struct plugin_column device[DEVICE_COLUMNS] = {
     INFO("driver", 20, "Driver", "The kernel driver that is bound to it."),
     INFO("node_guid", 21, "NodeGuid", "Its node GUID."),
@@ -51,6 +56,51 @@ static const struct plugin_column device[DEVICE_COLUMNS] = {
           .snmp_units = "MT/s", .snmp_scale = 1e-6),
     GAUGE("pcie_max_transfers_per_second", "The speed that both the device and its slot reach.", 33,
           "PcieMaxSpeed", .snmp_units = "MT/s", .snmp_scale = 1e-6),
+    LEFT_OUT("ports", 34, "Ports"),
+    LEFT_OUT("counters", 35, "Counters"),
+    LEFT_OUT("bond_members", 36, "Members"),
+    LEFT_OUT("sensors", 37, "Sensors"),
+};
+
+#define AER(id, column, snmp)                                                                      \
+    CATALOGUE_COLUMN(                                                                              \
+        COUNTER, id, "hca_device_pcie_errors_total",                                               \
+        "Errors that a PCI function on the way from the device to the root reported.", column,     \
+        snmp, .labels = "severity=\"" id "\"")
+
+static const struct plugin_column pcie_errors[] = {
+    AER("correctable", 20, "Correctable"),
+    AER("nonfatal", 21, "Nonfatal"),
+    AER("fatal", 22, "Fatal"),
+};
+
+static const struct plugin_column health[HEALTH_COLUMNS] = {
+    GAUGE("health_failed", "1 while a devlink health reporter is in the error state.", 20,
+          "Failed"),
+    CATALOGUE_COLUMN(COUNTER, "health_errors", "hca_device_health_errors_total",
+                     "Errors that a devlink health reporter has recorded.", 21, "Errors"),
+};
+
+#define ETHERNET_ERROR(id, column, snmp)                                                           \
+    CATALOGUE_COLUMN(                                                                              \
+        COUNTER, id "_errors", "hca_port_ethernet_errors_total",                                   \
+        "Damaged frames and losses of the link, as the network interface counts them.", column,    \
+        snmp, .labels = "error=\"" id "\"")
+#define ROCE(id, ...)                                                                              \
+    CATALOGUE_LABEL(id, "hca_port_roce_info", "The settings that RoCE depends on.", __VA_ARGS__)
+
+static const struct plugin_column ethernet[ETHERNET_COLUMNS] = {
+    ETHERNET_ERROR("crc", 20, "CrcErrors"),
+    ETHERNET_ERROR("symbol", 21, "SymbolErrors"),
+    ETHERNET_ERROR("link_downed", 22, "LinkDowned"),
+    CATALOGUE_INPUT(COUNTER, "steady_crc_errors", 0),
+    CATALOGUE_INPUT(COUNTER, "steady_symbol_errors", 0),
+    CATALOGUE_COLUMN(GAUGE, "mtu_bytes", "hca_port_mtu_bytes",
+                     "The MTU of the port's network interface.", 23, "Mtu", .snmp_units = "bytes"),
+    ROCE("pfc", 24, "Pfc", "The priorities with flow control, such as 3,4; none; or mixed."),
+    ROCE("trust", 25, "Trust", "What gives a packet its priority: dscp, pcp, or mixed."),
+    ROCE("roce_version", 26, "RoceVersion", "That of the port's first usable address: 1 or 2."),
+    ROCE("gid_index", 27, "GidIndex", "That address's place in the GID table."),
 };
 
 #define FEC(id, what, column, snmp)                                                                \
@@ -111,6 +161,9 @@ static const struct plugin_column node[NODE_COLUMNS] = {
      .value = CATALOGUE_OUTPUT("hca_node_condition", NULL, 22, "AdapterLost",
                                .labels = "condition=\"adapter_lost\"")},
     CATALOGUE_INPUT(TEXT, "shortfalls", 0),
+    CATALOGUE_COLUMN(GAUGE, "devices_left_out", "hca_devices_left_out",
+                     "Devices past the limit, which are not read. Absent if none.", 23,
+                     "DevicesLeftOut"),
 };
 
 static const struct plugin_column group[GROUP_COLUMNS] = {
@@ -226,6 +279,19 @@ const struct plugin_table catalogue_tables[TABLE_COUNT] = {
     [TABLE_GROUP] = {TABLE("group", "hcaPortGroup", 15, FEW, "Each group of expected ports."),
                      .keys = {KEY("group", "Name", "The group's name, or else its definition.")},
                      COLUMNS(group)},
+    [TABLE_ETHERNET] = {TABLE("ethernet", "hcaEthernet", 16, FEW,
+                              "The errors and settings of each Ethernet port's interface."),
+                        .keys = {PORT_KEYS}, COLUMNS(ethernet)},
+    [TABLE_PCIE_ERRORS] = {TABLE("pcie_errors", "hcaAer", 17, MANY,
+                                 "PCIe errors between each device and the root."),
+                           .keys = {DEVICE_KEY,
+                                    KEY("function", "Function",
+                                        "The PCI address of the adapter or of a bridge above it.")},
+                           COLUMNS(pcie_errors)},
+    [TABLE_HEALTH] = {TABLE("health", "hcaHealth", 18, FEW,
+                            "The health of each device's firmware."),
+                      .keys = {DEVICE_KEY, KEY("reporter", "Reporter", "fw or fw_fatal.")},
+                      COLUMNS(health)},
     [TABLE_COMPAT] = {TABLE("node_exporter", NULL, 0, FEW,
                             "With --compat.node-exporter, raw readings under its names."),
                       .keys = {PORT_KEYS}, COLUMNS(compat)},

@@ -7,6 +7,7 @@
 #include "plugins/hca/compat.h"
 #include "plugins/hca/transport.h"
 
+/* Those of one source stand together: see sources.c. */
 enum hca_table {
     /* Sampled at every interval. */
     TABLE_PORT,
@@ -22,11 +23,14 @@ enum hca_table {
     TABLE_GROUP,
     /* Sampled at the slow interval. */
     TABLE_DEVICE,
+    TABLE_TEMPERATURE,
+    TABLE_PCIE_ERRORS,
+    TABLE_HEALTH,
+    TABLE_COMPAT_INFO,
     TABLE_FEC,
     TABLE_PAUSE,
-    TABLE_TEMPERATURE,
+    TABLE_ETHERNET,
     TABLE_QUEUE_PAIRS,
-    TABLE_COMPAT_INFO,
     TABLE_COUNT,
 };
 
@@ -53,6 +57,7 @@ enum port_column {
     PORT_PEER_CHIP,
     PORT_PEER_PORT,
     PORT_PEER_GUID,
+    PORT_CABLE,
     PORT_SUBJECT,
     PORT_DOWN,
     PORT_FLAPPING,
@@ -64,6 +69,12 @@ enum port_column {
     PORT_STALE,
     PORT_COUNTER_OVERFLOW,
     PORT_RETRIES_EXCEEDED,
+    PORT_NOT_ACTIVE,
+    PORT_BOND_DEGRADED,
+    PORT_NO_ROCE_ADDRESS,
+    PORT_FIRMWARE_FAULT,
+    PORT_PCIE_ERRORS,
+    PORT_FIRMWARE_MISMATCH,
     /* Inputs of the rules and of the journal. */
     PORT_IDENTITY,
     PORT_PLACE,
@@ -76,12 +87,34 @@ enum port_column {
     PORT_LINK,
     PORT_PEER,
     PORT_FIRMWARE,
+    PORT_FIRMWARE_CRASHES,
+    PORT_PCIE_CORRECTABLE,
+    PORT_PCIE_UNCORRECTABLE,
     PORT_COLUMNS,
 };
 
 /* In the order of enum mad_counter, from MAD_TRANSMIT_BYTES and from MAD_FEC_CORRECTED. */
 enum { TRAFFIC_COLUMNS = 4 };
 enum fec_column { FEC_CORRECTED, FEC_UNCORRECTABLE, FEC_COLUMNS };
+
+enum ethernet_column {
+    ETHERNET_CRC,
+    ETHERNET_SYMBOL,
+    ETHERNET_LINK_DOWN,
+    ETHERNET_ERRORS,
+    ETHERNET_FIRST_STEADY = ETHERNET_ERRORS, /* the first two again, for the rules */
+    ETHERNET_MTU = ETHERNET_FIRST_STEADY + ETHERNET_LINK_DOWN,
+    ETHERNET_PFC,
+    ETHERNET_TRUST,
+    ETHERNET_ROCE_VERSION,
+    ETHERNET_GID_INDEX,
+    ETHERNET_COLUMNS,
+};
+
+enum health_column { HEALTH_FAILED, HEALTH_ERRORS, HEALTH_COLUMNS };
+
+/* What a device may have too many of. */
+enum limit { LIMIT_PORTS, LIMIT_COUNTERS, LIMIT_MEMBERS, LIMIT_SENSORS, LIMIT_COUNT };
 
 enum device_column {
     DEVICE_DRIVER,
@@ -97,7 +130,8 @@ enum device_column {
     DEVICE_PCIE_MAX_LANES,
     DEVICE_PCIE_SPEED,
     DEVICE_PCIE_MAX_SPEED,
-    DEVICE_COLUMNS,
+    DEVICE_FIRST_LEFT_OUT,
+    DEVICE_COLUMNS = DEVICE_FIRST_LEFT_OUT + LIMIT_COUNT,
 };
 
 enum node_column {
@@ -105,9 +139,13 @@ enum node_column {
     NODE_PORTS_MISSING,
     NODE_ADAPTER_LOST,
     NODE_SHORTFALLS,
+    NODE_DEVICES_LEFT_OUT,
     NODE_COLUMNS
 };
 enum group_column { GROUP_EXPECTED, GROUP_ACTIVE, GROUP_COLUMNS };
+
+/* PORT_PLACE is this, the PCI address, a slash and the port. */
+#define CATALOGUE_PLACE "adapter at "
 
 extern const struct plugin_table catalogue_tables[TABLE_COUNT];
 

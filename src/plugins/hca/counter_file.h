@@ -6,7 +6,7 @@
 #include "plugins/hca/sysfs.h"
 
 /* For plugin_format.source. Those of MADs are in mad/counters.h. */
-enum source { SOURCE_COUNTERS = 1, SOURCE_COUNTERS_EXT, SOURCE_DRIVER_FILE, SOURCE_NETLINK };
+enum origin { ORIGIN_COUNTERS = 1, ORIGIN_COUNTERS_EXT, ORIGIN_DRIVER_FILE, ORIGIN_NETLINK };
 
 struct counter_file {
     struct file file;

@@ -1,4 +1,4 @@
-/* One RDMA device: where its files are, and its three tasks, which run on a pool's threads.
+/* One RDMA device: where its files are, and what its sources have read.
  *
  * Its layout is fixed when it is made. If its folders change, a new device takes its place. */
 #ifndef HCA_DEVICE_H
@@ -9,18 +9,27 @@
 #include "plugins/hca/pool.h"
 #include "plugins/hca/readings.h"
 #include "plugins/hca/symptoms.h"
+#include "plugins/hca/wire.h"
 
-struct slow_port {
-    struct port_identity identity; /* a copy, as the full sample may be changing the original */
-    struct ethernet ethernet;
-    struct plugin_value fec[FEC_COLUMNS], pauses[PAUSE_COUNT];
+enum { DEVICE_LAST_PORT = 255 };
+
+/* The rows of the table in sources.c. */
+enum source_id {
+    SOURCE_PORTS,
+    SOURCE_TRAFFIC,
+    SOURCE_BOARD,
+    SOURCE_LINKS,
+    SOURCE_OWNERS,
+    SOURCE_COUNT
 };
 
-struct slow_sample {
-    struct access access; /* a copy too */
+/* One source of one device. */
+struct sample {
+    struct task task;
+    struct device *device;
+    struct access access; /* a copy, as the ports' source may be changing the original */
     uint64_t began, ended;
-    struct board board;
-    struct owners owners;
+    uint64_t due, reported; /* the collector's thread's: when to start, and the last `ended` */
 };
 
 /* What only the collector's thread touches. It passes from a device to its replacement. */
@@ -32,12 +41,27 @@ struct port_record {
     bool active;                /* when its state was last known */
     double best_gigabits;       /* which decides between groups that differ in rate */
     uint32_t groups;            /* of expected ports, that it counts in */
-    unsigned failures;          /* of fast samples, not yet reported */
+    uint32_t allowed;           /* likewise, by its name and link layer alone */
+    uint32_t model;             /* a hash of its board ID, or 0 */
+    double gigabits;            /* when it was last active */
+    unsigned lanes;             /* likewise; 0 but on InfiniBand */
+    struct plugin_value ethernet_errors[ETHERNET_ERRORS];
+    struct roce_address address; /* by the last slow sample, if the port was active */
+    struct lldp_peer lldp_peer;
+    unsigned failures; /* of fast samples, not yet reported */
+};
+
+/* Likewise. */
+struct board_record {
+    struct hold pcie_hold;
+    struct symptom pcie_degraded, firmware_fault;
+    struct plugin_value pcie_correctable, pcie_uncorrectable, firmware_crashes;
+    char firmware[BOARD_TEXT_SIZE];
 };
 
 struct device_port {
     struct port port;
-    struct slow_port slow;
+    struct wire wire;
     struct port_record record;
 };
 
@@ -47,42 +71,42 @@ struct device {
     struct device_port *ports;
     size_t port_count;
 
-    struct task full; /* everything, at each interval */
+    struct sample samples[SOURCE_COUNT];
+
+    /* The ports' source's. */
     struct access access;
-    bool with_traffic;
+    bool with_traffic, is_switch; /* the second if it has representors */
     struct backoff finding;
     struct driver_counters driver;
     struct attempt attempt;
-    uint64_t began, ended;
-    uint64_t guid, next_guid; /* its node GUID, or 0; and when to read that again */
+    uint64_t began, ended; /* around `driver` */
+    char board_id[64];
+    uint64_t next_identity;
 
-    struct task slow;
-    struct slow_sample slow_sample;
-
-    struct task fast; /* the traffic alone */
+    struct board board;
+    struct owners owners;
 
     /* The collector's thread's. */
-    char pci_address[BOARD_TEXT_SIZE]; /* empty but for a physical function */
+    char pci_address[FUNCTION_ADDRESS_SIZE]; /* empty but for a physical function */
     uint32_t groups;
-    struct hold pcie_hold;
-    struct symptom pcie_degraded;
-    char firmware[BOARD_TEXT_SIZE];
-    uint64_t slow_ended; /* when the last slow sample that was reported did */
-    uint64_t next_slow, next_thorough, asked;
+    struct board_record record;
+    size_t left_out[LIMIT_COUNT];
+    unsigned logged_limits;             /* a bit for each */
+    size_t served_ports, settled_ports; /* now, and when the rows of the others were ended */
+    uint64_t next_thorough, asked;
     bool has_rows, overdue;
     struct device *next;
 };
 
-bool device_is_virtual(const char *folder, const char *name);
-
-/* NULL if FOLDER/NAME is no folder. It reads no file. */
+/* NULL if FOLDER/NAME is no folder. It calls no driver. sources_attach() is next. */
 struct device *device_new(const struct settings *settings, const char *folder, const char *name);
 /* None of its tasks may be in a pool. */
 void device_free(struct device *device);
 
 const struct device_port *device_find_port(const struct device *device, const char *key);
 void device_inherit(struct device *device, const struct device *old);
-/* Call between the full task and the slow one. */
-void device_prepare_slow(struct device *device);
+
+/* The ports' source. */
+void device_read_ports(struct device *device, const struct sample *sample);
 
 #endif

@@ -22,11 +22,11 @@ struct driver_counter *driver_find(const struct driver_counters *counters, const
 
 /* Where a driver has two spellings of one error, the first by name has the error, whatever the
  * order of the listing, and the other is an event. */
-static void settle_rivals(struct driver_counters *counters, struct driver_counter *added) {
-    for (struct driver_counter *rival = counters->items; rival < added; rival++)
-        if (added->meaning.role == ROLE_TRANSPORT && rival->meaning.role == ROLE_TRANSPORT &&
-            rival->meaning.error == added->meaning.error)
-            (strcmp(name_of(rival), name_of(added)) < 0 ? added : rival)->meaning.role = ROLE_EVENT;
+static void choose_spelling(struct driver_counters *counters, struct driver_counter *added) {
+    for (struct driver_counter *other = counters->items; other < added; other++)
+        if (added->meaning.role == ROLE_TRANSPORT && other->meaning.role == ROLE_TRANSPORT &&
+            other->meaning.error == added->meaning.error)
+            (strcmp(name_of(other), name_of(added)) < 0 ? added : other)->meaning.role = ROLE_EVENT;
 }
 
 static struct driver_counter *add(struct driver_counters *counters, const struct folder *folder,
@@ -39,10 +39,10 @@ static struct driver_counter *add(struct driver_counters *counters, const struct
     struct driver_counter *counter = &counters->items[counters->count++];
     *counter = (struct driver_counter){
         .source.file = {.folder = folder, .name = memory_text(name)},
-        .source.format = {meaning.wraps ? 32 : 0, 1, SOURCE_DRIVER_FILE, meaning.wraps},
+        .source.format = {meaning.wraps ? 32 : 0, 1, ORIGIN_DRIVER_FILE, meaning.wraps},
         .meaning = meaning,
         .by_netlink = by_netlink};
-    settle_rivals(counters, counter);
+    choose_spelling(counters, counter);
     return counter;
 }
 
@@ -66,6 +66,7 @@ static void add_file(const char *name, uint64_t inode, void *data) {
     if ((addition->skip && addition->skip(name)) || driver_find(counters, name))
         return;
     struct driver_counter *counter = add(counters, addition->folder, name, addition->by_netlink);
+    counters->left_out += !counter;
     if (counter && strcmp(name, CACHE_REFRESHER) == 0)
         swap(counter, counters->items);
 }
@@ -97,6 +98,8 @@ static struct driver_counter *next_by_netlink(struct driver_counters *counters, 
         struct driver_counter *counter = driver_find(counters, name);
         if (!counter) /* an optional counter that someone turned on has no file */
             counter = add(counters, NULL, name, true);
+        if (!counter && !counters->left_out)
+            counters->left_out = 1;
         if (!counter || counter < &counters->items[place])
             return NULL;
         swap(counter, &counters->items[place]);
@@ -110,7 +113,7 @@ void driver_take(void *counters, const char *name, uint64_t raw) {
         return;
     /* sysfs can lag behind netlink, which would look like a reset: they are different sources. */
     counter->value = plugin_reading(raw, counter->source.format);
-    counter->value.format.source = SOURCE_NETLINK;
+    counter->value.format.source = ORIGIN_NETLINK;
 }
 
 void driver_read(struct driver_counters *counters, bool netlink_answered, struct attempt *attempt) {

@@ -17,6 +17,7 @@ struct driver_counter {
 struct driver_counters {
     struct driver_counter *items;
     size_t count, capacity;
+    size_t left_out;
     size_t taken; /* from netlink, in this sample */
 };
 

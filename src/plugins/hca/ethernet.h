@@ -1,32 +1,41 @@
-/* What only ethtool knows of a RoCE port's link: FEC, and the time spent paused. */
+/* What only the network interface knows of a RoCE port's link: errors, FEC, and flow control. */
 #ifndef HCA_ETHERNET_H
 #define HCA_ETHERNET_H
 
-#include <net/if.h>
-
-#include "plugin.h"
+#include "plugins/hca/catalogue.h"
+#include "plugins/hca/dcb.h"
+#include "plugins/hca/netdev.h"
 
 /* Received pauses and then sent ones, each for priorities 0 to 7 and for the whole link. */
 enum { PAUSE_PRIORITIES = 9, PAUSE_COUNT = 2 * PAUSE_PRIORITIES };
 
-enum { ETHERNET_MAX_MEMBERS = 8 };
+/* The errors, as in enum ethernet_column, and then the pauses. */
+enum { ETHERNET_STATISTICS = ETHERNET_ERRORS + PAUSE_COUNT };
 
-/* All zero at first. It remembers where each interface keeps its pause times. */
+/* All zero at first. It remembers where each interface keeps its statistics. */
 struct ethernet {
     uint16_t family;
     struct ethernet_member {
         char name[IF_NAMESIZE];
         uint32_t statistics;
-        int32_t pauses[PAUSE_COUNT]; /* places among them, or -1 */
-    } members[ETHERNET_MAX_MEMBERS];
+        uint8_t pfc;
+        int32_t places[ETHERNET_STATISTICS]; /* among them, or -1 */
+    } members[NETDEV_MAX_MEMBERS];
     struct ethtool_stats *buffer;
     size_t capacity;
 };
 
-/* Sets two FEC readings and PAUSE_COUNT readings in microseconds, or leaves them absent. A bond's
- * are the sums over its members. */
-void ethernet_read(struct ethernet *ethernet, const char *sysfs, const char *netdev,
-                   struct plugin_value *fec, struct plugin_value *pauses);
+/* A bond's counters are the sums over its members, but for the losses of its link. */
+struct ethernet_reading {
+    struct plugin_value fec[FEC_COLUMNS];
+    struct plugin_value statistics[ETHERNET_STATISTICS]; /* pauses in microseconds */
+    struct dcb dcb;
+    bool mixed; /* a bond's members differ in `dcb` */
+};
+
+/* `reading` is all zero before. Unless the interface is `live`, only sysfs is read. */
+void ethernet_read(struct ethernet *ethernet, const char *sysfs, const char *netdev, bool live,
+                   struct ethernet_reading *reading);
 void ethernet_free(struct ethernet *ethernet);
 
 #endif

@@ -37,6 +37,13 @@ static const char *set_device(struct group *group, const char *value) {
     return group->has_device ? NULL : "device must be a regular expression";
 }
 
+static const char *set_firmware(struct group *group, const char *value) {
+    size_t length = (size_t)snprintf(group->firmware, sizeof group->firmware, "%s", value);
+    return length && length < sizeof group->firmware && !strchr(value, ',')
+               ? NULL
+               : "firmware must be one version, such as 28.41.1000";
+}
+
 static const char *set_name(struct group *group, const char *value) {
     snprintf(group->name, sizeof group->name, "%s", value);
     return *value ? NULL : "name must not be empty";
@@ -48,7 +55,7 @@ static const struct {
 } keys[] = {
     {"count", set_count}, {"link_layer", set_link_layer},
     {"rate", set_rate},   {"device", set_device},
-    {"name", set_name},
+    {"name", set_name},   {"firmware", set_firmware},
 };
 
 /* A regular expression may hold commas, so only one before "word=" ends a part. */
@@ -76,7 +83,7 @@ static const char *set_part(struct group *group, char *part, unsigned *given) {
         *given |= 1U << i;
         return keys[i].set(group, value);
     }
-    return "it takes count=N, and optionally link_layer=, rate=, device= and name=";
+    return "it takes count=N, and optionally link_layer=, rate=, device=, firmware= and name=";
 }
 
 static const char *read_group(struct group *group, const char *text) {
@@ -125,6 +132,21 @@ uint32_t expect_for_device(const struct groups *groups, const char *name) {
     return allowed;
 }
 
+uint32_t expect_for_link_layer(const struct groups *groups, uint32_t allowed,
+                               const char *link_layer) {
+    for (size_t i = 0; i < groups->count; i++)
+        if (groups->items[i].link_layer && strcasecmp(groups->items[i].link_layer, link_layer) != 0)
+            allowed &= ~(1U << i);
+    return allowed;
+}
+
+bool expect_names_firmware(const struct groups *groups, uint32_t set) {
+    for (size_t i = 0; i < groups->count; i++)
+        if (set >> i & 1 && *groups->items[i].firmware)
+            return true;
+    return false;
+}
+
 static bool fits_better(double rate, double rival, double best) {
     return rival < best || rival == 0 ? rate > rival : rate >= best && rate < rival;
 }
@@ -132,10 +154,9 @@ static bool fits_better(double rate, double rival, double best) {
 uint32_t expect_for_port(const struct groups *groups, uint32_t allowed, const char *link_layer,
                          double best_gigabits, struct expected_rate *rate) {
     *rate = (struct expected_rate){0};
+    allowed = expect_for_link_layer(groups, allowed, link_layer);
     for (size_t i = 0; i < groups->count; i++) {
         const struct group *group = &groups->items[i];
-        if (group->link_layer && strcasecmp(group->link_layer, link_layer) != 0)
-            allowed &= ~(1U << i);
         if (allowed & 1U << i && group->gigabits > 0 &&
             fits_better(group->gigabits, rate->least, best_gigabits))
             rate->least = group->gigabits;

@@ -13,6 +13,7 @@ struct group {
     unsigned count;
     const char *link_layer; /* NULL for any */
     double gigabits;        /* 0 for any */
+    char firmware[64];      /* empty for any */
     bool has_device;
     regex_t device;
 };
@@ -22,13 +23,17 @@ struct groups {
     size_t count;
 };
 
-/* Reads count=8,link_layer=InfiniBand,rate=400,device=REGEX,name=TEXT. Returns NULL, or what is
- * wrong with it. */
+/* Reads count=8,link_layer=InfiniBand,rate=400,device=REGEX,firmware=VERSION,name=TEXT. Returns
+ * NULL, or what is wrong with it. */
 const char *expect_add(struct groups *groups, const char *text);
 void expect_free(struct groups *groups);
 
 /* Sets of groups have a bit for each. These are the groups that a device's name allows. */
 uint32_t expect_for_device(const struct groups *groups, const char *name);
+/* Those of `allowed` that also allow a link layer. */
+uint32_t expect_for_link_layer(const struct groups *groups, uint32_t allowed,
+                               const char *link_layer);
+bool expect_names_firmware(const struct groups *groups, uint32_t set);
 
 /* In Gb/s; 0 where none is expected. */
 struct expected_rate {

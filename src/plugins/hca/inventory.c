@@ -2,9 +2,12 @@
 #include "plugins/hca/inventory.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "plugins/hca/sources.h"
 
 void inventory_init(struct inventory *inventory, const struct settings *settings) {
     *inventory =
@@ -23,9 +26,11 @@ static void retire(struct inventory *inventory, struct device *device) {
 static void free_retired(struct inventory *inventory) {
     for (struct device **link = &inventory->retired; *link;) {
         struct device *device = *link;
-        bool idle = pool_remove(inventory->pool, &device->full);
-        idle &= pool_remove(inventory->pool, &device->slow);
-        idle &= pool_remove(inventory->fast_pool, &device->fast);
+        bool idle = true;
+        for (size_t i = 0; i < SOURCE_COUNT; i++)
+            idle &= pool_remove(sources[i].pace == PACE_TRAFFIC ? inventory->fast_pool
+                                                                : inventory->pool,
+                                &device->samples[i].task);
         if (idle) {
             *link = device->next;
             device_free(device);
@@ -35,18 +40,25 @@ static void free_retired(struct inventory *inventory) {
     }
 }
 
-static bool wanted(const struct inventory *inventory, const char *name) {
+static bool wanted(const struct inventory *inventory, struct entry *entry) {
     const struct settings *settings = inventory->settings;
-    return settings_want_device(settings, name) &&
-           (settings->virtual_functions || !device_is_virtual(inventory->path, name));
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", inventory->path, entry->name);
+    if (!settings_want_device(settings, entry->name) ||
+        (!settings->virtual_functions && function_is_hosted(path)))
+        return false;
+    entry->left_for_owner = function_has_other_owner(path, entry->name);
+    return !entry->left_for_owner;
 }
 
 /* Returns false if it should be tried again. */
 static bool lay_out(struct inventory *inventory, struct entry *entry) {
     struct device *old = entry->device, *device = NULL;
-    if (wanted(inventory, entry->name) &&
+    if (wanted(inventory, entry) &&
         !(device = device_new(inventory->settings, inventory->path, entry->name)))
         return false;
+    if (device)
+        sources_attach(device);
     if (old && device)
         device_inherit(device, old);
     if (old)
@@ -75,6 +87,7 @@ static struct entry *add_entry(struct inventory *inventory, const char *name) {
                 "choose with --collector.hca.device-include",
                 name, INVENTORY_MAX_DEVICES);
         inventory->full = true;
+        inventory->left_out++;
         return NULL;
     }
     inventory->entries = memory_grow(inventory->entries, &inventory->entry_capacity,
@@ -130,6 +143,7 @@ static void drop_unseen(struct inventory *inventory) {
         if (entry->seen || inventory->unreadable)
             continue;
         if (entry->device) {
+            inventory->any_gone = true;
             pass_on(inventory, entry);
             retire(inventory, entry->device);
         }
@@ -149,13 +163,19 @@ static void gather_devices(struct inventory *inventory) {
 
 bool inventory_update(struct inventory *inventory, uint64_t now) {
     inventory->changed = false;
+    inventory->left_out = 0;
     for (size_t i = 0; i < inventory->entry_count; i++)
         inventory->entries[i].seen = false;
     list_entries(inventory);
     drop_unseen(inventory);
+    bool review = inventory->changed || now >= inventory->next_review;
+    if (review) /* uverbs devices come a moment after their RDMA devices */
+        inventory->next_review = now + (inventory->changed ? 1 : SETTINGS_RARE_INTERVAL);
     for (size_t i = 0; i < inventory->entry_count; i++) {
         struct entry *entry = &inventory->entries[i];
-        if (entry->device && outdated(entry->device, now))
+        bool misjudged = review && (entry->device || entry->left_for_owner) &&
+                         wanted(inventory, entry) != (entry->device != NULL);
+        if (misjudged || (entry->device && outdated(entry->device, now)))
             lay_out(inventory, entry);
     }
     if (inventory->changed)

@@ -11,6 +11,7 @@ struct entry {
     uint64_t inode;
     struct device *device; /* NULL if it is not wanted */
     bool seen;
+    bool left_for_owner; /* it seemed to be a sub-device, which a device that is being set up can */
 };
 
 struct inventory {
@@ -24,7 +25,9 @@ struct inventory {
     struct entry *entries;
     size_t entry_count, entry_capacity, cursor;
     struct device *retired; /* waiting for their reads to return */
-    bool changed, unreadable, full;
+    uint64_t next_review;
+    size_t left_out;
+    bool changed, unreadable, full, any_gone;
 };
 
 void inventory_init(struct inventory *inventory, const struct settings *settings);

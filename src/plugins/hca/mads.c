@@ -12,9 +12,14 @@
 #include <string.h>
 
 #include "common/memory.h"
-#include "plugins/hca/settings.h"
+#include "topology/panel.h"
 
 #define TIMEOUT (PLUGIN_SECOND / 10)
+
+/* A port behind an M_Key answers a query without it by silence, counts a violation and sends a
+ * trap. One timeout may be a busy adapter; after this many, it gets no subnet query until it
+ * retrains. */
+enum { MOST_TIMEOUTS = 2 };
 
 struct link_query {
     struct mad_query query;
@@ -27,19 +32,25 @@ struct mads {
     const struct plugin_host *host;
     const char *device;
     unsigned number;
+    uint64_t m_key;
 
     struct mad_transport *transport;
     struct mad_port *port; /* NULL while it is closed */
     struct mad_counter_read counters;
-    struct backoff opening, asking_link, asking_counters, asking_peer;
+    struct backoff opening, asking_link, asking_counters, asking_fec, asking_peer;
+    enum mad_status link_status;
+    unsigned timeouts; /* of its PortInfo, in a row */
     uint64_t next_peer;
     bool physically_up, logged;
 };
 
-struct mads *mads_new(const struct plugin_host *host, const char *device, unsigned port) {
+struct mads *mads_new(const struct settings *settings, const char *device, unsigned port) {
     struct mads *mads = memory_new(1, sizeof *mads);
-    *mads = (struct mads){
-        .lock = PTHREAD_MUTEX_INITIALIZER, .host = host, .device = device, .number = port};
+    *mads = (struct mads){.lock = PTHREAD_MUTEX_INITIALIZER,
+                          .host = settings->host,
+                          .m_key = settings->m_key,
+                          .device = device,
+                          .number = port};
     return mads;
 }
 
@@ -70,8 +81,8 @@ static int try_to_open(struct mads *mads) {
     if (!sysfs_budget_take())
         return EMFILE;
     if (!mads->transport)
-        mads->transport =
-            mad_transport_new(mad_wire_umad(), (struct mad_options){.timeout = TIMEOUT});
+        mads->transport = mad_transport_new(
+            mad_wire_umad(), (struct mad_options){.timeout = TIMEOUT, .m_key = mads->m_key});
     mads->port = mad_port_open(mads->transport, mads->device, mads->number);
     if (mads->port)
         return 0;
@@ -120,19 +131,35 @@ static struct link link_from(struct mad_port_info info) {
     return link;
 }
 
-/* A virtual function, or a port behind an M_Key, refuses this. That is no fault, so no failure. */
+static void note_link_status(struct mads *mads, enum mad_status status, uint64_t now) {
+    mads->link_status = status;
+    backoff_note(&mads->asking_link, status == MAD_OK, now);
+    /* No key keeps performance queries from being answered. */
+    bool may_be_key = status == MAD_TIMED_OUT && !backoff_failing(&mads->asking_counters);
+    mads->timeouts = may_be_key ? mads->timeouts + 1 : 0;
+    if (mads->timeouts == MOST_TIMEOUTS)
+        mads->host->log(PLUGIN_WARN,
+                        "%s port %u ignores subnet queries, so its peer and FEC are left out; if "
+                        "the subnet has an M_Key, give it in --collector.hca.m-key-file",
+                        mads->device, mads->number);
+}
+
+/* A virtual function refuses this. That is no fault, so no failure. */
 bool mads_read_link(struct mads *mads, struct link *link, uint64_t now) {
     pthread_mutex_lock(&mads->lock);
+    bool due = mads->timeouts < MOST_TIMEOUTS && backoff_due(&mads->asking_link, now);
+    if (due && mads->link_status == MAD_UNSENT) /* its smi device may have come since */
+        close_port(mads);
     open_port(mads, now);
     struct link_query asked = {.query = {.via = mads->port,
                                          .attribute = MAD_PORT_INFO,
                                          .port = (uint8_t)mads->number,
                                          .done = link_answered},
                                .status = MAD_UNSENT};
-    if (mads->port && backoff_due(&mads->asking_link, now)) {
+    if (mads->port && due) {
         mad_get(&asked.query);
         run(mads);
-        backoff_note(&mads->asking_link, asked.status == MAD_OK, now);
+        note_link_status(mads, asked.status, now);
     }
     pthread_mutex_unlock(&mads->lock);
     if (asked.status == MAD_OK)
@@ -140,17 +167,20 @@ bool mads_read_link(struct mads *mads, struct link *link, uint64_t now) {
     return asked.status == MAD_OK;
 }
 
-void mads_set_link(struct mads *mads, const struct link *link) {
+void mads_set_link(struct mads *mads, const struct link *link, bool limited_member) {
     enum { FIRST_MULTICAST_LID = 0xc000 };
-    bool reachable = link->state == LINK_ACTIVE && link->lid < FIRST_MULTICAST_LID;
+    bool reachable =
+        link->state == LINK_ACTIVE && link->lid < FIRST_MULTICAST_LID && !limited_member;
     uint16_t lid = reachable ? (uint16_t)link->lid : 0;
     bool physically_up = link->physical_state == LINK_PHYSICALLY_UP;
     pthread_mutex_lock(&mads->lock);
     if (lid != mads->counters.lid || physically_up != mads->physically_up) {
         mads->counters.fec = MAD_FEC_UNKNOWN;
-        mads->asking_counters = mads->asking_peer = (struct backoff){0};
+        mads->asking_counters = mads->asking_fec = mads->asking_peer = (struct backoff){0};
         mads->next_peer = 0;
     }
+    if (physically_up && !mads->physically_up && mads->timeouts == MOST_TIMEOUTS)
+        mads->timeouts--;
     mads->counters.lid = lid;
     mads->physically_up = physically_up;
     pthread_mutex_unlock(&mads->lock);
@@ -170,6 +200,8 @@ static bool ask_counters(struct mads *mads, unsigned groups, struct attempt *att
     run(mads);
     bool worked = read->status == MAD_OK;
     backoff_note(&mads->asking_counters, worked, attempt->now);
+    if (groups & MAD_READ_FEC)
+        backoff_note(&mads->asking_fec, read->fec_status != MAD_TIMED_OUT, attempt->now);
     if (!worked) {
         attempt->failures++;
         log_fallback(mads, PLUGIN_WARN, "cannot read counters by MAD",
@@ -182,10 +214,16 @@ static bool ask_counters(struct mads *mads, unsigned groups, struct attempt *att
     return worked;
 }
 
+/* The FEC counters' layout takes a subnet query to learn. */
+static bool may_ask_fec(const struct mads *mads, uint64_t now) {
+    return mads->counters.abilities.fec && backoff_due(&mads->asking_fec, now) &&
+           (mads->counters.fec != MAD_FEC_UNKNOWN || mads->link_status != MAD_TIMED_OUT);
+}
+
 bool mads_read_counters(struct mads *mads, unsigned groups, struct plugin_value *values,
                         struct attempt *attempt) {
     pthread_mutex_lock(&mads->lock);
-    bool pointless = groups == MAD_READ_FEC && !mads->counters.abilities.fec;
+    bool pointless = groups == MAD_READ_FEC && !may_ask_fec(mads, attempt->now);
     /* Only a read of everything shows that a failure is over. */
     bool due = groups & MAD_READ_ERRORS ? backoff_due(&mads->asking_counters, attempt->now)
                                         : !backoff_failing(&mads->asking_counters);
@@ -201,14 +239,29 @@ static void peer_answered(struct mad_node_read *read) {
     (void)read;
 }
 
-void mads_read_peer(struct mads *mads, struct peer *peer, uint64_t now) {
+static void name_cable(struct peer *peer, const struct mad_node_read *read, uint64_t own_guid,
+                       unsigned own_port) {
+    struct topology_node adapter = {.type = TOPOLOGY_ADAPTER, .guid = own_guid};
+    struct topology_node far = {
+        .type = (enum topology_node_type)read->info.type,
+        .guid = read->info.node_guid,
+        .system_guid = read->info.system_guid,
+        .plane = panel_has_planes(read->description) ? panel_plane(peer->name.chip) : 0};
+    struct topology_port far_end = {.node = &far, .number = read->info.local_port};
+    struct topology_port own_end = {
+        .node = &adapter, .peer = &far_end, .number = (uint8_t)own_port};
+    if (!cable_name(&own_end, peer->cable))
+        *peer->cable = '\0';
+}
+
+void mads_read_peer(struct mads *mads, struct peer *peer, uint64_t own_guid, uint64_t now) {
     pthread_mutex_lock(&mads->lock);
     struct mad_node_read read = {.via = mads->port,
                                  .to = {.hops = 1, .path = {(uint8_t)mads->number}},
                                  .done = peer_answered,
                                  .status = MAD_UNSENT};
-    if (mads->port && mads->physically_up && now >= mads->next_peer &&
-        backoff_due(&mads->asking_peer, now)) {
+    if (mads->port && mads->physically_up && mads->link_status != MAD_TIMED_OUT &&
+        now >= mads->next_peer && backoff_due(&mads->asking_peer, now)) {
         if (!mads->next_peer) /* the cable may have been moved */
             peer->guid = 0;
         mad_read_node(&read);
@@ -222,4 +275,5 @@ void mads_read_peer(struct mads *mads, struct peer *peer, uint64_t now) {
     peer->guid = read.info.node_guid;
     peer->port = read.info.local_port;
     description_parse(&peer->name, read.description, read.info.type == MAD_NODE_SWITCH, peer->guid);
+    name_cable(peer, &read, own_guid, mads->number);
 }

@@ -8,22 +8,24 @@
 #include "mad/read.h"
 #include "plugins/hca/counter_file.h"
 #include "plugins/hca/link.h"
+#include "plugins/hca/settings.h"
 
 struct mads;
 
 /* It opens nothing yet. `device` must outlive it. */
-struct mads *mads_new(const struct plugin_host *host, const char *device, unsigned port);
+struct mads *mads_new(const struct settings *settings, const char *device, unsigned port);
 void mads_free(struct mads *mads);
 
 /* Opens the port if need be. Until this is called, the reads below fail. */
 bool mads_read_link(struct mads *mads, struct link *link, uint64_t now);
-/* Counters are asked for by LID, which works only while the link is active. */
-void mads_set_link(struct mads *mads, const struct link *link);
+/* Counters are asked for by LID, which works only while the link is active. A limited member
+ * of its partition may not ask at all: each query would count as a P_Key violation. */
+void mads_set_link(struct mads *mads, const struct link *link, bool limited_member);
 
 /* `values` is indexed by enum mad_counter, and is left alone on failure. */
 bool mads_read_counters(struct mads *mads, unsigned groups, struct plugin_value *values,
                         struct attempt *attempt);
 /* Does nothing unless the link came up or the peer is due to be asked again. */
-void mads_read_peer(struct mads *mads, struct peer *peer, uint64_t now);
+void mads_read_peer(struct mads *mads, struct peer *peer, uint64_t own_guid, uint64_t now);
 
 #endif

@@ -17,6 +17,7 @@ struct meaning {
     enum role role;
     enum transport_error error; /* for ROLE_TRANSPORT */
     bool wraps;                 /* at 32 bits */
+    bool also_event;            /* a transport error that is served under its own name too */
 };
 
 struct meaning names_meaning(const char *name);

@@ -21,7 +21,7 @@ static void create_keys(void) {
 }
 
 static struct mnl_socket *socket_for(enum netlink_bus bus) {
-    static const int protocols[NETLINK_BUS_COUNT] = {NETLINK_RDMA, NETLINK_GENERIC};
+    static const int protocols[NETLINK_BUS_COUNT] = {NETLINK_RDMA, NETLINK_GENERIC, NETLINK_ROUTE};
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, create_keys);
     struct mnl_socket *socket = pthread_getspecific(sockets[bus]);

@@ -5,7 +5,7 @@
 #include <libmnl/libmnl.h>
 #include <stdbool.h>
 
-enum netlink_bus { NETLINK_BUS_RDMA, NETLINK_BUS_GENERIC, NETLINK_BUS_COUNT };
+enum netlink_bus { NETLINK_BUS_RDMA, NETLINK_BUS_GENERIC, NETLINK_BUS_ROUTE, NETLINK_BUS_COUNT };
 
 union netlink_request {
     struct nlmsghdr header;

@@ -52,6 +52,8 @@ void node_report(struct node *node, const struct inventory *inventory) {
     struct plugin_value row[NODE_COLUMNS] = {[NODE_SUBJECT] = plugin_text(subject),
                                              [NODE_SHORTFALLS] =
                                                  plugin_text(buffer_text(&node->shortfalls))};
+    if (inventory->left_out)
+        row[NODE_DEVICES_LEFT_OUT] = plugin_number((double)inventory->left_out);
     node->counted |= !evidence->length || !warming(inventory);
     if (!settings->groups.count)
         row[NODE_PORTS_MISSING] = plugin_not_applicable();

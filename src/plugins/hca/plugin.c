@@ -2,8 +2,11 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "plugins/hca/bus.h"
+#include "plugins/hca/neighbours.h"
 #include "plugins/hca/node.h"
 #include "plugins/hca/report.h"
+#include "plugins/hca/sources.h"
 
 /* How long a tick waits for its reads. A later answer is reported at a later call. */
 #define LONGEST_WAIT (PLUGIN_SECOND / 2)
@@ -14,20 +17,38 @@
 struct collector {
     struct settings settings;
     struct inventory inventory;
+    struct bus bus;
     struct node node;
     uint64_t next_tick;
     bool told_of_namespace;
 };
 
-static void keep_rows(const struct plugin_host *host, const struct device *device, unsigned first,
-                      unsigned end) {
-    for (unsigned table = first; table < end; table++)
+static void keep_rows(const struct plugin_host *host, const struct device *device,
+                      enum source_id id) {
+    for (unsigned table = sources[id].first_table; table <= sources[id].last_table; table++)
         host->keep(table, (const char *const[]){device->name}, 1);
 }
 
-static void sweep_tables(const struct plugin_host *host, unsigned first, unsigned end) {
-    for (unsigned table = first; table < end; table++)
+static void sweep_tables(const struct plugin_host *host, enum source_id id) {
+    for (unsigned table = sources[id].first_table; table <= sources[id].last_table; table++)
         host->sweep(table);
+}
+
+static enum task_state state_of(const struct inventory *inventory, const struct device *device,
+                                enum source_id id) {
+    return pool_state(inventory->pool, &device->samples[id].task);
+}
+
+/* Reports a source's sample, if it is done. */
+static bool deliver(const struct inventory *inventory, struct device *device, enum source_id id) {
+    struct sample *sample = &device->samples[id];
+    if (!pool_take(inventory->pool, &sample->task))
+        return false;
+    sample->reported = sample->ended;
+    if (id == SOURCE_PORTS)
+        neighbours_note(device);
+    sources[id].report(inventory, device);
+    return true;
 }
 
 static void explain_missing_counters(struct collector *collector, const struct device *device) {
@@ -45,11 +66,10 @@ static void explain_missing_counters(struct collector *collector, const struct d
     }
 }
 
-static bool deliver_full(struct collector *collector, struct device *device) {
+static bool deliver_ports(struct collector *collector, struct device *device) {
     const struct settings *settings = &collector->settings;
-    if (!pool_take(collector->inventory.pool, &device->full))
+    if (!deliver(&collector->inventory, device, SOURCE_PORTS))
         return false;
-    report_full(settings, device);
     if (!device->has_rows)
         explain_missing_counters(collector, device);
     if (device->overdue)
@@ -58,13 +78,13 @@ static bool deliver_full(struct collector *collector, struct device *device) {
     device->overdue = false;
     if (settings->traffic_interval && device->with_traffic) {
         device->with_traffic = false;
-        pool_add(collector->inventory.fast_pool, &device->fast);
+        pool_add(collector->inventory.fast_pool, &device->samples[SOURCE_TRAFFIC].task);
     }
     return true;
 }
 
 static void note_silence(const struct settings *settings, struct device *device, uint64_t now) {
-    keep_rows(settings->host, device, TABLE_PORT, TABLE_NODE);
+    keep_rows(settings->host, device, SOURCE_PORTS);
     if (device->overdue || now - device->asked < OVERDUE)
         return;
     device->overdue = true;
@@ -75,43 +95,48 @@ static void note_silence(const struct settings *settings, struct device *device,
         report_silent(settings, device);
 }
 
-/* A slow sample follows its device's full one, which finds out how to reach the device. */
+/* A slow sample follows that of its device's ports, which finds out how to reach the device. */
 static void start_slow(struct collector *collector, struct device *device, uint64_t now) {
-    struct pool *pool = collector->inventory.pool;
+    const struct inventory *inventory = &collector->inventory;
     const struct settings *settings = &collector->settings;
-    if (now < device->next_slow || pool_state(pool, &device->full) != TASK_DONE ||
-        pool_state(pool, &device->slow) != TASK_IDLE)
-        return;
-    device->next_slow = settings->host->next_tick(settings->slow_interval);
-    if (device->next_slow - now > settings->host->interval) /* its tick may come a little early */
-        device->next_slow -= settings->host->interval / 2;
-    device_prepare_slow(device);
-    pool_add(pool, &device->slow);
+    for (enum source_id id = 0; id < SOURCE_COUNT; id++) {
+        struct sample *sample = &device->samples[id];
+        if (sources[id].pace != PACE_SLOW || now < sample->due ||
+            state_of(inventory, device, SOURCE_PORTS) != TASK_DONE ||
+            state_of(inventory, device, id) != TASK_IDLE)
+            continue;
+        sample->due = settings->host->next_tick(settings->slow_interval);
+        if (sample->due - now > settings->host->interval) /* its tick may come a little early */
+            sample->due -= settings->host->interval / 2;
+        sample->access = device->access;
+        if (sources[id].prepare)
+            sources[id].prepare(device);
+        pool_add(inventory->pool, &sample->task);
+    }
 }
 
-static void deliver_slow(struct collector *collector, bool devices_changed) {
-    const struct inventory *inventory = &collector->inventory;
-    const struct plugin_host *host = collector->settings.host;
+static void deliver_slow(const struct inventory *inventory, enum source_id id,
+                         bool devices_changed) {
+    const struct plugin_host *host = inventory->settings->host;
     bool any = devices_changed;
     for (size_t i = 0; i < inventory->count && !any; i++)
-        any = pool_state(inventory->pool, &inventory->devices[i]->slow) == TASK_DONE;
+        any = state_of(inventory, inventory->devices[i], id) == TASK_DONE;
     if (!any)
         return;
-    for (size_t i = 0; i < inventory->count; i++) {
-        if (pool_take(inventory->pool, &inventory->devices[i]->slow))
-            report_slow(&collector->settings, inventory->devices[i]);
-        else
-            keep_rows(host, inventory->devices[i], TABLE_DEVICE, TABLE_COUNT);
-    }
-    sweep_tables(host, TABLE_DEVICE, TABLE_COUNT);
+    for (size_t i = 0; i < inventory->count; i++)
+        if (!deliver(inventory, inventory->devices[i], id))
+            keep_rows(host, inventory->devices[i], id);
+    sweep_tables(host, id);
 }
 
-static void deliver_fast(struct collector *collector) {
-    const struct inventory *inventory = &collector->inventory;
-    if (!collector->settings.traffic_interval)
-        return;
-    for (size_t i = 0; i < inventory->count; i++)
-        report_fast(&collector->settings, inventory->devices[i]);
+/* All but the ports, whose rows take in what these have found. */
+static void deliver_others(const struct inventory *inventory, bool devices_changed) {
+    for (enum source_id id = 0; id < SOURCE_COUNT; id++) {
+        if (sources[id].pace == PACE_SLOW)
+            deliver_slow(inventory, id, devices_changed);
+        for (size_t i = 0; sources[id].pace == PACE_TRAFFIC && i < inventory->count; i++)
+            sources[id].report(inventory, inventory->devices[i]);
+    }
 }
 
 static void read_devices(struct collector *collector, uint64_t now) {
@@ -125,14 +150,18 @@ static void read_devices(struct collector *collector, uint64_t now) {
     for (size_t i = 0; i < inventory->count; i++) {
         struct device *device = inventory->devices[i];
         start_slow(collector, device, now);
-        deliver_full(collector, device); /* one that answered late */
-        if (pool_add(inventory->pool, &device->full))
+        deliver_ports(collector, device); /* one that answered late */
+        if (pool_add(inventory->pool, &device->samples[SOURCE_PORTS].task))
             device->asked = now;
     }
+    bus_start(&collector->bus, inventory, now);
     pool_wait(inventory->pool, wait);
     for (size_t i = 0; i < inventory->count; i++)
         start_slow(collector, inventory->devices[i], now);
     pool_wait(inventory->pool, wait / 2);
+    for (size_t i = 0; i < inventory->count; i++) /* before any is compared with the others */
+        if (state_of(inventory, inventory->devices[i], SOURCE_PORTS) == TASK_DONE)
+            neighbours_note(inventory->devices[i]);
 }
 
 static void tick(struct collector *collector, uint64_t now) {
@@ -141,31 +170,31 @@ static void tick(struct collector *collector, uint64_t now) {
     const struct plugin_host *host = settings->host;
     bool devices_changed = inventory_update(inventory, now);
     read_devices(collector, now);
-    deliver_slow(collector, devices_changed);
-    deliver_fast(collector);
+    deliver_others(inventory, devices_changed);
     for (size_t i = 0; i < inventory->count; i++) {
         struct device *device = inventory->devices[i];
-        if (!deliver_full(collector, device))
+        if (!deliver_ports(collector, device))
             note_silence(settings, device, host->now());
         else if (settings->traffic_interval)
-            keep_rows(host, device, TABLE_TRAFFIC, TABLE_TRAFFIC + 1);
+            keep_rows(host, device, SOURCE_TRAFFIC);
     }
+    bus_end_unused(&collector->bus, inventory);
     if (!inventory->unreadable) /* which is no sign that an adapter has gone */
-        sweep_tables(host, TABLE_PORT, TABLE_NODE);
+        sweep_tables(host, SOURCE_PORTS);
     node_report(&collector->node, inventory);
-    sweep_tables(host, TABLE_NODE, TABLE_DEVICE);
+    host->sweep(TABLE_NODE);
+    host->sweep(TABLE_GROUP);
 }
 
 /* Between ticks: what the fast samples have queued, and reads that ended after their tick. */
 static void catch_up(struct collector *collector, uint64_t now) {
     const struct inventory *inventory = &collector->inventory;
-    deliver_slow(collector, false);
-    deliver_fast(collector);
+    deliver_others(inventory, false);
     for (size_t i = 0; i < inventory->count; i++) {
         struct device *device = inventory->devices[i];
         start_slow(collector, device, now);
-        if (pool_state(inventory->pool, &device->full) != TASK_IDLE &&
-            !deliver_full(collector, device))
+        if (state_of(inventory, device, SOURCE_PORTS) != TASK_IDLE &&
+            !deliver_ports(collector, device))
             note_silence(&collector->settings, device, now);
     }
     pool_wait(inventory->pool, 0);
@@ -203,6 +232,7 @@ static void close_plugin(void *state) {
     struct collector *collector = state;
     if (!inventory_free(&collector->inventory))
         return; /* a stuck read still uses it all */
+    bus_free(&collector->bus);
     node_free(&collector->node);
     settings_free(&collector->settings);
     free(collector);

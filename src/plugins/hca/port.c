@@ -1,12 +1,15 @@
 /* Reads one port, from the cheapest sources that work. */
 #include "plugins/hca/port.h"
 
-#include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/link_speed.h"
 #include "plugins/hca/compat_port.h"
 #include "plugins/hca/rdma.h"
+
+enum { BORROWED_RATE_CEILING = 100 }; /* Gb/s */
 
 #define ERROR_FILE(id, error, class, snmp, file, bits, meaning) {file, bits},
 
@@ -39,14 +42,14 @@ static void find_counters(struct port *port) {
     for (size_t i = 0; i < PORT_ERROR_FILES; i++)
         port->errors[i] = counter_file_find(
             folders.standard, error_files[i].name,
-            (struct plugin_format){.bits = error_files[i].bits, .source = SOURCE_COUNTERS});
+            (struct plugin_format){.bits = error_files[i].bits, .source = ORIGIN_COUNTERS});
     for (size_t i = 0; i < PORT_CAST_FILES; i++) {
         port->casts[i] = counter_file_find(folders.standard, cast_files[i].standard,
-                                           (struct plugin_format){.source = SOURCE_COUNTERS});
+                                           (struct plugin_format){.source = ORIGIN_COUNTERS});
         if (!port->casts[i].file.folder)
             port->casts[i] =
                 counter_file_find(folders.extended, cast_files[i].extended,
-                                  (struct plugin_format){.source = SOURCE_COUNTERS_EXT});
+                                  (struct plugin_format){.source = ORIGIN_COUNTERS_EXT});
     }
     driver_add_folder(&port->driver, folders.driver, true, NULL);
     driver_add_folder(&port->driver, folders.standard, false, has_own_family);
@@ -73,8 +76,8 @@ void port_init(struct port *port, unsigned number, const struct access *access,
     port->lid = (struct file){.folder = folder_has(folder, "lid") ? folder : NULL, .name = "lid"};
     traffic_init(&port->traffic, port->folders, settings->traffic_interval);
     find_counters(port);
-    if (settings->mad && number > 0 && number <= UINT8_MAX)
-        port->mads = mads_new(settings->host, access->name, number);
+    if (settings->mad && !access->quirks.no_mads && number > 0 && number <= UINT8_MAX)
+        port->mads = mads_new(settings, access->name, number);
     if (settings->compat)
         port->compat = compat_port_new(port->folders);
 }
@@ -96,35 +99,11 @@ void port_free(struct port *port) {
         compat_port_free(port->compat);
 }
 
-struct netdev_search {
-    const char *folder;
-    struct port *port;
-};
-
-/* Of an interface and its partitions' (ib0, ib0.8001), the parent has the shortest name. */
-static void consider_netdev(const char *name, uint64_t inode, void *data) {
-    (void)inode;
-    const struct netdev_search *search = data;
-    char *netdev = search->port->identity.netdev, text[16];
-    uint64_t index = 0;
-    sysfs_read(text, sizeof text, "%s/%s/dev_port", search->folder, name);
-    if (parse_count(text, &index) && index + 1 == search->port->number &&
-        (!*netdev || strlen(name) < strlen(netdev)))
-        snprintf(netdev, IF_NAMESIZE, "%s", name);
-}
-
-static void read_identity(struct port *port, const struct access *access) {
-    struct port_identity *identity = &port->identity;
-    const char *path = port->folder->path;
-    char text[PATH_MAX];
-    port->next_identity = port->attempt.now + SETTINGS_RARE_INTERVAL;
-    sysfs_read(identity->link_layer, sizeof identity->link_layer, "%s/link_layer", path);
-    sysfs_read(text, sizeof text, "%s/gids/0", path);
-    identity->guid = parse_guid(text);
-    sysfs_read(identity->netdev, sizeof identity->netdev, "%s/gid_attrs/ndevs/0", path);
-    snprintf(text, sizeof text, "%s/device/net", access->path);
-    if (!*identity->netdev)
-        sysfs_list(text, consider_netdev, &(struct netdev_search){text, port});
+void port_identify(struct port *port, const struct access *access, uint64_t now) {
+    if (now < port->next_identity)
+        return;
+    port->next_identity = now + SETTINGS_RARE_INTERVAL;
+    identity_read(&port->identity, access, port->folder->path, port->number);
 }
 
 /* Kernels before link_layer had only InfiniBand, and so has ibsim. */
@@ -146,12 +125,14 @@ static struct rate read_rate(struct port *port) {
     return parse_rate(text);
 }
 
-/* PortInfo shows FDR10 as QDR, and XDR as NDR. Only the driver can tell. */
+/* PortInfo shows FDR10 as QDR, and of an XDR link it may show one plane. The driver can tell. */
 static void refine_rate(struct port *port, struct rate *rate) {
-    if (*rate->speed && strcmp(rate->speed, "QDR") != 0 && strcmp(rate->speed, "NDR") != 0)
+    enum link_speed speed = link_speed_named(rate->speed);
+    if (speed && speed != LINK_SPEED_QDR && speed != LINK_SPEED_XDR)
         return;
     struct rate drivers = read_rate(port);
-    if (!*rate->speed || strcmp(drivers.speed, "FDR10") == 0 || drivers.gigabits > rate->gigabits)
+    if (!speed || link_speed_named(drivers.speed) == LINK_SPEED_FDR10 ||
+        drivers.gigabits > rate->gigabits)
         *rate = drivers;
 }
 
@@ -163,9 +144,10 @@ static bool read_link_by_netlink(struct port *port, const struct access *access)
     return worked;
 }
 
-static void read_link(struct port *port, const struct access *access) {
+static void ask_driver(struct port *port, const struct access *access) {
     struct link *link = &port->reading.link;
-    if (takes_mads(port, access) && mads_read_link(port->mads, link, port->attempt.now)) {
+    if (takes_mads(port, access) && mads_read_link(port->mads, link, port->attempt.now) &&
+        !access->has_planes) {
         refine_rate(port, &link->rate);
         return;
     }
@@ -178,6 +160,47 @@ static void read_link(struct port *port, const struct access *access) {
     if (!port_is(&port->identity, "Ethernet"))
         file_read(&port->lid, lid, sizeof lid);
     link->lid = (uint32_t)strtoul(lid, NULL, 16);
+}
+
+static void read_bond(struct bond *bond, const char *sysfs, const char *netdev) {
+    bond->known = netdev_members(sysfs, netdev, &bond->members);
+    for (size_t i = 0; bond->known && i < bond->members.count; i++) {
+        enum netdev_link link = netdev_member_link(sysfs, bond->members.names[i]);
+        if (link == NETDEV_UNKNOWN)
+            bond->unread |= 1U << i;
+        else if (link != NETDEV_UP)
+            bond->down |= 1U << i;
+    }
+}
+
+/* Most Ethernet drivers answer a query through ib_get_eth_speed(). That stops at 100 Gb/s, and
+ * writes to the kernel's log each time that the interface has no speed. So the interface comes
+ * first. On a bond, even mlx5 gives the rate of one member. */
+static void read_link(struct port *port, const struct access *access) {
+    const struct port_identity *identity = &port->identity;
+    const char *sysfs = access->settings->host->sysfs;
+    struct link *link = &port->reading.link;
+    bool borrows_rate = port_is(identity, "Ethernet") && !access->quirks.own_rate;
+    bool asks_netdev = *identity->netdev && (borrows_rate || identity->is_bond);
+    enum netdev_link carrier =
+        asks_netdev && borrows_rate ? netdev_link(sysfs, identity->netdev) : NETDEV_UNKNOWN;
+    double gigabits = asks_netdev ? netdev_gigabits(sysfs, identity->netdev) : NAN;
+    if (carrier == NETDEV_DISABLED || carrier == NETDEV_NO_CARRIER)
+        *link = (struct link){LINK_DOWN, carrier == NETDEV_DISABLED ? LINK_DISABLED : LINK_POLLING,
+                              .rate.gigabits = NAN};
+    else if (carrier == NETDEV_UP && gigabits == 0)
+        *link = (struct link){LINK_ACTIVE, LINK_PHYSICALLY_UP, .rate.gigabits = NAN};
+    else
+        ask_driver(port, access);
+    if (gigabits > 0 && gigabits != link->rate.gigabits)
+        link->rate = (struct rate){.gigabits = gigabits};
+    link->nominal =
+        !(gigabits > 0) && (access->quirks.constant_rate || identity->is_bond ||
+                            (borrows_rate && link->rate.gigabits == BORROWED_RATE_CEILING));
+    port->inactive_samples += link->state != LINK_ACTIVE;
+    port->reading.bond = (struct bond){0};
+    if (identity->is_bond)
+        read_bond(&port->reading.bond, sysfs, identity->netdev);
 }
 
 static void read_port_counters(struct port *port, const struct access *access) {
@@ -231,18 +254,17 @@ void port_read(struct port *port, const struct access *access, bool with_traffic
     struct port_reading *reading = &port->reading;
     uint64_t now = reading->began = host->now();
     attempt_begin(&port->attempt, now);
-    if (now >= port->next_identity)
-        read_identity(port, access);
 
     bool was_inactive = reading->ended && reading->link.state != LINK_ACTIVE;
     read_link(port, access);
     if (was_inactive && reading->link.state == LINK_ACTIVE) { /* it may have been mended or reset */
         port->attempt.impatient = true;
         port->asking_counters.until = 0;
-        read_identity(port, access);
+        port->next_identity = 0;
+        port_identify(port, access, now);
     }
     if (takes_mads(port, access))
-        mads_set_link(port->mads, &reading->link);
+        mads_set_link(port->mads, &reading->link, port->identity.limited_member);
     reading->has_traffic = with_traffic;
     read_port_counters(port, access);
 
@@ -254,7 +276,7 @@ void port_read(struct port *port, const struct access *access, bool with_traffic
     if (port->compat)
         compat_port_read(port->compat, &reading->link, &port->driver, &port->attempt);
     if (takes_mads(port, access))
-        mads_read_peer(port->mads, &port->peer, now);
+        mads_read_peer(port->mads, &port->peer, access->guid, now);
     reading->failures = port->attempt.failures;
     attempt_end(&port->attempt, host);
 }

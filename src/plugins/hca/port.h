@@ -2,32 +2,25 @@
 #ifndef HCA_PORT_H
 #define HCA_PORT_H
 
-#include <net/if.h>
-#include <string.h>
+#include <stdatomic.h>
 
 #include "plugins/hca/driver.h"
-#include "plugins/hca/settings.h"
+#include "plugins/hca/identity.h"
 #include "plugins/hca/traffic.h"
 
 enum { PORT_ERROR_FILES = MAD_TRANSMIT_WAIT + 1, PORT_CAST_FILES = 4 };
 
-/* How to reach a device. */
-struct access {
-    const struct settings *settings;
-    const char *name, *path;
-    bool live;    /* it is the running kernel's, not a copy */
-    bool indexed; /* netlink knows it, by `index` */
-    uint32_t index;
-};
-
-struct port_identity {
-    char link_layer[16], netdev[IF_NAMESIZE];
-    uint64_t guid;
+/* All zero for a port that is no bond. */
+struct bond {
+    bool known;
+    struct members members;
+    unsigned down, unread; /* a bit for each */
 };
 
 struct port_reading {
     uint64_t began, ended;
     struct link link;
+    struct bond bond;
     struct plugin_value counters[MAD_COUNTER_COUNT]; /* but for traffic and FEC */
     bool by_mad, by_netlink;
     unsigned failures;
@@ -58,6 +51,8 @@ struct port {
 
     /* The results. */
     struct port_identity identity;
+    atomic_bool is_representor; /* which is not read; the traffic's thread looks at this too */
+    unsigned inactive_samples;
     struct peer peer;
     struct driver_counters driver;
     struct port_reading reading;
@@ -68,10 +63,8 @@ void port_init(struct port *port, unsigned number, const struct access *access,
                const struct folder *folder, struct folder **list);
 void port_free(struct port *port);
 
+/* Reads its identity, if that is due. Call it first. */
+void port_identify(struct port *port, const struct access *access, uint64_t now);
 void port_read(struct port *port, const struct access *access, bool with_traffic);
-
-static inline bool port_is(const struct port_identity *identity, const char *link_layer) {
-    return strcmp(identity->link_layer, link_layer) == 0;
-}
 
 #endif

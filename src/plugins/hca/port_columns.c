@@ -48,9 +48,9 @@
         __VA_ARGS__                                                                                \
     }
 
-#define LOSSES(kind, column, more)                                                                 \
+#define LOSSES(kind, where, column)                                                                \
     {                                                                                              \
-        kind, PLUGIN_AT_LIMIT | PLUGIN_UNTIL_QUIET | (more),                                       \
+        kind, PLUGIN_AT_LIMIT | PLUGIN_UNTIL_QUIET | PLUGIN_REDUNDANT, (where),                    \
             .columns = (column), .limit = CATALOGUE_FLAG("flap-count"),                            \
             .window = CATALOGUE_FLAG("flap-window"), .noun = "losses of the link"                  \
     }
@@ -58,9 +58,10 @@
 /* A loss of the link may show in the state, in a counter, or in both and a sample apart. Counting
  * each on its own never counts one twice. */
 static const struct plugin_rule flapping[] = {
-    LOSSES(PLUGIN_FALLS, "active", PLUGIN_REDUNDANT),
-    LOSSES(PLUGIN_GAINS, "link_downed_errors", PLUGIN_REDUNDANT),
-    LOSSES(PLUGIN_GAINS, "driver_link_downed", PLUGIN_REDUNDANT),
+    LOSSES(PLUGIN_FALLS, NULL, "active"),
+    LOSSES(PLUGIN_GAINS, NULL, "link_downed_errors"),
+    LOSSES(PLUGIN_GAINS, NULL, "driver_link_downed"),
+    LOSSES(PLUGIN_GAINS, "ethernet", "link_downed_errors"),
 };
 
 static const struct plugin_rule rate_degraded[] = {
@@ -80,18 +81,37 @@ static const struct plugin_rule link_errors[] = {
            .columns = "receive_errors link_recovery_errors local_link_integrity_errors "
                       "excessive_buffer_overrun_errors",
            .gate = "active"),
+    ERRORS("symbol-error-limit", "symbol errors", .table = "ethernet",
+           .columns = "steady_symbol_errors"),
+    ERRORS("link-error-limit", "CRC errors", .table = "ethernet", .columns = "steady_crc_errors"),
 };
+
+#define ANY(column, what)                                                                          \
+    {                                                                                              \
+        PLUGIN_GAINS, .columns = (column), .limit = "0", .window = CATALOGUE_FLAG("error-window"), \
+                      .noun = (what)                                                               \
+    }
+
+static const struct plugin_rule pcie_errors[] = {
+    ERRORS("pcie-error-limit", "correctable PCIe errors", .columns = "pcie_correctable"),
+    ANY("pcie_uncorrectable", "uncorrectable PCIe errors"),
+};
+
+/* The driver may recover the adapter between two samples. */
+static const struct plugin_rule firmware_fault[] = {
+    ANY("firmware_crashes", "fatal firmware errors")};
 
 static const struct plugin_rule fec_errors[] = {ERRORS(
     "fec-error-limit", "uncorrectable blocks", .table = "fec", .columns = "uncorrectable_blocks")};
 
 #define ERROR_NAME(id, error, ...) error "_errors "
 
+/* Not the transmit wait or the corrected blocks, which fill up on a healthy link. */
 static const struct plugin_rule counter_overflow[] = {
-    {PLUGIN_STUCK, .columns = MAD_ERRORS(ERROR_NAME) "transmit_wait_ticks"},
+    {PLUGIN_STUCK, .columns = MAD_ERRORS(ERROR_NAME)},
     {PLUGIN_STUCK, .table = "traffic",
      .columns = "transmit_bytes receive_bytes transmit_packets receive_packets"},
-    {PLUGIN_STUCK, .table = "fec", .columns = "corrected_blocks uncorrectable_blocks"},
+    {PLUGIN_STUCK, .table = "fec", .columns = "uncorrectable_blocks"},
 };
 
 static const struct plugin_rule retries_exceeded[] = {
@@ -110,8 +130,9 @@ const struct plugin_column catalogue_port_columns[PORT_COLUMNS] = {
                                  "Physical state: 1 asleep, 2 polling, 3 disabled, 4 training, 5 "
                                  "up, 6 recovering from errors, 7 under test.",
                                  21, "PhysicalState")},
-    [PORT_LINK_RATE] = GAUGE("link_rate_bytes_per_second", "The rate at which the link trained.",
-                             22, "LinkRate", .snmp_units = "Mb/s", .snmp_scale = 8e-6),
+    [PORT_LINK_RATE] = GAUGE("link_rate_bytes_per_second",
+                             "The data rate of the link as it trained, or of a bond.", 22,
+                             "LinkRate", .snmp_units = "Mb/s", .snmp_scale = 8e-6),
     [PORT_ERRORED_SECONDS] =
         COUNTER("errored_seconds", "Seconds in which a physical error was seen to occur.", 23,
                 "ErroredSeconds", .snmp_units = "seconds"),
@@ -156,6 +177,10 @@ const struct plugin_column catalogue_port_columns[PORT_COLUMNS] = {
     [PORT_PEER_CHIP] = PEER("peer_chip", 52, "PeerChip", "The chip on that board."),
     [PORT_PEER_PORT] = PEER("peer_port", 53, "PeerPort", "The port of that chip."),
     [PORT_PEER_GUID] = PEER("peer_guid", 54, "PeerGuid", "That chip's node GUID."),
+    [PORT_CABLE] =
+        CATALOGUE_LABEL("cable", "hca_port_cable_info",
+                        "The port's cable, under the name that the fabric collector gives it.", 56,
+                        "Cable", "The GUID and port of its switch end."),
     [PORT_SUBJECT] = {.name = "subject",
                       .type = PLUGIN_TEXT,
                       .options = PLUGIN_SUBJECT | PLUGIN_KEEP_WHEN_STALE,
@@ -178,11 +203,11 @@ const struct plugin_column catalogue_port_columns[PORT_COLUMNS] = {
                                      "it stays slow, replace the cable.",
                                      .options = PLUGIN_RAISED_AT_START, CATALOGUE_HOLD,
                                      CATALOGUE_RULES(rate_degraded)),
-    [PORT_PCIE_DEGRADED] = CONDITION("pcie_degraded", WARNING, 63, "PcieDegraded",
-                                     "the adapter's PCIe link is narrower or slower than it and "
-                                     "its slot allow",
-                                     "Compare LnkSta with LnkCap in lspci -vv. Power-cycle the "
-                                     "node, then reseat the adapter and its riser."),
+    [PORT_PCIE_DEGRADED] =
+        CONDITION("pcie_degraded", WARNING, 63, "PcieDegraded",
+                  "a PCIe link on the way to the adapter is narrower or slower than its ends allow",
+                  "Compare LnkSta with LnkCap in lspci -vv. Power-cycle the "
+                  "node, then reseat the adapter and its riser."),
     [PORT_LINK_ERRORS] =
         CONDITION("link_errors", WARNING, 64, "LinkErrors", "the link is damaging data",
                   "Clean and reseat the cable at both ends. If errors go on, "
@@ -204,14 +229,40 @@ const struct plugin_column catalogue_port_columns[PORT_COLUMNS] = {
                              .options = PLUGIN_RAISED_WHEN_STALE),
     [PORT_COUNTER_OVERFLOW] = CONDITION("counter_overflow", NOTICE, 68, "CounterOverflow",
                                         "a counter is stuck at its maximum and hides new events",
-                                        "Clear the port's counters with perfquery -R. The totals "
-                                        "here are kept.",
+                                        "Clear the port's counters with perfquery -R, or FEC's "
+                                        "with perfquery -T -R. The totals here are kept.",
                                         CATALOGUE_RULES(counter_overflow)),
     [PORT_RETRIES_EXCEEDED] = CONDITION("retries_exceeded", NOTICE, 69, "RetriesExceeded",
                                         "a connection gave up on its peer",
                                         "Look first for a peer that crashed or lost its link. If "
                                         "only this node shows it, check this link.",
                                         CATALOGUE_RULES(retries_exceeded)),
+    [PORT_NOT_ACTIVE] = CONDITION(
+        "not_active", WARNING, 70, "NotActive",
+        "the link is up, but the port has not become active",
+        "Run sminfo. If a subnet manager answers, look for this port in its log.", .hold = "1m"),
+    [PORT_BOND_DEGRADED] = CONDITION("bond_degraded", WARNING, 71, "BondDegraded",
+                                     "a member of the port's bond is down",
+                                     "Check that member's cable and switch port.", CATALOGUE_HOLD),
+    [PORT_NO_ROCE_ADDRESS] = CONDITION("no_roce_address", WARNING, 72, "NoRoceAddress",
+                                       "the port is active, but has no address that RoCE can use",
+                                       "Give its interface an IP address. If it is not meant for "
+                                       "RDMA, leave it out with --collector.hca.device-exclude.",
+                                       .hold = "1m"),
+    [PORT_FIRMWARE_FAULT] =
+        CONDITION("firmware_fault", WARNING, 73, "FirmwareFault",
+                  "the adapter's firmware has reported a fault",
+                  "Read dmesg and devlink health show. Reset the adapter, or power-cycle the node.",
+                  CATALOGUE_RULES(firmware_fault)),
+    [PORT_PCIE_ERRORS] = CONDITION("pcie_errors", WARNING, 74, "PcieErrors",
+                                   "a PCIe link on the way to the adapter has errors",
+                                   "Find the function in hca_device_pcie_errors_total or dmesg. "
+                                   "Reseat the adapter and its riser.",
+                                   CATALOGUE_RULES(pcie_errors)),
+    [PORT_FIRMWARE_MISMATCH] = CONDITION("firmware_mismatch", WARNING, 75, "FirmwareMismatch",
+                                         "the adapter's firmware is not the expected version",
+                                         "Install that version and reset the adapter, or correct "
+                                         "firmware= in --collector.hca.expect."),
 
     [PORT_IDENTITY] = CATALOGUE_INPUT(TEXT, "identity", PLUGIN_IDENTITY),
     [PORT_PLACE] = CATALOGUE_INPUT(TEXT, "place", PLUGIN_PLACE),
@@ -224,6 +275,9 @@ const struct plugin_column catalogue_port_columns[PORT_COLUMNS] = {
     [PORT_LINK] = CATALOGUE_INPUT(TEXT, "rate", PLUGIN_JOURNALED),
     [PORT_PEER] = CATALOGUE_INPUT(TEXT, "peer", PLUGIN_JOURNALED),
     [PORT_FIRMWARE] = CATALOGUE_INPUT(TEXT, "firmware", PLUGIN_JOURNALED),
+    [PORT_FIRMWARE_CRASHES] = CATALOGUE_INPUT(COUNTER, "firmware_crashes", 0),
+    [PORT_PCIE_CORRECTABLE] = CATALOGUE_INPUT(COUNTER, "pcie_correctable", 0),
+    [PORT_PCIE_UNCORRECTABLE] = CATALOGUE_INPUT(COUNTER, "pcie_uncorrectable", 0),
 
     MAD_ERRORS(ERROR)};
 

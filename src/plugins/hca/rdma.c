@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <rdma/rdma_netlink.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "plugins/hca/netlink.h"
@@ -71,6 +72,16 @@ static int take_link(const struct nlmsghdr *message, void *data) {
 
 int rdma_read_link(uint32_t device, unsigned port, struct link *link) {
     return ask(RDMA_NLDEV_CMD_PORT_GET, device, (int)port, take_link, link);
+}
+
+static int take_netdev(const struct nlmsghdr *message, void *name) {
+    const char *found = netlink_text(netlink_payload(message, 0), RDMA_NLDEV_ATTR_NDEV_NAME);
+    snprintf(name, IF_NAMESIZE, "%s", found ? found : "");
+    return MNL_CB_OK;
+}
+
+int rdma_read_netdev(uint32_t device, unsigned port, char name[IF_NAMESIZE]) {
+    return ask(RDMA_NLDEV_CMD_PORT_GET, device, (int)port, take_netdev, name);
 }
 
 struct counter_taker {

@@ -2,6 +2,7 @@
 #ifndef HCA_RDMA_H
 #define HCA_RDMA_H
 
+#include <net/if.h>
 #include <stddef.h>
 
 #include "plugins/hca/link.h"
@@ -10,6 +11,9 @@ int rdma_find_device(const char *name, uint32_t *device);
 
 /* Sets all but the rate, with one request to the driver. */
 int rdma_read_link(uint32_t device, unsigned port, struct link *link);
+
+/* The name of its network interface, with one request to the driver; empty if it has none. */
+int rdma_read_netdev(uint32_t device, unsigned port, char name[IF_NAMESIZE]);
 
 /* All of a port's driver counters, with one request to the driver. */
 int rdma_read_counters(uint32_t device, unsigned port,

@@ -59,11 +59,11 @@ bool readings_bridge(struct readings *readings, const struct plugin_value *error
     bool needed = false;
     for (size_t i = 0; i < PORT_ERROR_FILES; i++) {
         baseline[i] = (struct plugin_value){0};
-        if (!errors[i].kind || errors[i].format.source != SOURCE_COUNTERS ||
+        if (!errors[i].kind || errors[i].format.source != ORIGIN_COUNTERS ||
             !readings->shadows[i].known)
             continue;
         readings->shadows[i].known = false;
-        if (readings->last[i].format.source == SOURCE_COUNTERS ||
+        if (readings->last[i].format.source == ORIGIN_COUNTERS ||
             readings->shadows[i].raw >= errors[i].count)
             continue;
         readings->last[i] = baseline[i] =

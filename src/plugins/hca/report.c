@@ -1,4 +1,4 @@
-/* Turns a device's full and fast samples into rows. */
+/* Turns the samples of a device's ports into rows. */
 #include "plugins/hca/report.h"
 
 #include <inttypes.h>
@@ -6,7 +6,9 @@
 #include <stdio.h>
 
 #include "common/clock.h"
+#include "common/link_speed.h"
 #include "plugins/hca/compat_port.h"
+#include "plugins/hca/neighbours.h"
 
 enum { SLOW_SAMPLES_TRUSTED = 3 }; /* intervals, and as many seconds, as for any row */
 
@@ -14,7 +16,7 @@ enum { SLOW_SAMPLES_TRUSTED = 3 }; /* intervals, and as many seconds, as for any
 struct port_texts {
     char guid[24], lid[12], peer_guid[24], peer_port[12], subject[PLUGIN_MAX_TEXT + 1];
     char identity[40], place[BOARD_TEXT_SIZE + 32], link[80], peer[160];
-    struct symptom down;
+    struct symptom down, not_active, bond, address, firmware;
 };
 
 struct driver_tables {
@@ -43,11 +45,11 @@ static void report_driver(const struct plugin_host *host, struct plugin_sample s
         struct plugin_value gauge =
             plugin_number(counter->value.kind ? (double)counter->value.count : NAN);
         named.keys[tables.name_key] = counter->source.file.name;
-        if (counter->meaning.role == ROLE_EVENT)
+        if (counter->meaning.role == ROLE_EVENT || counter->meaning.also_event)
             submit(host, named, tables.events, &counter->value);
         else if (counter->meaning.role == ROLE_GAUGE)
             submit(host, named, tables.values, &gauge);
-        else if (counter->meaning.role == ROLE_TRANSPORT)
+        if (counter->meaning.role == ROLE_TRANSPORT)
             transport[counter->meaning.error] = counter->value;
         has_transport |= counter->meaning.role == ROLE_TRANSPORT;
     }
@@ -67,16 +69,25 @@ static void report_traffic(const struct settings *settings, const struct device 
                                                    .interval = settings->traffic_interval});
 }
 
-void report_fast(const struct settings *settings, struct device *device) {
+void report_queued_traffic(const struct inventory *inventory, struct device *device) {
     struct traffic_sample traffic;
     for (size_t i = 0; i < device->port_count; i++)
         while (traffic_pop(&device->ports[i].port.traffic, &traffic))
-            report_traffic(settings, device, &device->ports[i], &traffic);
+            report_traffic(inventory->settings, device, &device->ports[i], &traffic);
 }
 
 static struct plugin_value guid_text(char text[24], uint64_t guid) {
     snprintf(text, 24, "0x%016" PRIx64, guid);
     return plugin_text(guid ? text : NULL);
+}
+
+static double data_rate(const struct port *port) {
+    const struct rate *rate = &port->reading.link.rate;
+    uint64_t coded =
+        link_bytes_per_second(link_lanes_named(rate->width), link_speed_named(rate->speed));
+    /* Other link layers only borrow InfiniBand's names. */
+    bool is_coded = port_is(&port->identity, "InfiniBand") || port_is(&port->identity, "");
+    return coded && is_coded ? (double)coded : rate->gigabits * LINK_BYTES_PER_GIGABIT;
 }
 
 static void describe_link(const struct port *port, struct plugin_value *row,
@@ -87,7 +98,7 @@ static void describe_link(const struct port *port, struct plugin_value *row,
     row[PORT_STATE] = plugin_number(link->state);
     row[PORT_PHYSICAL_STATE] = plugin_number(link->physical_state);
     if (link->rate.gigabits > 0)
-        row[PORT_LINK_RATE] = plugin_number(link->rate.gigabits * LINK_BYTES_PER_GIGABIT);
+        row[PORT_LINK_RATE] = plugin_number(data_rate(port));
     row[PORT_LINK_LAYER] = text_if_any(port->identity.link_layer);
     row[PORT_WIDTH] = text_if_any(link->rate.width);
     row[PORT_SPEED] = text_if_any(link->rate.speed);
@@ -102,64 +113,76 @@ static void describe_link(const struct port *port, struct plugin_value *row,
         row[PORT_DRIVER_SOURCE] = plugin_text(reading->by_netlink ? "netlink" : "sysfs");
 }
 
-static void describe_cable(const char *device, const struct port *port, struct plugin_value *row,
-                           struct port_texts *texts) {
-    const struct peer *peer = &port->peer;
+static void describe_peer(const struct peer *peer, struct plugin_value *row,
+                          struct port_texts *texts) {
     const struct description *name = &peer->name;
-    row[PORT_SUBJECT] = plugin_text(texts->subject);
-    if (!peer->guid) {
-        snprintf(texts->subject, sizeof texts->subject, "%s port %s", device, port->key);
-        return;
-    }
     snprintf(texts->peer_port, sizeof texts->peer_port, "%u", peer->port);
     snprintf(texts->peer, sizeof texts->peer, "%.64s%s%.32s%s%.32s port %s", name->system,
              *name->board ? "/" : "", name->board, *name->chip ? "/" : "", name->chip,
              texts->peer_port);
-    snprintf(texts->subject, sizeof texts->subject, "%.64s port %s (cabled to %s)", device,
-             port->key, texts->peer);
-    row[PORT_PEER] = plugin_text(texts->peer);
     row[PORT_PEER_SYSTEM] = plugin_text(name->system);
     row[PORT_PEER_BOARD] = text_if_any(name->board);
     row[PORT_PEER_CHIP] = text_if_any(name->chip);
     row[PORT_PEER_PORT] = plugin_text(texts->peer_port);
     row[PORT_PEER_GUID] = guid_text(texts->peer_guid, peer->guid);
+    row[PORT_CABLE] = text_if_any(peer->cable);
+}
+
+static void describe_cable(const char *device, const struct device_port *slot,
+                           struct plugin_value *row, struct port_texts *texts) {
+    const struct port *port = &slot->port;
+    const struct lldp_peer *heard = &slot->record.lldp_peer;
+    row[PORT_SUBJECT] = plugin_text(texts->subject);
+    if (port->peer.guid) {
+        describe_peer(&port->peer, row, texts);
+    } else if (*heard->system) {
+        snprintf(texts->peer, sizeof texts->peer, "%.64s port %s", heard->system, heard->port);
+        row[PORT_PEER_SYSTEM] = plugin_text(heard->system);
+        row[PORT_PEER_PORT] = text_if_any(heard->port);
+    } else {
+        snprintf(texts->subject, sizeof texts->subject, "%s port %s", device, port->key);
+        return;
+    }
+    snprintf(texts->subject, sizeof texts->subject, "%.64s port %s (cabled to %s)", device,
+             port->key, texts->peer);
+    row[PORT_PEER] = plugin_text(texts->peer);
 }
 
 /* Virtual functions and software devices have no place, and so are not missed when they go. */
 static void describe_hardware(const struct device *device, const struct port *port,
                               struct plugin_value *row, struct port_texts *texts) {
-    snprintf(texts->identity, sizeof texts->identity, "0x%016" PRIx64 "/%s", device->guid,
+    snprintf(texts->identity, sizeof texts->identity, "0x%016" PRIx64 "/%s", device->access.guid,
              port->key);
-    row[PORT_IDENTITY] = plugin_text(device->guid ? texts->identity : NULL);
-    snprintf(texts->place, sizeof texts->place, "adapter at %s/%s", device->pci_address, port->key);
+    row[PORT_IDENTITY] = plugin_text(device->access.guid ? texts->identity : NULL);
+    snprintf(texts->place, sizeof texts->place, CATALOGUE_PLACE "%s/%s", device->pci_address,
+             port->key);
     row[PORT_PLACE] = plugin_text(*device->pci_address ? texts->place : NULL);
-    row[PORT_FIRMWARE] = text_if_any(device->firmware);
+    row[PORT_FIRMWARE] = text_if_any(device->record.firmware);
 }
 
 /* A link that is down still reports some rate. */
-static void describe_rate(const struct settings *settings, const struct device *device,
+static void describe_rate(const struct inventory *inventory, const struct device *device,
                           struct device_port *slot, struct plugin_value *row,
                           struct port_texts *texts) {
     const struct link *link = &slot->port.reading.link;
     struct port_record *record = &slot->record;
     struct expected_rate due;
-    record->groups =
-        expect_for_port(&settings->groups, device->groups, slot->port.identity.link_layer,
-                        fmax(record->best_gigabits, link->rate.gigabits), &due);
+    record->groups = neighbours_expect(inventory, device, slot, &due);
     row[PORT_GROUPS] = plugin_number(record->groups);
     if (link->state != LINK_ACTIVE || !(link->rate.gigabits > 0))
         return;
-    record->best_gigabits = fmax(record->best_gigabits, link->rate.gigabits);
-    row[PORT_GIGABITS] = plugin_number(link->rate.gigabits);
+    if (link->nominal)
+        row[PORT_RATE_DEGRADED] = plugin_not_applicable();
+    else if (!slot->port.reading.bond.down) /* which is bond_degraded, and not two faults */
+        row[PORT_GIGABITS] = plugin_number(link->rate.gigabits);
     row[PORT_LEAST_GIGABITS] = plugin_number(due.least > 0 ? due.least : NAN);
     row[PORT_MOST_GIGABITS] = plugin_number(due.most > 0 ? due.most : NAN);
-    snprintf(texts->link, sizeof texts->link, "%g Gb/s (%s %s)", link->rate.gigabits,
-             link->rate.width, link->rate.speed);
+    snprintf(texts->link, sizeof texts->link, *link->rate.width ? "%g Gb/s (%s %s)" : "%g Gb/s",
+             link->rate.gigabits, link->rate.width, link->rate.speed);
     row[PORT_LINK] = plugin_text(texts->link);
 }
 
-static void describe_symptoms(const struct settings *settings, const struct device *device,
-                              struct device_port *slot, struct plugin_value *row,
+static void describe_symptoms(struct device_port *slot, struct plugin_value *row,
                               struct port_texts *texts) {
     const struct port_reading *reading = &slot->port.reading;
     texts->down = symptom_down(&reading->link, reading->counters);
@@ -171,15 +194,51 @@ static void describe_symptoms(const struct settings *settings, const struct devi
     const struct driver_counter *downs = driver_find(&slot->port.driver, "link_downed");
     if (downs && !reading->counters[MAD_ERROR_LINK_DOWNED].kind)
         row[PORT_DRIVER_DOWNS] = downs->value;
-    if (reading->began > device->slow_ended + SLOW_SAMPLES_TRUSTED * settings->slow_interval &&
-        reading->began > device->slow_ended + SLOW_SAMPLES_TRUSTED * PLUGIN_SECOND)
-        return;
-    row[PORT_PCIE_DEGRADED] = symptom_value(&device->pcie_degraded);
-    row[PORT_PAUSE_STORM] = symptom_value(&slot->record.pause_storm);
+    texts->not_active = symptom_not_active(&reading->link);
+    row[PORT_NOT_ACTIVE] = symptom_value(&texts->not_active);
+    texts->bond = symptom_bond(&reading->bond);
+    if (slot->port.identity.is_bond)
+        row[PORT_BOND_DEGRADED] = symptom_value(&texts->bond);
+    else if (*slot->port.identity.netdev)
+        row[PORT_BOND_DEGRADED] = plugin_not_applicable();
 }
 
-static void report_port(const struct settings *settings, const struct device *device,
+static bool is_recent(const struct sample *sample, uint64_t now) {
+    uint64_t interval = sample->device->access.settings->slow_interval;
+    return sample->reported &&
+           now <= sample->reported +
+                      SLOW_SAMPLES_TRUSTED * (interval > PLUGIN_SECOND ? interval : PLUGIN_SECOND);
+}
+
+static void describe_slow_symptoms(const struct device *device, const struct device_port *slot,
+                                   struct plugin_value *row, struct port_texts *texts) {
+    const struct groups *groups = &device->access.settings->groups;
+    const struct port_record *record = &slot->record;
+    uint64_t now = slot->port.reading.began;
+    if (is_recent(&device->samples[SOURCE_BOARD], now)) {
+        row[PORT_PCIE_DEGRADED] = symptom_value(&device->record.pcie_degraded);
+        row[PORT_PCIE_CORRECTABLE] = device->record.pcie_correctable;
+        row[PORT_PCIE_UNCORRECTABLE] = device->record.pcie_uncorrectable;
+        row[PORT_FIRMWARE_FAULT] = symptom_value(&device->record.firmware_fault);
+        row[PORT_FIRMWARE_CRASHES] = device->record.firmware_crashes;
+        texts->firmware =
+            symptom_firmware_mismatch(groups, record->groups, device->record.firmware);
+        row[PORT_FIRMWARE_MISMATCH] = symptom_value(&texts->firmware);
+    }
+    if (!expect_names_firmware(groups, record->groups))
+        row[PORT_FIRMWARE_MISMATCH] = plugin_not_applicable();
+    if (is_recent(&device->samples[SOURCE_LINKS], now)) {
+        row[PORT_PAUSE_STORM] = symptom_value(&record->pause_storm);
+        texts->address = symptom_roce_address(record->address, slot->port.identity.netdev);
+        row[PORT_NO_ROCE_ADDRESS] = symptom_value(&texts->address);
+    }
+    if (device->is_switch) /* its virtual functions have the addresses */
+        row[PORT_NO_ROCE_ADDRESS] = plugin_not_applicable();
+}
+
+static void report_port(const struct inventory *inventory, const struct device *device,
                         struct device_port *slot) {
+    const struct settings *settings = inventory->settings;
     const struct plugin_host *host = settings->host;
     const struct port *port = &slot->port;
     const struct port_reading *reading = &port->reading;
@@ -198,10 +257,11 @@ static void report_port(const struct settings *settings, const struct device *de
         submit(host, sample, TABLE_COMPAT, port->compat->values);
 
     describe_link(port, row, &texts);
-    describe_cable(device->name, port, row, &texts);
+    describe_cable(device->name, slot, row, &texts);
     describe_hardware(device, port, row, &texts);
-    describe_rate(settings, device, slot, row, &texts);
-    describe_symptoms(settings, device, slot, row, &texts);
+    describe_rate(inventory, device, slot, row, &texts);
+    describe_symptoms(slot, row, &texts);
+    describe_slow_symptoms(device, slot, row, &texts);
     uint64_t wall = clock_wall() - (host->now() - reading->ended), milliseconds = wall / 1000000;
     row[PORT_TIMESTAMP] = plugin_number((double)milliseconds / 1000);
     struct plugin_value baseline[PORT_ERROR_FILES];
@@ -226,9 +286,22 @@ static void report_port(const struct settings *settings, const struct device *de
     submit(host, sample, TABLE_PORT, row);
 }
 
-void report_full(const struct settings *settings, struct device *device) {
-    for (size_t i = 0; i < device->port_count; i++)
-        report_port(settings, device, &device->ports[i]);
+void report_ports(const struct inventory *inventory, struct device *device) {
+    const struct settings *settings = inventory->settings;
+    size_t *left_out = device->left_out;
+    device->served_ports = left_out[LIMIT_MEMBERS] = 0;
+    left_out[LIMIT_COUNTERS] = device->driver.left_out;
+    for (size_t i = 0; i < device->port_count; i++) {
+        struct device_port *slot = &device->ports[i];
+        if (slot->port.is_representor) {
+            slot->record.groups = 0;
+            continue;
+        }
+        report_port(inventory, device, slot);
+        device->served_ports++;
+        left_out[LIMIT_COUNTERS] += slot->port.driver.left_out;
+        left_out[LIMIT_MEMBERS] += slot->port.reading.bond.members.left_out;
+    }
     report_driver(
         settings->host,
         (struct plugin_sample){

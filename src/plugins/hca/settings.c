@@ -2,6 +2,9 @@
 #include "plugins/hca/settings.h"
 
 #include <math.h>
+#include <stdlib.h>
+
+#include "mad/key.h"
 
 #define OWN(name) "collector.hca." name
 #define FLAG(id, kind, value, text, ...)                                                           \
@@ -14,23 +17,26 @@ const struct plugin_flag settings_flags[] = {
          "Sample the traffic counters alone this often, for finer peaks.", .minimum = 0.01,
          .maximum = A_YEAR),
     FLAG(OWN("slow-interval"), DURATION, "10s",
-         "Time between samples of FEC, pauses, PCIe, temperatures and queue pairs.",
+         "Time between samples of FEC, Ethernet, PCIe, firmware health, temperatures and queue "
+         "pairs.",
          .minimum = 0.01, .maximum = A_YEAR),
     FLAG(OWN("device-include"), REGEX, NULL, "Read only the devices whose names match."),
     FLAG(OWN("device-exclude"), REGEX, NULL, "Never open the devices whose names match."),
     FLAG(OWN("virtual-functions"), SWITCH, "false",
          "Read this host's SR-IOV virtual functions too."),
     FLAG(OWN("mad"), SWITCH, "true", "Read InfiniBand ports and their peers by MADs if possible."),
+    FLAG(OWN("m-key-file"), TEXT, NULL, MAD_KEY_FILE_HELP, .placeholder = "FILE"),
     FLAG(OWN("netlink"), SWITCH, "true", "Read driver counters by RDMA netlink if possible."),
     FLAG(OWN("queue-pair-limit"), NUMBER, "1024",
          "Look up the owners of at most this many queue pairs on a device; 0 for none.",
          .maximum = 1e6),
     FLAG(OWN("expect"), TEXT, NULL,
          "Ports that must be active: count=8, and optionally link_layer=InfiniBand, rate=400 "
-         "(Gb/s), device=REGEX and name=TEXT, with commas between.",
+         "(Gb/s), device=REGEX, firmware=VERSION and name=TEXT, with commas between.",
          .placeholder = "GROUP", .repeatable = true),
     FLAG(OWN("hold"), DURATION, "3s",
-         "How long a fault must last to raise down, ports_missing, rate_degraded or pcie_degraded.",
+         "How long a fault must last to raise down, ports_missing, rate_degraded, bond_degraded or "
+         "pcie_degraded.",
          .maximum = A_YEAR),
     FLAG(OWN("vanished-for"), DURATION, NULL,
          "Forget an adapter that has been off the PCI bus for this long. Without it, it is down "
@@ -42,14 +48,18 @@ const struct plugin_flag settings_flags[] = {
          "The time in which losses of the link are counted, and the quiet that clears flapping.",
          .minimum = 1, .maximum = A_YEAR),
     FLAG(OWN("error-window"), DURATION, "1h",
-         "The time in which errors are counted for link_errors and fec_errors.", .minimum = 1,
-         .maximum = A_YEAR),
+         "The time in which errors are counted for link_errors, fec_errors, pcie_errors and "
+         "firmware_fault.",
+         .minimum = 1, .maximum = A_YEAR),
     FLAG(OWN("symbol-error-limit"), NUMBER, "120",
          "More symbol errors than this in the error window raise link_errors."),
     FLAG(OWN("link-error-limit"), NUMBER, "10",
-         "More receive, recovery, integrity and overrun errors than this raise it too."),
+         "More receive, recovery, integrity and overrun errors, or CRC errors, than this raise it "
+         "too."),
     FLAG(OWN("fec-error-limit"), NUMBER, "10",
          "More uncorrectable blocks than this in the error window raise fec_errors."),
+    FLAG(OWN("pcie-error-limit"), NUMBER, "100",
+         "More correctable PCIe errors than this in the error window raise pcie_errors."),
     FLAG(OWN("pause-limit"), NUMBER, "0.5",
          "A priority paused for more than this share of a slow interval raises pause_storm.",
          .maximum = 1),
@@ -84,6 +94,15 @@ static bool read_groups(struct groups *groups, const struct plugin_host *host) {
     return true;
 }
 
+static bool read_key(uint64_t *key, const struct plugin_host *host) {
+    char *error = NULL;
+    if (mad_key_load(host->flag(OWN("m-key-file"), 0), key, &error))
+        return true;
+    host->log(PLUGIN_ERROR, "--" OWN("m-key-file") ": %s", error);
+    free(error);
+    return false;
+}
+
 bool settings_read(struct settings *settings, const struct plugin_host *host) {
     *settings = (struct settings){
         .host = host,
@@ -108,7 +127,7 @@ bool settings_read(struct settings *settings, const struct plugin_host *host) {
         settings->traffic_interval = 0;
     if (settings->slow_interval < host->interval)
         settings->slow_interval = host->interval;
-    return read_groups(&settings->groups, host);
+    return read_key(&settings->m_key, host) && read_groups(&settings->groups, host);
 }
 
 void settings_free(struct settings *settings) {

@@ -7,7 +7,7 @@
 /* For what hardly ever changes: names, firmware, the peer. */
 #define SETTINGS_RARE_INTERVAL (60 * PLUGIN_SECOND)
 
-enum { SETTINGS_FLAG_COUNT = 20 };
+enum { SETTINGS_FLAG_COUNT = 22 };
 extern const struct plugin_flag settings_flags[SETTINGS_FLAG_COUNT];
 
 struct filter {
@@ -24,6 +24,7 @@ struct settings {
     struct filter include, exclude;
     struct groups groups;
     uint64_t hold;
+    uint64_t m_key;
     double pause_limit;
 };
 

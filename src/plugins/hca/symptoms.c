@@ -2,6 +2,7 @@
 #include "plugins/hca/symptoms.h"
 
 #include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -12,6 +13,15 @@ struct plugin_value symptom_value(const struct symptom *symptom) {
     if (!symptom->known)
         return (struct plugin_value){0};
     return *symptom->evidence ? plugin_evidence(symptom->evidence) : plugin_verdict(false);
+}
+
+__attribute__((format(printf, 2, 3))) static void say(struct symptom *symptom, const char *format,
+                                                      ...) {
+    size_t used = strlen(symptom->evidence);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(symptom->evidence + used, sizeof symptom->evidence - used, format, arguments);
+    va_end(arguments);
 }
 
 struct symptom symptom_down(const struct link *link, const struct plugin_value *counters) {
@@ -27,6 +37,58 @@ struct symptom symptom_down(const struct link *link, const struct plugin_value *
                  text_state(LINK_STATES, link->state).text,
                  says_more ? ", and its physical state " : "",
                  says_more ? text_state(LINK_PHYSICAL_STATES, link->physical_state).text : "");
+    }
+    return symptom;
+}
+
+struct symptom symptom_not_active(const struct link *link) {
+    struct symptom symptom = {.known = !isnan(link->state)};
+    if (link->state == LINK_INIT || link->state == LINK_ARMED)
+        say(&symptom, "its link is up, but its state is %s",
+            text_state(LINK_STATES, link->state).text);
+    return symptom;
+}
+
+struct symptom symptom_bond(const struct bond *bond) {
+    struct symptom symptom = {.known = bond->down || (bond->known && !bond->unread)};
+    size_t down = 0;
+    for (size_t i = 0; i < bond->members.count; i++)
+        if (bond->down >> i & 1)
+            say(&symptom, "%s%s", down++ ? ", " : "", bond->members.names[i]);
+    if (down)
+        say(&symptom, " %s down, of %zu members", down > 1 ? "are" : "is", bond->members.count);
+    return symptom;
+}
+
+struct symptom symptom_roce_address(struct roce_address address, const char *netdev) {
+    struct symptom symptom = {.known = address.known};
+    if (address.known && !address.usable)
+        say(&symptom, "it has no RoCE v2 GID from an IP address of %s",
+            *netdev ? netdev : "its interface");
+    return symptom;
+}
+
+struct symptom symptom_firmware_fault(const struct health *health) {
+    const char *failed = devlink_failed_reporter(health);
+    /* One that has answered before and does not now may be the one that is in error. */
+    bool any = false, all = true;
+    for (size_t i = 0; i < REPORTER_COUNT; i++) {
+        any |= health->reporters[i].known;
+        all &= health->reporters[i].known || !health->reporters[i].failed;
+    }
+    struct symptom symptom = {.known = failed || (any && all)};
+    if (failed)
+        say(&symptom, "its health reporter %s is in the error state", failed);
+    return symptom;
+}
+
+struct symptom symptom_firmware_mismatch(const struct groups *groups, uint32_t set,
+                                         const char *firmware) {
+    struct symptom symptom = {.known = *firmware};
+    for (size_t i = 0; i < groups->count && !*symptom.evidence; i++) {
+        const char *due = groups->items[i].firmware;
+        if (set >> i & 1 && *due && strcmp(firmware, due) != 0)
+            say(&symptom, "it runs firmware %.64s; it should run %s", firmware, due);
     }
     return symptom;
 }
@@ -55,27 +117,35 @@ struct symptom symptom_pause_storm(struct pause_readings *readings,
     return symptom;
 }
 
-struct symptom symptom_pcie(const struct board *board, const struct symptom *before,
+static void describe_pcie_link(struct symptom *symptom, const struct pcie_link *link) {
+    struct pcie_rate current = link->current, best = link->best;
+    if (current.lanes < best.lanes)
+        say(symptom, "%g of %g lanes", current.lanes, best.lanes);
+    if (current.speed < best.speed)
+        say(symptom, "%s%g of %g GT/s", *symptom->evidence ? ", " : "", current.speed, best.speed);
+    if (*symptom->evidence && *link->ends[1].address)
+        say(symptom, " between %s and %s", link->ends[1].address, link->ends[0].address);
+}
+
+struct symptom symptom_pcie(const struct pcie_path *pcie, const struct symptom *before,
                             struct hold *hold, uint64_t now, uint64_t length) {
-    struct pcie_link link = board->pcie, best = board->best_pcie;
-    bool degraded = link.lanes < best.lanes || link.speed < best.speed;
-    /* Half a reading cannot show that the other half is mended. */
-    bool unread =
-        (isnan(link.lanes) && !isnan(best.lanes)) || (isnan(link.speed) && !isnan(best.speed));
-    struct symptom symptom = {.known = degraded ||
-                                       (!unread && !(isnan(best.lanes) && isnan(best.speed)))};
+    struct symptom symptom = {0};
+    bool any = false, unread = false;
+    for (size_t i = 0; i < pcie->count && !*symptom.evidence; i++) {
+        struct pcie_rate current = pcie->links[i].current, best = pcie->links[i].best;
+        describe_pcie_link(&symptom, &pcie->links[i]);
+        any |= !isnan(best.lanes) || !isnan(best.speed);
+        /* Half a reading cannot show that the other half is mended. */
+        unread |= (isnan(current.lanes) && !isnan(best.lanes)) ||
+                  (isnan(current.speed) && !isnan(best.speed));
+    }
+    bool degraded = *symptom.evidence;
+    symptom.known = degraded || (any && !unread);
     if (!symptom.known)
         return symptom;
     bool goes_on = !hold->samples || *before->evidence || !before->known;
     hold_observe(hold, degraded, now);
-    if (!degraded || !(goes_on || hold_lasted(hold, true, now, length, 0)))
-        return symptom;
-    if (link.lanes < best.lanes)
-        snprintf(symptom.evidence, sizeof symptom.evidence, "%g of %g lanes", link.lanes,
-                 best.lanes);
-    size_t used = strlen(symptom.evidence);
-    if (link.speed < best.speed)
-        snprintf(symptom.evidence + used, sizeof symptom.evidence - used, "%s%g of %g GT/s",
-                 used ? ", " : "", link.speed, best.speed);
+    if (!goes_on && !hold_lasted(hold, true, now, length, 0))
+        *symptom.evidence = '\0';
     return symptom;
 }

@@ -6,6 +6,7 @@
 #include "common/hold.h"
 #include "plugins/hca/board.h"
 #include "plugins/hca/ethernet.h"
+#include "plugins/hca/gids.h"
 #include "plugins/hca/link.h"
 
 /* All zero is unknown. */
@@ -20,6 +21,14 @@ struct plugin_value symptom_value(const struct symptom *symptom);
 /* `counters` is by enum mad_counter. */
 struct symptom symptom_down(const struct link *link, const struct plugin_value *counters);
 
+struct symptom symptom_not_active(const struct link *link);
+struct symptom symptom_bond(const struct bond *bond);
+struct symptom symptom_roce_address(struct roce_address address, const char *netdev);
+struct symptom symptom_firmware_fault(const struct health *health);
+/* Of a port in the groups of `set`, of which one at least names a version. */
+struct symptom symptom_firmware_mismatch(const struct groups *groups, uint32_t set,
+                                         const char *firmware);
+
 /* All zero has seen none. */
 struct pause_readings {
     struct plugin_value last[PAUSE_COUNT];
@@ -32,7 +41,7 @@ struct symptom symptom_pause_storm(struct pause_readings *readings,
 
 /* The daemon sees each slow sample again with every full one, and so cannot tell how long this
  * lasts. `before` is the result for the last slow sample. */
-struct symptom symptom_pcie(const struct board *board, const struct symptom *before,
+struct symptom symptom_pcie(const struct pcie_path *pcie, const struct symptom *before,
                             struct hold *hold, uint64_t now, uint64_t length);
 
 #endif

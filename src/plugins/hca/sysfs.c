@@ -210,3 +210,10 @@ bool sysfs_is_live(const char *path, const char *name) {
     return sysfs_read(kernels, sizeof kernels, "/sys/class/infiniband/%s/node_guid", name) == 0 &&
            sysfs_read(ours, sizeof ours, "%s/node_guid", path) == 0 && strcmp(ours, kernels) == 0;
 }
+
+bool sysfs_function_is_live(const char *path, const char *address) {
+    char own[PATH_MAX];
+    struct stat ours, kernels;
+    snprintf(own, sizeof own, "/sys/bus/pci/devices/%s", address);
+    return stat(path, &ours) == 0 && stat(own, &kernels) == 0 && ours.st_ino == kernels.st_ino;
+}

@@ -53,5 +53,7 @@ void sysfs_link_name(char *text, size_t size, const char *folder, const char *na
 
 /* Whether a device under --path.sysfs is the running kernel's device of that name. */
 bool sysfs_is_live(const char *path, const char *name);
+/* Whether a PCI function under --path.sysfs is the running kernel's, and not a copy. */
+bool sysfs_function_is_live(const char *path, const char *address);
 
 #endif

@@ -11,14 +11,50 @@
 
 /* Data is counted in words of four bytes at every link width, but in bytes by drivers. */
 static const struct {
-    const char *standard, *extended, *driver;
+    const char *standard, *extended;
     uint8_t multiplier;
 } places[TRAFFIC_COLUMNS] = {
-    {"port_xmit_data", "port_xmit_data_64", "tx_bytes", 4},
-    {"port_rcv_data", "port_rcv_data_64", "rx_bytes", 4},
-    {"port_xmit_packets", "port_xmit_packets_64", "tx_pkts", 1},
-    {"port_rcv_packets", "port_rcv_packets_64", "rx_pkts", 1},
+    {"port_xmit_data", "port_xmit_data_64", 4},
+    {"port_rcv_data", "port_rcv_data_64", 4},
+    {"port_xmit_packets", "port_xmit_packets_64", 1},
+    {"port_rcv_packets", "port_rcv_packets_64", 1},
 };
+
+/* Drivers that count their traffic in hw_counters. The first row is hidden among the events. */
+static const char *const spellings[][TRAFFIC_COLUMNS][TRAFFIC_TERMS] = {
+    /* bnxt_re, efa, and mana's bytes */
+    {{"tx_bytes"}, {"rx_bytes"}, {"tx_pkts"}, {"rx_pkts"}},
+    /* mana */
+    {{NULL}, {NULL}, {"tx_packets"}, {"rx_packets"}},
+    /* erdma, in the kernel and from its vendor */
+    {{"tx_bytes_cnt"}, {"rx_bytes_cnt"}, {"tx_packets_cnt"}, {"rx_packets_cnt"}},
+    {{"hw_tx_bytes_cnt"}, {"hw_rx_bytes_cnt"}, {"hw_tx_packets_cnt"}, {"hw_rx_packets_cnt"}},
+    /* hns */
+    {{NULL}, {NULL}, {"tx_pkt"}, {"rx_pkt"}},
+    /* rxe */
+    {{"sent_bytes"}, {"rcvd_bytes"}, {"sent_pkts"}, {"rcvd_pkts"}},
+    /* ionic */
+    {{"tx_rdma_ucast_bytes", "tx_rdma_mcast_bytes"},
+     {"rx_rdma_ucast_bytes", "rx_rdma_mcast_bytes"},
+     {"tx_rdma_ucast_pkts", "tx_rdma_mcast_pkts"},
+     {"rx_rdma_ucast_pkts", "rx_rdma_mcast_pkts"}},
+    /* irdma */
+    {{"ip4OutOctets", "ip6OutOctets"},
+     {"ip4InOctets", "ip6InOctets"},
+     {"ip4OutPkts", "ip6OutPkts"},
+     {"ip4InPkts", "ip6InPkts"}},
+};
+
+static void find_terms(struct counter_file *terms, const struct folder *folder, size_t column) {
+    for (size_t row = 0; row < PLUGIN_COUNT(spellings) && !terms[0].file.folder; row++) {
+        const char *const *names = spellings[row][column];
+        if (!names[0] || !folder_has(folder, names[0]))
+            continue;
+        for (size_t i = 0; i < TRAFFIC_TERMS && names[i]; i++)
+            terms[i] = counter_file_find(folder, names[i],
+                                         (struct plugin_format){.source = ORIGIN_DRIVER_FILE});
+    }
+}
 
 void traffic_init(struct traffic *traffic, struct counter_folders folders, uint64_t interval) {
     bool wide = folder_has(folders.standard, "unicast_rcv_packets");
@@ -26,12 +62,11 @@ void traffic_init(struct traffic *traffic, struct counter_folders folders, uint6
         uint8_t multiplier = places[i].multiplier;
         traffic->files[i][!wide] = counter_file_find(
             folders.standard, places[i].standard,
-            (struct plugin_format){wide ? 0 : 32, multiplier, SOURCE_COUNTERS, false});
+            (struct plugin_format){wide ? 0 : 32, multiplier, ORIGIN_COUNTERS, false});
         traffic->files[i][wide] =
             counter_file_find(folders.extended, places[i].extended,
-                              (struct plugin_format){0, multiplier, SOURCE_COUNTERS_EXT, false});
-        traffic->files[i][2] = counter_file_find(
-            folders.driver, places[i].driver, (struct plugin_format){.source = SOURCE_DRIVER_FILE});
+                              (struct plugin_format){0, multiplier, ORIGIN_COUNTERS_EXT, false});
+        find_terms(traffic->terms[i], folders.driver, i);
     }
     if (interval) {
         traffic->depth = QUEUED_TIME / interval + 4;
@@ -40,9 +75,12 @@ void traffic_init(struct traffic *traffic, struct counter_folders folders, uint6
 }
 
 void traffic_free(struct traffic *traffic) {
-    for (size_t i = 0; i < TRAFFIC_COLUMNS; i++)
+    for (size_t i = 0; i < TRAFFIC_COLUMNS; i++) {
         for (size_t place = 0; place < TRAFFIC_PLACES; place++)
             file_close(&traffic->files[i][place].file);
+        for (size_t term = 0; term < TRAFFIC_TERMS; term++)
+            file_close(&traffic->terms[i][term].file);
+    }
     free(traffic->queue);
 }
 
@@ -55,7 +93,17 @@ bool traffic_is_standard_file(const char *name) {
 
 const char *traffic_stand_in(const struct traffic *traffic, size_t column) {
     const struct counter_file *files = traffic->files[column];
-    return files[0].file.folder || files[1].file.folder ? NULL : places[column].driver;
+    return files[0].file.folder || files[1].file.folder ? NULL : spellings[0][column][0];
+}
+
+/* A sum that lacks a term would look like a reset, so it is absent. */
+static struct plugin_value read_sum(struct counter_file *terms, struct attempt *attempt) {
+    struct plugin_value sum = counter_file_read(&terms[0], attempt);
+    for (size_t i = 1; i < TRAFFIC_TERMS && sum.kind && terms[i].file.folder; i++) {
+        struct plugin_value term = counter_file_read(&terms[i], attempt);
+        sum = term.kind ? plugin_reading(sum.count + term.count, sum.format) : term;
+    }
+    return sum;
 }
 
 void traffic_read_files(struct traffic *traffic, struct plugin_value *values,
@@ -64,6 +112,8 @@ void traffic_read_files(struct traffic *traffic, struct plugin_value *values,
         values[i] = (struct plugin_value){0};
         for (size_t place = 0; place < TRAFFIC_PLACES && !values[i].kind; place++)
             values[i] = counter_file_read(&traffic->files[i][place], attempt);
+        if (!values[i].kind)
+            values[i] = read_sum(traffic->terms[i], attempt);
     }
 }
 

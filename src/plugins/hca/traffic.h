@@ -18,10 +18,11 @@ struct traffic_sample {
     struct plugin_value values[TRAFFIC_COLUMNS];
 };
 
-enum { TRAFFIC_PLACES = 3 };
+enum { TRAFFIC_PLACES = 2, TRAFFIC_TERMS = 2 };
 
 struct traffic {
     struct counter_file files[TRAFFIC_COLUMNS][TRAFFIC_PLACES]; /* the best first */
+    struct counter_file terms[TRAFFIC_COLUMNS][TRAFFIC_TERMS];  /* or else the sum of these */
     struct attempt attempt;
 
     /* One thread pushes and one pops. A slot is written before `pushed` is released and is not

@@ -1,0 +1,66 @@
+/* What a port is: the facts that hardly ever change. */
+#include "plugins/hca/identity.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "plugins/hca/rdma.h"
+#include "plugins/hca/sysfs.h"
+
+enum { FULL_MEMBER = 0x8000, NODE_TYPE_RNIC = 4 };
+
+struct netdev_search {
+    char folder[PATH_MAX];
+    unsigned port;
+    char *netdev;
+};
+
+/* Of an interface and its partitions' (ib0, ib0.8001), the parent has the shortest name. */
+static void consider_netdev(const char *name, uint64_t inode, void *data) {
+    (void)inode;
+    const struct netdev_search *search = data;
+    char text[16];
+    uint64_t index = 0;
+    sysfs_read(text, sizeof text, "%s/%s/dev_port", search->folder, name);
+    if (parse_count(text, &index) && index + 1 == search->port &&
+        (!*search->netdev || strlen(name) < strlen(search->netdev)))
+        snprintf(search->netdev, IF_NAMESIZE, "%s", name);
+}
+
+static void find_netdev(struct port_identity *identity, const struct access *access,
+                        const char *path, unsigned number) {
+    sysfs_read(identity->netdev, sizeof identity->netdev, "%s/gid_attrs/ndevs/0", path);
+    if (*identity->netdev)
+        return;
+    /* A representor has no GIDs, and every one's dev_port is 0. */
+    if (access->indexed && access->has_many_ports && access->quirks.own_rate &&
+        port_is(identity, "Ethernet") &&
+        rdma_read_netdev(access->index, number, identity->netdev) == 0)
+        return;
+    struct netdev_search search = {.port = number, .netdev = identity->netdev};
+    snprintf(search.folder, sizeof search.folder, "%s/device/net", access->path);
+    sysfs_list(search.folder, consider_netdev, &search);
+}
+
+void identity_read(struct port_identity *identity, const struct access *access, const char *path,
+                   unsigned number) {
+    const char *sysfs = access->settings->host->sysfs;
+    char text[64];
+    *identity = (struct port_identity){0};
+    sysfs_read(identity->link_layer, sizeof identity->link_layer, "%s/link_layer", path);
+    sysfs_read(text, sizeof text, "%s/gids/0", path);
+    identity->guid = parse_guid(text);
+    find_netdev(identity, access, path, number);
+    if (!port_is(identity, "Ethernet")) {
+        sysfs_read(text, sizeof text, "%s/pkeys/0", path);
+        unsigned long key = strtoul(text, NULL, 16);
+        identity->limited_member = key && !(key & FULL_MEMBER);
+        return;
+    }
+    sysfs_read(text, sizeof text, "%s/node_type", access->path);
+    identity->is_iwarp = parse_leading_number(text) == NODE_TYPE_RNIC;
+    identity->is_bond = *identity->netdev && netdev_is_bond(sysfs, identity->netdev);
+    if (*identity->netdev && access->has_many_ports)
+        identity->role = netdev_role(sysfs, identity->netdev);
+}

@@ -1,0 +1,56 @@
+/* What is read of each device, how often, and into which tables. */
+#include "plugins/hca/sources.h"
+
+#include "plugins/hca/report.h"
+
+static void read_traffic(struct device *device, const struct sample *sample) {
+    for (size_t i = 0; i < device->port_count; i++) {
+        struct port *port = &device->ports[i].port;
+        if (!port->is_representor)
+            traffic_push(&port->traffic, port->mads, sample->access.settings->host);
+    }
+}
+
+static void read_board(struct device *device, const struct sample *sample) {
+    board_read(&device->board, &sample->access, sample->began);
+}
+
+static void prepare_links(struct device *device) {
+    for (size_t i = 0; i < device->port_count; i++)
+        wire_prepare(&device->ports[i].wire, &device->ports[i].port);
+}
+
+static void read_links(struct device *device, const struct sample *sample) {
+    for (size_t i = 0; i < device->port_count; i++)
+        wire_read(&device->ports[i].wire, &sample->access, sample->began);
+}
+
+static void read_owners(struct device *device, const struct sample *sample) {
+    owners_read(&device->owners, &sample->access, sample->began);
+}
+
+const struct source sources[SOURCE_COUNT] = {
+    [SOURCE_PORTS] = {PACE_INTERVAL, NULL, device_read_ports, report_ports, TABLE_PORT,
+                      TABLE_COMPAT},
+    [SOURCE_TRAFFIC] = {PACE_TRAFFIC, NULL, read_traffic, report_queued_traffic, TABLE_TRAFFIC,
+                        TABLE_TRAFFIC},
+    [SOURCE_BOARD] = {PACE_SLOW, NULL, read_board, report_board, TABLE_DEVICE, TABLE_COMPAT_INFO},
+    [SOURCE_LINKS] = {PACE_SLOW, prepare_links, read_links, report_links, TABLE_FEC,
+                      TABLE_ETHERNET},
+    [SOURCE_OWNERS] = {PACE_SLOW, NULL, read_owners, report_owners, TABLE_QUEUE_PAIRS,
+                       TABLE_QUEUE_PAIRS},
+};
+
+static void run(void *data) {
+    struct sample *sample = data;
+    const struct plugin_host *host = sample->access.settings->host;
+    sample->began = host->now();
+    sources[sample - sample->device->samples].read(sample->device, sample);
+    sample->ended = host->now();
+}
+
+void sources_attach(struct device *device) {
+    for (struct sample *sample = device->samples; sample < device->samples + SOURCE_COUNT; sample++)
+        *sample = (struct sample){
+            .task = {.run = run, .data = sample}, .device = device, .access = device->access};
+}
