@@ -57,4 +57,4 @@ spec:
             - {name: state, mountPath: /state}
       volumes:
         - {name: sys, hostPath: {path: /sys}}
-        - {name: state, emptyDir: {}}
+        - {name: state, emptyDir: {}} # outlasts a reboot, but not the pod

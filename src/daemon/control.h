@@ -7,6 +7,7 @@
 
 enum control_type {
     CONTROL_COLLECTOR, /* to the server: a collector has started; its socket is attached */
+    CONTROL_SNMP_FILE, /* to the server, on SIGHUP: --snmp.config.file is attached */
     CONTROL_SERVING,   /* to the supervisor: start the collectors */
     CONTROL_ALIVE,     /* to the supervisor, for the service manager's watchdog */
     CONTROL_OVERDUE,   /* to the supervisor: this collector has hung */

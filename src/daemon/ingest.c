@@ -34,8 +34,7 @@ struct ingest {
     struct feed *feeds;
     size_t feed_count;
     struct pollfd *events;
-    void (*watcher)(void *context);
-    void *watcher_context;
+    const struct snmp *snmp; /* NULL for --once */
 
     struct acks acks;
     struct judging judging;
@@ -139,9 +138,8 @@ struct journal *ingest_remember(struct ingest *ingest, const struct state_direct
     return ingest->journal;
 }
 
-void ingest_watch(struct ingest *ingest, void (*watcher)(void *context), void *context) {
-    ingest->watcher = watcher;
-    ingest->watcher_context = context;
+void ingest_set_snmp(struct ingest *ingest, const struct snmp *snmp) {
+    ingest->snmp = snmp;
 }
 
 const struct stores *ingest_stores(const struct ingest *ingest) {
@@ -197,12 +195,15 @@ static bool serve_feed(struct ingest *ingest, size_t index) {
 }
 
 /* Fails if the supervisor has gone. */
-static bool accept_collector(struct ingest *ingest) {
+static bool take_control(struct ingest *ingest) {
     struct control message;
-    int socket = -1;
-    if (!control_receive(ingest->control, &message, &socket))
+    int attached = -1;
+    if (!control_receive(ingest->control, &message, &attached))
         return false;
-    feed_connect(&ingest->feeds[message.collector], socket, message.pid, clock_now());
+    if (message.type == CONTROL_SNMP_FILE)
+        snmp_reload(ingest->snmp, attached);
+    else
+        feed_connect(&ingest->feeds[message.collector], attached, message.pid, clock_now());
     return true;
 }
 
@@ -211,8 +212,8 @@ static void refresh(struct ingest *ingest, uint64_t now) {
     commands_expire(&ingest->commands);
     introspect(&ingest->stores, ingest->feeds, ingest->started);
     ingest->has_news = false;
-    if (ingest->watcher)
-        ingest->watcher(ingest->watcher_context);
+    if (ingest->snmp)
+        snmp_refreshed(ingest->snmp);
     if (!ingest->said_short && ingest->retention->short_of_budget) {
         ingest->said_short = true;
         log_warn("some rows keep less than --history.duration; raise --history.max-megabytes. "
@@ -234,7 +235,7 @@ static bool take_rounds(struct ingest *ingest) {
         for (size_t i = 0; i < ingest->feed_count; i++)
             changed |= serve_feed(ingest, i);
         if (ingest->events[POLL_SIGNAL].revents ||
-            (ingest->events[POLL_CONTROL].revents && !accept_collector(ingest)))
+            (ingest->events[POLL_CONTROL].revents && !take_control(ingest)))
             return false;
 
         uint64_t now = clock_now();

@@ -6,6 +6,7 @@
 #include "daemon/command_socket.h"
 #include "daemon/config.h"
 #include "daemon/state_directory.h"
+#include "snmp/loader.h"
 
 struct ingest;
 
@@ -20,8 +21,8 @@ struct command_socket *ingest_command_socket(struct ingest *ingest);
  * keeps them there from now on. Returns the journal, which is closed when the ingest is freed. */
 struct journal *ingest_remember(struct ingest *ingest, const struct state_directory *directory);
 
-/* Has ingest_run() call `watcher` whenever it has refreshed the exporter's own tables. */
-void ingest_watch(struct ingest *ingest, void (*watcher)(void *context), void *context);
+/* Has ingest_run() tell it of each refresh of the exporter's own tables, and of a new file. */
+void ingest_set_snmp(struct ingest *ingest, const struct snmp *snmp);
 
 const struct stores *ingest_stores(const struct ingest *ingest);
 

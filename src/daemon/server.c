@@ -73,7 +73,7 @@ static int serve(const struct config *config, struct ingest *ingest,
         http_stop(http);
         return EXIT_USAGE;
     }
-    ingest_watch(ingest, snmp_refreshed, &snmp);
+    ingest_set_snmp(ingest, &snmp);
     char *address = listener_name(listener);
     log_info("version %s is serving on %s", PACKAGE_VERSION, address);
     free(address);

@@ -2,6 +2,7 @@
  * and reads nothing that came from a device, a job or the network. */
 #include "daemon/supervisor.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -124,9 +125,24 @@ static void reap(struct supervisor *supervisor) {
     }
 }
 
+/* It holds secrets, so the server's user may be unable to open it. */
+static void send_snmp_file(const struct supervisor *supervisor) {
+    const char *path = flags_text(supervisor->config->flags, "snmp.config.file", 0);
+    if (!path || !*path || supervisor->control < 0)
+        return;
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (file < 0) {
+        log_error("--snmp.config.file=%s: %m", path);
+        return;
+    }
+    control_send(supervisor->control, (struct control){.type = CONTROL_SNMP_FILE}, file);
+    close(file);
+}
+
 /* The server reads --web.config.file again by itself. */
 static void pass_on_hangup(const struct supervisor *supervisor) {
-    log_info("SIGHUP: the collectors read their files again");
+    log_info("SIGHUP: reading the files again");
+    send_snmp_file(supervisor);
     for (const struct child *child = supervisor->children; child < supervisor->server; child++)
         if (child->pid > 0)
             kill(child->pid, SIGHUP);

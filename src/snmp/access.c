@@ -142,8 +142,7 @@ static const char *check_line(struct line *line, void *grants) {
     return directive->check ? directive->check(arguments) : NULL;
 }
 
-static bool read_text(const char *path, char *text) {
-    FILE *file = fopen(path, "re");
+static bool read_text(const char *path, FILE *file, char *text) {
     size_t size = file ? fread(text, 1, MAX_FILE_SIZE + 1, file) : 0;
     const char *fault = !file || ferror(file)  ? strerror(errno)
                         : size > MAX_FILE_SIZE ? "it is larger than 64 KiB"
@@ -156,10 +155,10 @@ static bool read_text(const char *path, char *text) {
     return !fault;
 }
 
-char *access_read(const char *path) {
+char *access_read(const char *path, FILE *file) {
     char *text = memory_new(MAX_FILE_SIZE + 2, 1);
     bool grants = false;
-    if (read_text(path, text) && visit_lines(path, text, check_line, &grants)) {
+    if (read_text(path, file, text) && visit_lines(path, text, check_line, &grants)) {
         if (!grants)
             log_warn("%s has no rocommunity, rouser or access line, so nobody is answered", path);
         return text;

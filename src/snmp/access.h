@@ -4,11 +4,13 @@
 #define SNMP_ACCESS_H
 
 #include <stdbool.h>
+#include <stdio.h>
 
 /* Each logs one line if it fails. */
 
-/* Reads the file and checks its directives. The caller frees the text. NULL if it fails. */
-char *access_read(const char *path);
+/* Reads and closes the file, which is NULL if it could not be opened, and checks its directives.
+ * The caller frees the text. NULL if it fails. */
+char *access_read(const char *path, FILE *file);
 
 /* Hands the lines to net-snmp, which is initialized, and wipes them. */
 bool access_apply(const char *path, char *text);

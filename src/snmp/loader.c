@@ -108,8 +108,12 @@ bool snmp_start(const struct snmp *snmp, const struct stores *stores) {
     return !snmp->module || snmp->module->start(stores);
 }
 
-void snmp_refreshed(void *context) {
-    const struct snmp *snmp = context;
+void snmp_reload(const struct snmp *snmp, int file) {
+    if (snmp->module)
+        snmp->module->reload(file);
+}
+
+void snmp_refreshed(const struct snmp *snmp) {
     if (snmp->module)
         snmp->module->refreshed();
 }

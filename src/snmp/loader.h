@@ -17,8 +17,9 @@ bool snmp_load(struct snmp *snmp, const struct flags *flags, int state_folder);
 /* Call without privileges. */
 bool snmp_start(const struct snmp *snmp, const struct stores *stores);
 
-/* For ingest_watch(); the context is a started `struct snmp`. */
-void snmp_refreshed(void *context);
+/* These two are as the module's, and do nothing while SNMP is off. */
+void snmp_refreshed(const struct snmp *snmp);
+void snmp_reload(const struct snmp *snmp, int file);
 
 void snmp_stop(const struct snmp *snmp);
 

@@ -19,6 +19,7 @@ static struct {
     pthread_t thread;
     int wake;
     _Atomic bool stopping;
+    _Atomic int new_file; /* to be read again, or -1 */
     struct store *own;
     struct directory *announced; /* the main thread's: the raised rows at the last wake-up */
 
@@ -28,7 +29,7 @@ static struct {
     struct lookup *lookup; /* NULL once stopped */
     struct notifier *notifier;
     struct layout own_layout;
-} module = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} module = {.new_file = -1, .lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* Fails, without the lock, once the module has stopped. */
 static bool enter(void) {
@@ -96,9 +97,14 @@ static uint64_t notify(void) {
 
 static void *serve(void *unused) {
     module.role->begin();
-    while (!module.stopping)
-        if (library_wait(module.wake, module.role->tend() ? notify() : PLUGIN_FOREVER))
-            note_conditions();
+    while (!module.stopping) {
+        if (!library_wait(module.wake, module.role->tend() ? notify() : PLUGIN_FOREVER))
+            continue;
+        note_conditions();
+        int file = atomic_exchange(&module.new_file, -1);
+        if (file >= 0)
+            module.role->reload(module.settings, file);
+    }
     return unused;
 }
 
@@ -158,6 +164,13 @@ static void module_refreshed(void) {
     module.announced = raised;
 }
 
+static void module_reload(int file) {
+    int superseded = atomic_exchange(&module.new_file, file);
+    if (superseded >= 0)
+        close(superseded);
+    eventfd_write(module.wake, 1);
+}
+
 /* So that libcrypto's own exit handler does not free what a thread left behind may still use. */
 static void exit_at_once(int status, void *unused) {
     (void)unused;
@@ -177,5 +190,5 @@ static void module_stop(void) {
     release_stores();
 }
 
-const struct snmp_module hca_exporter_snmp = {PACKAGE_VERSION, module_open, module_start,
-                                              module_refreshed, module_stop};
+const struct snmp_module hca_exporter_snmp = {PACKAGE_VERSION,  module_open,   module_start,
+                                              module_refreshed, module_reload, module_stop};

@@ -29,6 +29,8 @@ struct snmp_module {
     bool (*start)(const struct stores *stores);
     /* After the exporter's own tables were refreshed. It never waits. */
     void (*refreshed)(void);
+    /* Takes over the open --snmp.config.file, to be read again. It never waits either. */
+    void (*reload)(int file);
     /* Quick, even if the master is frozen. The stores are not used afterwards. */
     void (*stop)(void);
 };

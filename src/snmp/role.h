@@ -15,6 +15,8 @@ struct role {
     bool (*tend)(void);
     /* Takes the variables, and calls `settle` once, now or later. */
     void (*notify)(netsnmp_variable_list *variables, void (*settle)(bool delivered));
+    /* Takes over the open file. Only a role that has one needs this. */
+    void (*reload)(const struct snmp_settings *settings, int file);
 };
 
 extern const struct role ROLE_SUBAGENT, ROLE_STANDALONE;

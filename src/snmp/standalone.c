@@ -26,7 +26,7 @@ static bool open_socket(const char *address) {
 }
 
 static bool standalone_open(const struct snmp_settings *settings) {
-    agent.access = access_read(settings->config_file);
+    agent.access = access_read(settings->config_file, fopen(settings->config_file, "re"));
     return agent.access && library_prepare(false) && open_socket(settings->address);
 }
 
@@ -64,5 +64,20 @@ static void standalone_notify(netsnmp_variable_list *variables, void (*settle)(b
     settle(true);
 }
 
-const struct role ROLE_STANDALONE = {standalone_open, standalone_start, standalone_begin,
-                                     standalone_tend, standalone_notify};
+/* A file that fails the checks changes nothing. Past them, the lines from before are dropped first,
+ * so a line that net-snmp refuses can leave out access but never keep any. */
+static void standalone_reload(const struct snmp_settings *settings, int file) {
+    char *text = access_read(settings->config_file, fdopen(file, "r"));
+    if (!text)
+        return;
+    /* net-snmp keeps each line that it was given, and update_config() would apply it again. That
+     * reads no file here, but puts back the views which the new lines build on. */
+    netsnmp_config_process_memories();
+    update_config();
+    if (access_apply(settings->config_file, text))
+        log_info("%s has been read again", settings->config_file);
+    free(text);
+}
+
+const struct role ROLE_STANDALONE = {standalone_open, standalone_start,  standalone_begin,
+                                     standalone_tend, standalone_notify, standalone_reload};

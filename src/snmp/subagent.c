@@ -148,4 +148,4 @@ static void subagent_notify(netsnmp_variable_list *variables, void (*settle)(boo
 }
 
 const struct role ROLE_SUBAGENT = {subagent_open, subagent_start, subagent_begin, subagent_tend,
-                                   subagent_notify};
+                                   .notify = subagent_notify};

@@ -5,7 +5,6 @@
 
 The guest has no network card. Programs keep their paths, and its shell is on a serial line.
 """
-import fcntl
 import functools
 import lzma
 import os
@@ -64,9 +63,7 @@ def kernel():
     needs = checked("apt-cache", "depends", "linux-image-amd64")
     package = re.search(r"linux-image-\d\S+", needs)[0]
     folder = harness.CACHE / package
-    harness.CACHE.mkdir(parents=True, exist_ok=True)
-    with open(harness.CACHE / "kernel.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with harness.lock(harness.CACHE / "kernel"):
         if not folder.exists():
             with tempfile.TemporaryDirectory(dir=harness.CACHE) as draft:
                 checked("apt-get", "download", package, cwd=draft)

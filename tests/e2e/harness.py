@@ -1,5 +1,6 @@
 """Starts the real programs for a test, and reads what they serve."""
 import contextlib
+import fcntl
 import os
 import random
 import re
@@ -46,6 +47,15 @@ def run(*command, timeout=60, **options):
                             timeout=timeout, **options)
     assert not SANITIZER_REPORT.search(result.stderr), result.stderr
     return result
+
+
+@contextlib.contextmanager
+def lock(path):
+    """For what several workers may want to build at once."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with open(f"{path}.lock", "w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
 
 
 def write(path, text):

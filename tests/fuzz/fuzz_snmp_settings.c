@@ -12,7 +12,7 @@ static void read_as_file(const uint8_t *data, size_t size) {
         abort();
     char path[64];
     snprintf(path, sizeof path, "/proc/self/fd/%d", file);
-    free(access_read(path));
+    free(access_read(path, fopen(path, "re")));
     close(file);
 }
 
