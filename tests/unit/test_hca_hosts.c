@@ -340,12 +340,12 @@ TEST(ports_and_counters_past_their_limits_are_counted_and_logged_once) {
         adapter_set(&rails[0], path, "0");
     }
     START(NULL);
-    rig_tick(30);
     assert_int_equal(server_value(TABLE_DEVICE, "mlx5_0", DEVICE_FIRST_LEFT_OUT + LIMIT_PORTS), 1);
     assert_int_equal(server_value(TABLE_DEVICE, "mlx5_0", DEVICE_FIRST_LEFT_OUT + LIMIT_COUNTERS),
                      3);
     assert_int_equal(server_value(TABLE_DEVICE, "mlx5_1", DEVICE_FIRST_LEFT_OUT + LIMIT_PORTS),
                      ABSENT);
+    rig_tick(30);
     assert_int_equal(rig.log_lines, 2);
 }
 

@@ -78,13 +78,16 @@ TEST(a_bond_that_holds_while_its_members_bounce_does_not_flap) {
 
 TEST(a_capped_rate_gives_way_to_the_interfaces_and_alone_is_not_judged) {
     set_driver("bnxt_en");
-    START("--collector.hca.expect=count=1,rate=400", NULL);
+    START("--collector.hca.expect=count=1,rate=400", "--compat.node-exporter", NULL);
     assert_int_equal(after(10, PORT_RATE_DEGRADED), ABSENT);
     assert_int_equal(server_verdict(NULL), VERDICT_OK);
     rig_write("class/net/eth0/speed", "400000");
     assert_int_equal(after(1, PORT_LINK_RATE), 50000000000);
     assert_null(server_text(TABLE_PORT, PORT, PORT_SPEED));
+    assert_int_equal(server_value(TABLE_COMPAT, PORT, COMPAT_RATE), 12500000000);
     rig_write("class/net/eth0/speed", "100000");
+    assert_int_equal(after(10, PORT_RATE_DEGRADED), 1);
+    rig_write("class/net/eth0/speed", "");
     assert_int_equal(after(10, PORT_RATE_DEGRADED), 1);
 }
 
@@ -196,6 +199,13 @@ TEST(a_port_that_is_down_speaks_only_v1_or_is_of_an_unknown_kind_needs_none) {
     assert_int_equal(after(2 * MINUTE, PORT_NO_ROCE_ADDRESS), ABSENT);
 }
 
+TEST(nor_does_the_standby_member_of_a_bond) {
+    set_gid(0, LINK_LOCAL, "RoCE v2");
+    rig_write("class/net/eth0/bonding_slave/mii_status", "up");
+    START(NULL);
+    assert_int_equal(after(2 * MINUTE, PORT_NO_ROCE_ADDRESS), ABSENT);
+}
+
 #define ON_A_NODE(test) cmocka_unit_test_setup_teardown(test, roce_port, rig_teardown)
 
 int main(void) {
@@ -212,6 +222,7 @@ int main(void) {
         ON_A_NODE(members_that_differ_are_mixed_and_one_that_refuses_is_unknown),
         ON_A_NODE(an_active_port_with_link_local_addresses_alone_has_no_roce_address),
         ON_A_NODE(a_port_that_is_down_speaks_only_v1_or_is_of_an_unknown_kind_needs_none),
+        ON_A_NODE(nor_does_the_standby_member_of_a_bond),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -42,7 +42,7 @@ void compat_port_read(struct compat_port *compat, const struct link *link,
     }
     values[COMPAT_STATE] = plugin_number(link->state);
     values[COMPAT_PHYSICAL_STATE] = plugin_number(link->physical_state);
-    values[COMPAT_RATE] = plugin_number(link->rate.gigabits * LINK_BYTES_PER_GIGABIT);
+    values[COMPAT_RATE] = plugin_number(link->drivers_gigabits * LINK_BYTES_PER_GIGABIT);
     struct plugin_value lifespan = counter_file_read(&compat->lifespan, attempt);
     uint64_t whole_seconds = lifespan.count / 1000;
     values[COMPAT_LIFESPAN] = lifespan.kind ? plugin_number((double)whole_seconds) : lifespan;

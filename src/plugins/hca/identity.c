@@ -60,7 +60,10 @@ void identity_read(struct port_identity *identity, const struct access *access, 
     }
     sysfs_read(text, sizeof text, "%s/node_type", access->path);
     identity->is_iwarp = parse_leading_number(text) == NODE_TYPE_RNIC;
-    identity->is_bond = *identity->netdev && netdev_is_bond(sysfs, identity->netdev);
-    if (*identity->netdev && access->has_many_ports)
+    if (!*identity->netdev)
+        return;
+    identity->is_bond = netdev_has(sysfs, identity->netdev, "bonding");
+    identity->is_member = netdev_has(sysfs, identity->netdev, "bonding_slave");
+    if (access->has_many_ports)
         identity->role = netdev_role(sysfs, identity->netdev);
 }

@@ -24,7 +24,7 @@ struct port_identity {
     char link_layer[16], netdev[IF_NAMESIZE];
     uint64_t guid;
     enum netdev_role role;
-    bool is_bond, is_iwarp;
+    bool is_bond, is_member, is_iwarp;
     bool limited_member; /* of the partition that management queries use */
 };
 

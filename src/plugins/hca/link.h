@@ -18,8 +18,9 @@ enum { LINK_POLLING = 2, LINK_DISABLED, LINK_PHYSICALLY_UP = 5 };
 struct link {
     double state, physical_state; /* the specification's numbers; NaN if unknown */
     struct rate rate;
-    bool nominal; /* the rate is its driver's constant or ceiling, so it is not judged */
-    uint32_t lid; /* 0 if it has none */
+    double drivers_gigabits; /* before its interface corrected that */
+    bool nominal;            /* the rate is its driver's constant or ceiling, so it is not judged */
+    uint32_t lid;            /* 0 if it has none */
 };
 
 struct peer {

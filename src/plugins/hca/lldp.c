@@ -19,15 +19,20 @@
 
 #define LIBRARY "liblldpctl.so.4"
 #define CALLS(X)                                                                                   \
-    X(new)                                                                                         \
-    X(release)                                                                                     \
-    X(log_callback)                                                                                \
-    X(get_interfaces)                                                                              \
-    X(get_port)                                                                                    \
-    X(atom_get) X(atom_get_str) X(atom_get_int) X(atom_iter) X(atom_iter_next) X(atom_iter_value)  \
-        X(atom_dec_ref)
-#define DECLARE(name) __typeof__(lldpctl_##name) *(name);
-#define RESOLVE(name) complete &= (lldpctl.name = dlsym(library, "lldpctl_" #name)) != NULL;
+    X(new);                                                                                        \
+    X(release);                                                                                    \
+    X(log_callback);                                                                               \
+    X(get_interfaces);                                                                             \
+    X(get_port);                                                                                   \
+    X(atom_get);                                                                                   \
+    X(atom_get_str);                                                                               \
+    X(atom_get_int);                                                                               \
+    X(atom_iter);                                                                                  \
+    X(atom_iter_next);                                                                             \
+    X(atom_iter_value);                                                                            \
+    X(atom_dec_ref)
+#define DECLARE(name) __typeof__(lldpctl_##name) *(name)
+#define RESOLVE(name) complete &= (lldpctl.name = dlsym(library, "lldpctl_" #name)) != NULL
 
 /* Debian's and Fedora's. */
 static const struct sockaddr_un sockets[] = {{AF_UNIX, "/run/lldpd.socket"},
@@ -35,7 +40,7 @@ static const struct sockaddr_un sockets[] = {{AF_UNIX, "/run/lldpd.socket"},
 
 /* The library is not thread-safe. The lock guards it and these. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct { CALLS(DECLARE) } lldpctl;
+static struct { CALLS(DECLARE); } lldpctl;
 static struct backoff asking;
 static bool loaded;
 
@@ -48,7 +53,7 @@ static bool load(void) {
     if (!library)
         return false;
     bool complete = true;
-    CALLS(RESOLVE)
+    CALLS(RESOLVE);
     if (complete)
         lldpctl.log_callback(ignore);
     return complete;

@@ -51,10 +51,10 @@ double netdev_gigabits(const char *sysfs, const char *name) {
     return megabits < 0 || megabits >= UINT32_MAX ? 0 : megabits / 1000;
 }
 
-bool netdev_is_bond(const char *sysfs, const char *name) {
+bool netdev_has(const char *sysfs, const char *name, const char *file) {
     char folder[PATH_MAX];
     snprintf(folder, sizeof folder, "%s/class/net/%s", sysfs, name);
-    return sysfs_exists(folder, "bonding");
+    return sysfs_exists(folder, file);
 }
 
 bool netdev_members(const char *sysfs, const char *name, struct members *members) {

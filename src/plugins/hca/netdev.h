@@ -24,8 +24,8 @@ enum netdev_link netdev_link(const char *sysfs, const char *name);
 double netdev_gigabits(const char *sysfs, const char *name);
 /* A file that holds a number, or NaN. */
 double netdev_number(const char *sysfs, const char *name, const char *file);
+bool netdev_has(const char *sysfs, const char *name, const char *file);
 
-bool netdev_is_bond(const char *sysfs, const char *name);
 /* A bond's members. Any other interface is its own only member, and gives false. */
 bool netdev_members(const char *sysfs, const char *name, struct members *members);
 enum netdev_link netdev_member_link(const char *sysfs, const char *member);

@@ -192,6 +192,7 @@ static void read_link(struct port *port, const struct access *access) {
         *link = (struct link){LINK_ACTIVE, LINK_PHYSICALLY_UP, .rate.gigabits = NAN};
     else
         ask_driver(port, access);
+    link->drivers_gigabits = link->rate.gigabits;
     if (gigabits > 0 && gigabits != link->rate.gigabits)
         link->rate = (struct rate){.gigabits = gigabits};
     link->nominal =

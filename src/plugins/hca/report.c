@@ -171,9 +171,8 @@ static void describe_rate(const struct inventory *inventory, const struct device
     row[PORT_GROUPS] = plugin_number(record->groups);
     if (link->state != LINK_ACTIVE || !(link->rate.gigabits > 0))
         return;
-    if (link->nominal)
-        row[PORT_RATE_DEGRADED] = plugin_not_applicable();
-    else if (!slot->port.reading.bond.down) /* which is bond_degraded, and not two faults */
+    /* A member that is down is bond_degraded, and not two faults. */
+    if (!link->nominal && !slot->port.reading.bond.down)
         row[PORT_GIGABITS] = plugin_number(link->rate.gigabits);
     row[PORT_LEAST_GIGABITS] = plugin_number(due.least > 0 ? due.least : NAN);
     row[PORT_MOST_GIGABITS] = plugin_number(due.most > 0 ? due.most : NAN);
@@ -232,7 +231,9 @@ static void describe_slow_symptoms(const struct device *device, const struct dev
         texts->address = symptom_roce_address(record->address, slot->port.identity.netdev);
         row[PORT_NO_ROCE_ADDRESS] = symptom_value(&texts->address);
     }
-    if (device->is_switch) /* its virtual functions have the addresses */
+    /* An uplink's virtual functions have the addresses, as a bond has for its standby member. */
+    if (device->is_switch || slot->port.identity.is_member ||
+        port_is(&slot->port.identity, "InfiniBand"))
         row[PORT_NO_ROCE_ADDRESS] = plugin_not_applicable();
 }
 
@@ -288,9 +289,7 @@ static void report_port(const struct inventory *inventory, const struct device *
 
 void report_ports(const struct inventory *inventory, struct device *device) {
     const struct settings *settings = inventory->settings;
-    size_t *left_out = device->left_out;
-    device->served_ports = left_out[LIMIT_MEMBERS] = 0;
-    left_out[LIMIT_COUNTERS] = device->driver.left_out;
+    device->served_ports = 0;
     for (size_t i = 0; i < device->port_count; i++) {
         struct device_port *slot = &device->ports[i];
         if (slot->port.is_representor) {
@@ -299,8 +298,6 @@ void report_ports(const struct inventory *inventory, struct device *device) {
         }
         report_port(inventory, device, slot);
         device->served_ports++;
-        left_out[LIMIT_COUNTERS] += slot->port.driver.left_out;
-        left_out[LIMIT_MEMBERS] += slot->port.reading.bond.members.left_out;
     }
     report_driver(
         settings->host,

@@ -11,6 +11,16 @@ static void read_traffic(struct device *device, const struct sample *sample) {
     }
 }
 
+static void count_left_out(struct device *device) {
+    size_t *left_out = device->left_out;
+    left_out[LIMIT_COUNTERS] = device->driver.left_out;
+    left_out[LIMIT_MEMBERS] = 0;
+    for (size_t i = 0; i < device->port_count; i++) {
+        left_out[LIMIT_COUNTERS] += device->ports[i].port.driver.left_out;
+        left_out[LIMIT_MEMBERS] += device->ports[i].port.reading.bond.members.left_out;
+    }
+}
+
 static void read_board(struct device *device, const struct sample *sample) {
     board_read(&device->board, &sample->access, sample->began);
 }
@@ -34,7 +44,8 @@ const struct source sources[SOURCE_COUNT] = {
                       TABLE_COMPAT},
     [SOURCE_TRAFFIC] = {PACE_TRAFFIC, NULL, read_traffic, report_queued_traffic, TABLE_TRAFFIC,
                         TABLE_TRAFFIC},
-    [SOURCE_BOARD] = {PACE_SLOW, NULL, read_board, report_board, TABLE_DEVICE, TABLE_COMPAT_INFO},
+    [SOURCE_BOARD] = {PACE_SLOW, count_left_out, read_board, report_board, TABLE_DEVICE,
+                      TABLE_COMPAT_INFO},
     [SOURCE_LINKS] = {PACE_SLOW, prepare_links, read_links, report_links, TABLE_FEC,
                       TABLE_ETHERNET},
     [SOURCE_OWNERS] = {PACE_SLOW, NULL, read_owners, report_owners, TABLE_QUEUE_PAIRS,

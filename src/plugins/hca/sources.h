@@ -13,7 +13,7 @@ enum pace {
 
 struct source {
     enum pace pace;
-    void (*prepare)(struct device *device); /* optional; on the collector's thread */
+    void (*prepare)(struct device *device); /* optional; takes what it needs of the ports */
     void (*read)(struct device *device, const struct sample *sample);
     void (*report)(const struct inventory *inventory, struct device *device);
     enum hca_table first_table, last_table;
