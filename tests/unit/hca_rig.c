@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "plugins/hca/pool.h"
+#include "common/runner.h"
 #include "unit/unit.h"
 
 struct rig rig;
@@ -30,9 +30,9 @@ __attribute__((format(printf, 2, 3))) static void log_line(enum plugin_level lev
 }
 
 /* However busy the machine is, a tick sees its reads end. */
-void __real_pool_wait(struct pool *pool, uint64_t longest);
-void __wrap_pool_wait(struct pool *pool, uint64_t longest) {
-    __real_pool_wait(pool, longest ? 60 * PLUGIN_SECOND : 0);
+void __real_runner_wait(struct runner *runner, uint64_t longest);
+void __wrap_runner_wait(struct runner *runner, uint64_t longest) {
+    __real_runner_wait(runner, longest ? 60 * PLUGIN_SECOND : 0);
 }
 
 void rig_write(const char *path, const char *text) {

@@ -40,8 +40,8 @@ static void visit(const char *name, uint64_t inode, void *data) {
     snprintf(bus->working[bus->count++], sizeof *bus->working, "%s", name);
 }
 
-static void look(void *data) {
-    struct bus *bus = data;
+static void look(struct task *task) {
+    struct bus *bus = (struct bus *)task;
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/bus/pci/devices", bus->settings->host->sysfs);
     bus->count = 0;
@@ -50,11 +50,11 @@ static void look(void *data) {
 
 void bus_start(struct bus *bus, const struct inventory *inventory, uint64_t now) {
     if (!bus->settings)
-        *bus = (struct bus){.task = {.run = look, .data = bus}, .settings = inventory->settings};
+        *bus = (struct bus){.task.run = look, .settings = inventory->settings};
     if (inventory->changed)
         bus->due = 0;
     bool booting = now < BOOTED && !inventory->any_gone;
-    if (!booting && now >= bus->due && pool_add(inventory->pool, &bus->task))
+    if (!booting && now >= bus->due && runner_add(inventory->runner, &bus->task))
         bus->due = now + SETTINGS_RARE_INTERVAL;
 }
 
@@ -83,7 +83,7 @@ void bus_end_unused(struct bus *bus, const struct inventory *inventory) {
             end_at(host, device->pci_address);
     }
     /* If the devices have changed since the look began, the next one decides. */
-    if (!pool_take(inventory->pool, &bus->task) || !bus->due)
+    if (!runner_take(inventory->runner, &bus->task) || !bus->due)
         return;
     for (size_t i = 0; i < bus->count; i++)
         if (!has_device(inventory, bus->working[i]))

@@ -15,11 +15,11 @@ struct bus {
     uint64_t due;
 };
 
-/* Has the bus looked at, if that is due. Call before waiting for the inventory's pool. */
+/* Has the bus looked at, if that is due. Call before waiting for the inventory's runner. */
 void bus_start(struct bus *bus, const struct inventory *inventory, uint64_t now);
 /* Call after the ports are reported, and before they are swept. */
 void bus_end_unused(struct bus *bus, const struct inventory *inventory);
-/* After the inventory's pool has stopped. */
+/* After the inventory's runner has stopped. */
 void bus_free(struct bus *bus);
 
 #endif

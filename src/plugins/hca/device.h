@@ -4,9 +4,9 @@
 #ifndef HCA_DEVICE_H
 #define HCA_DEVICE_H
 
+#include "common/runner.h"
 #include "plugins/hca/board.h"
 #include "plugins/hca/owners.h"
-#include "plugins/hca/pool.h"
 #include "plugins/hca/readings.h"
 #include "plugins/hca/symptoms.h"
 #include "plugins/hca/wire.h"
@@ -100,7 +100,7 @@ struct device {
 
 /* NULL if FOLDER/NAME is no folder. It calls no driver. sources_attach() is next. */
 struct device *device_new(const struct settings *settings, const char *folder, const char *name);
-/* None of its tasks may be in a pool. */
+/* None of its tasks may be in a runner. */
 void device_free(struct device *device);
 
 const struct device_port *device_find_port(const struct device *device, const char *key);

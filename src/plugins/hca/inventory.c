@@ -12,8 +12,8 @@
 void inventory_init(struct inventory *inventory, const struct settings *settings) {
     *inventory =
         (struct inventory){.settings = settings,
-                           .pool = pool_new(0),
-                           .fast_pool = pool_new(settings->traffic_interval),
+                           .runner = runner_new(0),
+                           .traffic_runner = runner_new(settings->traffic_interval),
                            .path = memory_format("%s/class/infiniband", settings->host->sysfs)};
 }
 
@@ -28,9 +28,9 @@ static void free_retired(struct inventory *inventory) {
         struct device *device = *link;
         bool idle = true;
         for (size_t i = 0; i < SOURCE_COUNT; i++)
-            idle &= pool_remove(sources[i].pace == PACE_TRAFFIC ? inventory->fast_pool
-                                                                : inventory->pool,
-                                &device->samples[i].task);
+            idle &= runner_remove(sources[i].pace == PACE_TRAFFIC ? inventory->traffic_runner
+                                                                  : inventory->runner,
+                                  &device->samples[i].task);
         if (idle) {
             *link = device->next;
             device_free(device);
@@ -185,7 +185,7 @@ bool inventory_update(struct inventory *inventory, uint64_t now) {
 }
 
 bool inventory_free(struct inventory *inventory) {
-    if (!pool_stop(inventory->pool) || !pool_stop(inventory->fast_pool))
+    if (!runner_stop(inventory->runner) || !runner_stop(inventory->traffic_runner))
         return false;
     for (size_t i = 0; i < inventory->entry_count; i++) {
         if (inventory->entries[i].device)
@@ -193,8 +193,8 @@ bool inventory_free(struct inventory *inventory) {
         free(inventory->entries[i].name);
     }
     free_retired(inventory);
-    pool_free(inventory->pool);
-    pool_free(inventory->fast_pool);
+    runner_free(inventory->runner);
+    runner_free(inventory->traffic_runner);
     free(inventory->entries);
     free(inventory->devices);
     free(inventory->path);

@@ -16,7 +16,7 @@ struct entry {
 
 struct inventory {
     const struct settings *settings;
-    struct pool *pool, *fast_pool;
+    struct runner *runner, *traffic_runner;
     char *path;
 
     struct device **devices; /* those that are wanted */

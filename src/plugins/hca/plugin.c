@@ -36,13 +36,13 @@ static void sweep_tables(const struct plugin_host *host, enum source_id id) {
 
 static enum task_state state_of(const struct inventory *inventory, const struct device *device,
                                 enum source_id id) {
-    return pool_state(inventory->pool, &device->samples[id].task);
+    return runner_state(inventory->runner, &device->samples[id].task);
 }
 
 /* Reports a source's sample, if it is done. */
 static bool deliver(const struct inventory *inventory, struct device *device, enum source_id id) {
     struct sample *sample = &device->samples[id];
-    if (!pool_take(inventory->pool, &sample->task))
+    if (!runner_take(inventory->runner, &sample->task))
         return false;
     sample->reported = sample->ended;
     if (id == SOURCE_PORTS)
@@ -78,7 +78,7 @@ static bool deliver_ports(struct collector *collector, struct device *device) {
     device->overdue = false;
     if (settings->traffic_interval && device->with_traffic) {
         device->with_traffic = false;
-        pool_add(collector->inventory.fast_pool, &device->samples[SOURCE_TRAFFIC].task);
+        runner_add(collector->inventory.traffic_runner, &device->samples[SOURCE_TRAFFIC].task);
     }
     return true;
 }
@@ -111,7 +111,7 @@ static void start_slow(struct collector *collector, struct device *device, uint6
         sample->access = device->access;
         if (sources[id].prepare)
             sources[id].prepare(device);
-        pool_add(inventory->pool, &sample->task);
+        runner_add(inventory->runner, &sample->task);
     }
 }
 
@@ -151,14 +151,14 @@ static void read_devices(struct collector *collector, uint64_t now) {
         struct device *device = inventory->devices[i];
         start_slow(collector, device, now);
         deliver_ports(collector, device); /* one that answered late */
-        if (pool_add(inventory->pool, &device->samples[SOURCE_PORTS].task))
+        if (runner_add(inventory->runner, &device->samples[SOURCE_PORTS].task))
             device->asked = now;
     }
     bus_start(&collector->bus, inventory, now);
-    pool_wait(inventory->pool, wait);
+    runner_wait(inventory->runner, wait);
     for (size_t i = 0; i < inventory->count; i++)
         start_slow(collector, inventory->devices[i], now);
-    pool_wait(inventory->pool, wait / 2);
+    runner_wait(inventory->runner, wait / 2);
     for (size_t i = 0; i < inventory->count; i++) /* before any is compared with the others */
         if (state_of(inventory, inventory->devices[i], SOURCE_PORTS) == TASK_DONE)
             neighbours_note(inventory->devices[i]);
@@ -197,13 +197,13 @@ static void catch_up(struct collector *collector, uint64_t now) {
             !deliver_ports(collector, device))
             note_silence(&collector->settings, device, now);
     }
-    pool_wait(inventory->pool, 0);
+    runner_wait(inventory->runner, 0);
 }
 
 static uint64_t next_call(const struct collector *collector) {
     const struct settings *settings = &collector->settings;
     uint64_t fast = settings->traffic_interval;
-    uint64_t pause = pool_is_empty(collector->inventory.pool) ? PLUGIN_FOREVER : PLUGIN_SECOND;
+    uint64_t pause = runner_is_empty(collector->inventory.runner) ? PLUGIN_FOREVER : PLUGIN_SECOND;
     if (fast && fast < pause && collector->inventory.count)
         pause = fast > BATCH_INTERVAL ? fast : BATCH_INTERVAL;
     if (pause >= settings->host->interval)
@@ -224,7 +224,7 @@ static uint64_t collect(void *state) {
     } else {
         catch_up(collector, now);
     }
-    pool_wait(collector->inventory.fast_pool, 0);
+    runner_wait(collector->inventory.traffic_runner, 0);
     return next_call(collector);
 }
 

@@ -52,8 +52,8 @@ const struct source sources[SOURCE_COUNT] = {
                        TABLE_QUEUE_PAIRS},
 };
 
-static void run(void *data) {
-    struct sample *sample = data;
+static void run(struct task *task) {
+    struct sample *sample = (struct sample *)task;
     const struct plugin_host *host = sample->access.settings->host;
     sample->began = host->now();
     sources[sample - sample->device->samples].read(sample->device, sample);
@@ -62,6 +62,5 @@ static void run(void *data) {
 
 void sources_attach(struct device *device) {
     for (struct sample *sample = device->samples; sample < device->samples + SOURCE_COUNT; sample++)
-        *sample = (struct sample){
-            .task = {.run = run, .data = sample}, .device = device, .access = device->access};
+        *sample = (struct sample){.task.run = run, .device = device, .access = device->access};
 }
