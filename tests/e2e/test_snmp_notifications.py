@@ -91,7 +91,7 @@ def test_a_storm_is_limited_in_rate_while_the_table_has_it_all(folder, exporter,
     ([], ["down"]), (["--snmp.notify-severity=notice"], ["counter_overflow", "down"])])
 def test_notices_are_sent_only_if_asked_for(folder, exporter, receiver, flags, conditions):
     tree = sysfs.mlx5(folder / "sys", 2)
-    tree.devices["mlx5_0"].port.set("counters/port_xmit_wait", 2**32 - 1)
+    tree.devices["mlx5_0"].port.set("counters/port_rcv_errors", 2**16 - 1)
     traps = receiver()
     agent = snmp.OwnAgent(folder, snmp.Snmpd.ACCESS, traps.sink)
     exporter(tree.flag, *snmp.hca_alone(folder), *agent.flags, *flags)

@@ -31,7 +31,7 @@
     X(atom_iter_next);                                                                             \
     X(atom_iter_value);                                                                            \
     X(atom_dec_ref)
-#define DECLARE(name) __typeof__(lldpctl_##name) *(name)
+#define DECLARE(name) __typeof__ (&lldpctl_##name)(name)
 #define RESOLVE(name) complete &= (lldpctl.name = dlsym(library, "lldpctl_" #name)) != NULL
 
 /* Debian's and Fedora's. */
