@@ -91,7 +91,7 @@ static void count(const struct work *work, int64_t began, double gained) {
 static void describe_count(const struct work *work, double sum, struct observation *observation) {
     const struct window *window = work->memory->window;
     uint64_t length = work->limit->window, span = length;
-    if (sum > 0 && work->memory->gained_at - window->slices[0].began < (int64_t)length)
+    if (window && sum > 0 && work->memory->gained_at - window->slices[0].began < (int64_t)length)
         span = (uint64_t)(work->memory->gained_at - window->slices[0].began);
     observation->value = sum;
     observation->limit = work->limit->limit;
@@ -180,9 +180,9 @@ static void observe_gains(const struct work *work, struct observation *observati
     if (known)
         memory->read_at = work->input->now;
     memory->expected |= known;
-    bool whole = known == memory->expected, was_stuck = memory->stuck;
-    set_blind(work, stuck || !whole, stuck || (was_stuck && !whole));
-    weigh_count(work, known != 0, was_stuck && !memory->stuck, observation);
+    bool whole = known == memory->expected, stopped_sticking = memory->stuck && whole && !stuck;
+    set_blind(work, stuck || !whole, stuck || (memory->stuck && !whole));
+    weigh_count(work, known != 0, stopped_sticking, observation);
 }
 
 static void observe_falls(const struct work *work, struct observation *observation) {

@@ -90,7 +90,7 @@ const char *subject_text(const struct row *row, size_t column) {
 
 /* text_printable() cuts between characters. */
 static struct subject_words cut_words(struct buffer *words) {
-    struct subject_words room;
+    struct subject_words room = {""};
     text_printable(room.text, sizeof room.text, buffer_text(words));
     buffer_free(words);
     return room;
