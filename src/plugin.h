@@ -83,6 +83,8 @@ enum plugin_column_option {
     PLUGIN_RAISED_AT_START = 1 << 9,
     /* A condition without which the node's verdict is unknown. */
     PLUGIN_REQUIRED = 1 << 10,
+    /* A text whose last known value is saved, for plugin_host.recall(). */
+    PLUGIN_RECALLED = 1 << 14,
 };
 
 enum plugin_rule_kind {
@@ -348,6 +350,10 @@ struct plugin_host {
     void (*end)(unsigned table, const char *place);
     /* Starts `timeout_seconds` afresh, for a long collect() that is getting on. It is cheap. */
     void (*progress)(void);
+    /* From collect() only. Calls `take` with each row that the daemon remembers, from before a
+     * restart too: its keys, and the texts that are recalled, journaled or an identity. */
+    void (*recall)(unsigned table, void (*take)(const struct plugin_sample *row, void *context),
+                   void *context);
 };
 
 /* A collector may read files, start threads and use netlink and Unix sockets (as root, datagram

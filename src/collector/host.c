@@ -11,6 +11,7 @@
 #include "collector/record.h"
 #include "common/clock.h"
 #include "common/log.h"
+#include "common/memory.h"
 
 /* The ABI's functions take no context. */
 static struct {
@@ -76,6 +77,35 @@ static void progress(void) {
     flush();
 }
 
+static struct wire receive(char *room) {
+    ssize_t length;
+    while ((length = recv(RECORD_SOCKET, room, RECORD_MAX_MESSAGE, 0)) <= 0) {
+        if (length == 0 || errno != EINTR) {
+            log_debug("the server has gone");
+            _exit(EXIT_FAILURE);
+        }
+    }
+    return (struct wire){.at = room, .end = room + length};
+}
+
+static void recall(unsigned table, void (*take)(const struct plugin_sample *row, void *context),
+                   void *context) {
+    struct catalogue *catalogue = catalogue_new(host.plugin);
+    char *room = memory_new(1, RECORD_MAX_MESSAGE);
+    struct record record = {.type = RECORD_RECALL, .sample.table = table};
+    do {
+        add(&record);
+        if (host.message.length)
+            flush();
+        struct wire in = receive(room);
+        struct plugin_value values[PLUGIN_MAX_COLUMNS];
+        while (record_read(&in, catalogue, &record, values) && record.type == RECORD_SAMPLE)
+            take(&record.sample, context);
+    } while (record.type == RECORD_RECALL && record.cursor);
+    free(room);
+    catalogue_free(catalogue);
+}
+
 static const char *flag(const char *name, size_t index) {
     return flags_text(host.flags, name, index);
 }
@@ -106,6 +136,7 @@ const struct plugin_host *host_open(const struct plugin *plugin, const struct fl
         .log = log_line,
         .end = end,
         .progress = progress,
+        .recall = recall,
     };
     return &host.services;
 }

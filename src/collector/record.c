@@ -75,7 +75,7 @@ static void read_sample(struct wire *in, const struct catalogue_table *table,
 
 static bool names_table(enum record_type type) {
     return type == RECORD_SAMPLE || type == RECORD_KEEP || type == RECORD_SWEEP ||
-           type == RECORD_END;
+           type == RECORD_END || type == RECORD_RECALL;
 }
 
 void record_write(struct buffer *out, const struct plugin *plugin, const struct record *record) {
@@ -92,6 +92,8 @@ void record_write(struct buffer *out, const struct plugin *plugin, const struct 
             write_text(out, record->sample.keys[i]);
     } else if (record->type == RECORD_END) {
         write_text(out, record->place);
+    } else if (record->type == RECORD_RECALL) {
+        write_word(out, record->cursor);
     } else if (record->type == RECORD_ROUND) {
         buffer_append(out, &record->round, sizeof record->round);
     }
@@ -117,6 +119,8 @@ bool record_read(struct wire *in, const struct catalogue *catalogue, struct reco
         read_sample(in, table, &record->sample, values);
     if (record->type == RECORD_END)
         record->place = wire_text(in);
+    if (record->type == RECORD_RECALL)
+        record->cursor = wire_word(in);
     if (record->type == RECORD_KEEP) {
         record->key_count = wire_byte(in);
         if (record->key_count > table->key_count)

@@ -20,6 +20,9 @@ enum record_type {
     RECORD_SWEEP,
     RECORD_END,
     RECORD_PROGRESS,
+    /* The server answers with one message: as many SAMPLEs as fit, then a RECALL to send for the
+     * rest, whose cursor is 0 if there is none. */
+    RECORD_RECALL,
     RECORD_ROUND, /* collect() returned */
 };
 
@@ -29,6 +32,7 @@ struct record {
     struct plugin_sample sample; /* SAMPLE; its table for KEEP, SWEEP and END; keys for KEEP */
     size_t key_count;            /* KEEP */
     const char *place;           /* END */
+    uint64_t cursor;             /* RECALL, which has a table too */
     struct record_round {
         uint64_t duration, cpu_time, next; /* the CPU time is since the previous round */
     } round;

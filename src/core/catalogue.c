@@ -178,7 +178,7 @@ static void index_memory(struct catalogue *catalogue, size_t index) {
     table->rules = memory_new(table->rule_count, sizeof *table->rules);
     for (size_t i = 0; i < table->column_count; i++) {
         if (table->declared->columns[i].options &
-            (PLUGIN_JOURNALED | PLUGIN_IDENTITY | PLUGIN_PLACE))
+            (PLUGIN_JOURNALED | PLUGIN_IDENTITY | PLUGIN_PLACE | PLUGIN_RECALLED))
             keep_column(table, i);
         index_rules(catalogue, index, i);
     }

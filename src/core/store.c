@@ -137,6 +137,23 @@ void store_keep(struct store *store, size_t table, const char *const *keys, size
         own->rows[i]->seen |= starts_with(own->rows[i], prefix, length);
 }
 
+bool store_recall(const struct store *store, size_t table, uint64_t *cursor,
+                  struct plugin_sample *sample, struct plugin_value *values) {
+    const struct table *own = &store->tables[table];
+    while (*cursor < own->row_count && !own->rows[*cursor]->subject)
+        ++*cursor;
+    if (*cursor >= own->row_count)
+        return false;
+    const struct row *row = own->rows[(*cursor)++];
+    *sample = (struct plugin_sample){
+        .table = (unsigned)table, .values = values, .began = 1, .ended = 1, .interval = 1};
+    row_keys(row, sample->keys);
+    memset(values, 0, row->table->column_count * sizeof *values);
+    for (size_t i = 0; i < row->table->kept_count; i++)
+        values[row->table->kept[i]] = plugin_text(row->subject->values[i].text);
+    return true;
+}
+
 void store_end(struct store *store, size_t table, const char *place) {
     char printable[PLUGIN_MAX_TEXT + 1];
     text_printable(printable, sizeof printable, place);

@@ -27,6 +27,10 @@ bool store_submit(struct store *store, const struct plugin_sample *sample);
 void store_keep(struct store *store, size_t table, const char *const *keys, size_t count);
 void store_end(struct store *store, size_t table, const char *place);
 void store_sweep(struct store *store, size_t table, uint64_t now);
+/* The next row for plugin_host.recall(), or false. `cursor` starts at 0, and `values` has room for
+ * the table's columns. The sample's times are valid, but mean nothing. */
+bool store_recall(const struct store *store, size_t table, uint64_t *cursor,
+                  struct plugin_sample *sample, struct plugin_value *values);
 
 /* Its collector has ended a round. This publishes, as the next two do. */
 void store_end_round(struct store *store, uint64_t now);

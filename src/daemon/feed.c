@@ -79,6 +79,24 @@ static void end_round(struct feed *feed, const struct record_round *round, uint6
     store_end_round(feed->store, now);
 }
 
+/* The collector waits for this one message, so there is room for it in the socket. */
+static bool answer_recall(const struct feed *feed, struct record request) {
+    const struct plugin *plugin = store_catalogue(feed->store)->plugin;
+    struct buffer answer = {0};
+    struct record row = {.type = RECORD_SAMPLE};
+    struct plugin_value values[PLUGIN_MAX_COLUMNS];
+    bool more = true;
+    while (answer.length < RECORD_MAX_MESSAGE - 2 * RECORD_MAX_SIZE &&
+           (more = store_recall(feed->store, request.sample.table, &request.cursor, &row.sample,
+                                values)))
+        record_write(&answer, plugin, &row);
+    request.cursor = more ? request.cursor : 0;
+    record_write(&answer, plugin, &request);
+    bool sent = send(feed->socket, answer.data, answer.length, MSG_DONTWAIT | MSG_NOSIGNAL) >= 0;
+    buffer_free(&answer);
+    return sent;
+}
+
 /* Returns NULL, or what is wrong with the record. */
 static const char *apply(struct feed *feed, const struct record *record, uint64_t now) {
     const struct plugin_sample *sample = &record->sample;
@@ -96,6 +114,8 @@ static const char *apply(struct feed *feed, const struct record *record, uint64_
         store_sweep(feed->store, sample->table, now);
     if (record->type == RECORD_END)
         store_end(feed->store, sample->table, record->place);
+    if (record->type == RECORD_RECALL && !answer_recall(feed, *record))
+        return "it does not take the rows that it asked for";
     if (record->type == RECORD_PROGRESS)
         allow_until(feed, now, now);
     if (record->type == RECORD_ROUND)

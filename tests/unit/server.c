@@ -64,6 +64,14 @@ static void end(unsigned table, const char *place) {
 static void progress(void) {
 }
 
+static void recall(unsigned table, void (*take)(const struct plugin_sample *row, void *context),
+                   void *context) {
+    struct plugin_sample row;
+    struct plugin_value values[PLUGIN_MAX_COLUMNS];
+    for (uint64_t cursor = 0; store_recall(server.store, table, &cursor, &row, values);)
+        take(&row, context);
+}
+
 static const char *flag(const char *name, size_t index) {
     return flags_text(server.flags, name, index);
 }
@@ -94,6 +102,7 @@ void server_open(const struct plugin *plugin, char *const *words, uint64_t inter
                                       .now = now,
                                       .next_tick = next_tick,
                                       .end = end,
+                                      .recall = recall,
                                       .progress = progress}};
     flags_define(server.flags, plugin->flags, plugin->flag_count);
     assert_true(flags_parse(server.flags, words, 0));
