@@ -54,7 +54,9 @@ struct plugin_output {
     double snmp_scale;      /* gauges, rates, peaks: that integer is value * scale; 0 means 1 */
     bool snmp_signed;       /* Integer32, not Gauge32 */
 
-    const void *reserved[2];
+    const char *label; /* texts: the label's name, if it is not the column's; ABI 1.1 */
+
+    const void *reserved[1];
 };
 
 enum plugin_column_option {

@@ -71,6 +71,7 @@ static void pass_output(struct walk *walk, struct plugin_output *output) {
     pass_text(walk, &output->snmp_units);
     PASS(walk, output->snmp_scale);
     pass_bool(walk, &output->snmp_signed);
+    pass_text(walk, &output->label);
 }
 
 static void pass_rule(struct walk *walk, void *element) {

@@ -88,6 +88,11 @@ const struct plugin_output *catalogue_aspect(const struct plugin_column *column,
                                              enum aspect aspect);
 size_t catalogue_key_count(const struct plugin_table *table);
 
+/* The label under which a text is served. */
+static inline const char *catalogue_label(const struct plugin_column *column) {
+    return column->value.label ? column->value.label : column->name;
+}
+
 /* These give CATALOGUE_NONE for a name that is not there. */
 size_t catalogue_find_table(const struct plugin *plugin, const char *name);
 size_t catalogue_find_column(const struct plugin_table *table, const char *name, size_t length);

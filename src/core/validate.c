@@ -79,7 +79,8 @@ static const char *output_fault(const struct plugin_table *table,
 
 static const char *column_fault(const struct plugin_table *table,
                                 const struct plugin_column *column) {
-    if (!is_name(column->name))
+    const char *label = catalogue_label(column);
+    if (!is_name(column->name) || !is_name(label))
         return "its name is not valid";
     if (column->type > PLUGIN_CONDITION || column->decimals > MAX_DECIMALS)
         return "its type or decimals are not valid";
@@ -92,7 +93,7 @@ static const char *column_fault(const struct plugin_table *table,
         (column->severity < PLUGIN_NOTICE || column->severity > PLUGIN_CRITICAL))
         return "a condition needs a severity";
     if (column->type == PLUGIN_TEXT && column->value.metric &&
-        is_key(table, catalogue_key_count(table), column->name, strlen(column->name)))
+        is_key(table, catalogue_key_count(table), label, strlen(label)))
         return "a text's label repeats a key";
     for (const struct plugin_column *other = table->columns; other < column; other++)
         if (same(other->name, column->name))
@@ -164,9 +165,11 @@ static const char *clash(const struct catalogue *catalogue, const struct catalog
         return "its metric is both a counter and a gauge";
     for (const struct catalogue_output *other = table->outputs; other < output; other++) {
         const struct plugin_output *theirs = other->declared;
-        bool both_texts = type == PLUGIN_TEXT && columns[other->column].type == PLUGIN_TEXT;
+        bool two_labels = type == PLUGIN_TEXT && columns[other->column].type == PLUGIN_TEXT &&
+                          !same(catalogue_label(&columns[output->column]),
+                                catalogue_label(&columns[other->column]));
         if (mine->metric && same(mine->metric, theirs->metric) &&
-            same(mine->labels, theirs->labels) && !both_texts)
+            same(mine->labels, theirs->labels) && !two_labels)
             return "its metric and labels are taken";
         if (mine->snmp_column && theirs->snmp_column &&
             (mine->snmp_column == theirs->snmp_column || same(mine->snmp_name, theirs->snmp_name)))

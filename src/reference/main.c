@@ -35,7 +35,7 @@ static void print_labels(const struct catalogue_table *table, size_t family) {
             at = at ? at + 2 : NULL;
         }
         if (column->type == PLUGIN_TEXT) {
-            printf("%s`%s`", separator, column->name);
+            printf("%s`%s`", separator, catalogue_label(column));
             separator = ", ";
         }
     }
