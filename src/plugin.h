@@ -64,7 +64,8 @@ enum plugin_column_option {
     PLUGIN_KEEP_WHEN_STALE = 1 << 0,
     /* A condition that the daemon raises if the row is stale while its collector reports. */
     PLUGIN_RAISED_WHEN_STALE = 1 << 1,
-    /* A condition that is not raised until it has been clear in this boot: "was up, and is not". */
+    /* A condition that is not raised until it has been clear in this boot, or in any if its table
+     * outlasts a boot: "was up, and is not". */
     PLUGIN_RAISED_ONCE_CLEARED = 1 << 2,
     /* A text that names the row in a sentence, in place of its keys. */
     PLUGIN_SUBJECT = 1 << 3,
@@ -74,7 +75,7 @@ enum plugin_column_option {
     /* A change of this text or gauge, or a rise of this counter, is an event in the journal. */
     PLUGIN_JOURNALED = 1 << 5,
     /* A text that tells the hardware, such as a GUID. Conditions follow it to a row with other
-     * keys, and other hardware does not inherit them. For tables of a few thousand rows at most. */
+     * keys, and other hardware does not inherit them. */
     PLUGIN_IDENTITY = 1 << 6,
     /* A text that says where the hardware sits, to follow "its": "adapter at 0000:3b:00.0/1". What
      * comes after a slash is not shown. Only a row that has a place can be lost. */
@@ -86,7 +87,7 @@ enum plugin_column_option {
     /* A condition without which the node's verdict is unknown. */
     PLUGIN_REQUIRED = 1 << 10,
     /* A text whose last known value is saved, for plugin_host.recall(). */
-    PLUGIN_RECALLED = 1 << 14,
+    PLUGIN_RECALLED = 1 << 11,
 };
 
 enum plugin_rule_kind {
@@ -113,6 +114,8 @@ enum plugin_rule_option {
     PLUGIN_AT_LIMIT = 1 << 0,    /* reaching the limit is enough */
     PLUGIN_UNTIL_QUIET = 1 << 1, /* once raised, it takes a whole window with no gain to clear */
     PLUGIN_REDUNDANT = 1 << 2,   /* another sees the same, so its blindness only delays a clear */
+    /* The least that is due is only what its like have: `hcactl forget` waives it for good. */
+    PLUGIN_LEAST_BY_LIKE = 1 << 3,
 };
 
 /* Finds a condition's symptom in the daemon's totals. Any one of a condition's rules raises it. */

@@ -10,13 +10,14 @@
 static void forget_condition(struct table *table, struct row *row, size_t index) {
     const struct catalogue_table *catalogue = table->catalogue;
     size_t column = catalogue->conditions[index];
+    bool raised = row->subject->conditions[index].raised;
     judge_clear(table, row, index, REASON);
     struct subject_condition *state = &row->subject->conditions[index];
     bool is_well = state->hold.samples && !state->hold.value && state->was_clear;
     *state = (struct subject_condition){
         .hold = state->hold, .clear = state->clear, .was_clear = is_well, .ever_clear = is_well};
     for (size_t i = 0; i < catalogue->declared->columns[column].rule_count; i++)
-        rule_forget(row->subject, catalogue->places[column].rule + i);
+        rule_forget(row->subject, catalogue->places[column].rule + i, raised);
     subject_republish(table, row->subject);
     subject_resave(table, row->subject, SUBJECT_SAVE_NOW);
 }

@@ -202,22 +202,26 @@ static void observe_below_best(const struct work *work, struct observation *obse
         observation->symptom = gate == GATE_SHUT ? SYMPTOM_DORMANT : SYMPTOM_UNSEEN;
         return;
     }
-    if (value > work->memory->best) {
-        work->memory->best = value;
+    bool by_like = work->rule->declared->options & PLUGIN_LEAST_BY_LIKE;
+    double least = by_like && work->memory->waived ? NAN : gauge(work, 1);
+    /* That its like have gone, or slowed down too, is no repair. */
+    double best = by_like && work->raised ? fmax(value, least) : value;
+    if (best > work->memory->best) {
+        work->memory->best = best;
         resave(work, SUBJECT_SAVE_NOW);
     }
     /* These two pass over a bound that is NaN. */
-    double due = fmax(fmin(work->memory->best, gauge(work, 2)), gauge(work, 1));
+    double due = fmax(fmin(work->memory->best, gauge(work, 2)), least);
     observation->symptom = value < due ? SYMPTOM_PRESENT : SYMPTOM_ABSENT;
     if (value >= due && !work->raised)
         return;
     observation->value = value;
     observation->limit = due;
     observation->gravity = value > 0 ? due / value : due;
+    const char *whose = by_like ? "its like run at" : "it should run at";
     snprintf(observation->evidence, sizeof observation->evidence,
              "it runs at %s %.40s; %s %s %.40s", text_number(value).text, noun(work),
-             due == gauge(work, 1) ? "it should run at" : "the best seen is", text_number(due).text,
-             noun(work));
+             due == least ? whose : "the best seen is", text_number(due).text, noun(work));
 }
 
 static void describe_stuck(const struct work *work, uint32_t stuck,
@@ -286,9 +290,11 @@ void rule_observe(const struct rule_input *input, size_t index, bool raised,
                                     observation);
 }
 
-void rule_forget(struct subject *subject, size_t index) {
+void rule_forget(struct subject *subject, size_t index, bool raised) {
     struct subject_rule *memory = &subject->rules[index];
     free(memory->window);
-    *memory = (struct subject_rule){
-        .read_at = memory->read_at, .based = memory->based, .gate = memory->gate};
+    *memory = (struct subject_rule){.read_at = memory->read_at,
+                                    .based = memory->based,
+                                    .gate = memory->gate,
+                                    .waived = memory->waived || raised};
 }

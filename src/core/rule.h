@@ -39,6 +39,6 @@ void rule_observe(const struct rule_input *input, size_t index, bool raised,
                   struct observation *observation);
 
 /* Drops the rule's window and best value, so that it starts from what it sees next. */
-void rule_forget(struct subject *subject, size_t index);
+void rule_forget(struct subject *subject, size_t index, bool raised);
 
 #endif

@@ -31,6 +31,7 @@ struct subject_rule {
     uint32_t based;    /* likewise, for those that have a baseline */
     uint8_t gate;      /* enum subject_gate, at the last sample */
     bool blind, stuck;
+    bool waived; /* see PLUGIN_LEAST_BY_LIKE */
 };
 
 /* The last known value of a column that is kept. */

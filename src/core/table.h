@@ -34,6 +34,9 @@ struct table {
 
     bool published; /* its collector has ended a round since the daemon started */
     bool reviewed;  /* what was restored has been held against what is there */
+    /* A tsearch() tree with the hash of each identity that a subject has had; NULL until needed. */
+    void *identities;
+    size_t last_found; /* the row at which the last search for an identity ended */
     /* Keys under which a subject is stored but no longer is; each follows its uint32_t length. */
     struct buffer dropped;
 };

@@ -163,7 +163,8 @@ static struct cell info_cell(struct view *view, const struct series *series,
             continue;
         struct cell cell = view_cell(view, output->column, ASPECT_VALUE);
         if (cell.kind == CELL_TEXT) {
-            add_label(labels, catalogue_label(&table->declared->columns[output->column]), cell.text);
+            add_label(labels, catalogue_label(&table->declared->columns[output->column]),
+                      cell.text);
             info = (struct cell){.kind = CELL_NUMBER, .number = 1};
         }
     }

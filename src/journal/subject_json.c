@@ -9,16 +9,28 @@
 #include "common/memory.h"
 #include "common/text.h"
 
-struct rule_name {
-    char text[1024];
-};
-
 /* One whose columns change in a later release starts afresh. */
-static struct rule_name name_rule(const struct plugin_rule *rule) {
-    struct rule_name name;
-    snprintf(name.text, sizeof name.text, "%d %s %s", rule->kind, rule->table ? rule->table : "",
+static struct text_room name_rule(const struct plugin_rule *rule) {
+    char whole[1024];
+    snprintf(whole, sizeof whole, "%d %s %s", rule->kind, rule->table ? rule->table : "",
              rule->columns ? rule->columns : "");
+    struct text_room name;
+    snprintf(name.text, sizeof name.text, "%08x", text_hash(whole, strlen(whole)));
     return name;
+}
+
+/* A member that is missing reads as zero, false or empty, as most of a healthy subject's are. */
+static json_t *without_zeros(json_t *object) {
+    for (void *at = json_object_iter(object); at;) {
+        const char *name = json_object_iter_key(at);
+        const json_t *value = json_object_iter_value(at);
+        at = json_object_iter_next(object, at);
+        if (json_is_false(value) || (json_is_number(value) && json_number_value(value) == 0) ||
+            (json_is_array(value) && !json_array_size(value)) ||
+            (json_is_object(value) && !json_object_size(value)))
+            json_object_del(object, name);
+    }
+    return object;
 }
 
 static json_t *window_to_json(const struct window *window) {
@@ -38,12 +50,12 @@ static json_t *rule_to_json(const struct subject *subject, const struct catalogu
                               memory->based >> i & 1
                                   ? json_integer((json_int_t)subject->baselines[rule->baseline + i])
                                   : json_null());
-    return json_pack("{so so sI sI sI sf sI si sb sb}", "window", window_to_json(memory->window),
-                     "baselines", baselines, "read_at", (json_int_t)memory->read_at, "gained_at",
-                     (json_int_t)memory->gained_at, "doubted_until",
-                     (json_int_t)memory->doubted_until, "best", memory->best, "expected",
-                     (json_int_t)memory->expected, "gate", memory->gate, "blind", memory->blind,
-                     "stuck", memory->stuck);
+    return without_zeros(json_pack(
+        "{so so sI sI sI sf sI si sb sb sb}", "window", window_to_json(memory->window), "baselines",
+        baselines, "read_at", (json_int_t)memory->read_at, "gained_at",
+        (json_int_t)memory->gained_at, "doubted_until", (json_int_t)memory->doubted_until, "best",
+        memory->best, "expected", (json_int_t)memory->expected, "gate", memory->gate, "blind",
+        memory->blind, "stuck", memory->stuck, "waived", memory->waived));
 }
 
 /* json_real() gives NULL for NaN, and the member is then left out. */
@@ -70,8 +82,9 @@ static json_t *condition_to_json(const struct row *row, size_t index) {
     for (size_t i = first; i < first + rule_count; i++)
         json_object_set_new(rules, name_rule(table->rules[i].declared).text,
                             rule_to_json(row->subject, &table->rules[i], &row->subject->rules[i]));
-    return json_pack("{sb sb so* so}", "was_clear", state->was_clear, "ever_clear",
-                     state->ever_clear, "raised", raised_to_json(state->raised), "rules", rules);
+    return without_zeros(json_pack("{sb sb so* so}", "was_clear", state->was_clear, "ever_clear",
+                                   state->ever_clear, "raised", raised_to_json(state->raised),
+                                   "rules", rules));
 }
 
 json_t *subject_to_json(const struct row *row, const struct moment *moment) {
@@ -88,11 +101,11 @@ json_t *subject_to_json(const struct row *row, const struct moment *moment) {
     for (size_t i = 0; i < table->condition_count; i++)
         json_object_set_new(conditions, columns[table->conditions[i]].name,
                             condition_to_json(row, i));
-    return json_pack("{ss ss sI sI ss* sb sI sb so so}", "host", moment->host, "boot", moment->boot,
-                     "now", (json_int_t)moment->now, "wall", (json_int_t)moment->wall, "words",
-                     subject->words, "lost", subject->presence == SUBJECT_LOST, "since",
-                     (json_int_t)subject->since, "earlier_boot", subject->earlier_boot, "values",
-                     values, "conditions", conditions);
+    return without_zeros(json_pack(
+        "{ss ss sI sI ss* sb sI sb so so}", "host", moment->host, "boot", moment->boot, "now",
+        (json_int_t)moment->now, "wall", (json_int_t)moment->wall, "words", subject->words, "lost",
+        subject->presence == SUBJECT_LOST, "since", (json_int_t)subject->since, "earlier_boot",
+        subject->earlier_boot, "values", values, "conditions", conditions));
 }
 
 /* Two of these can be added or subtracted. */
@@ -172,7 +185,8 @@ static void rule_from_json(const struct restoring *restoring, size_t index, cons
         .expected = (uint32_t)integer_of(saved, "expected"),
         .gate = counters_go_on ? (uint8_t)integer_of(saved, "gate") : GATE_UNKNOWN,
         .blind = flag_of(saved, "blind"),
-        .stuck = flag_of(saved, "stuck")};
+        .stuck = flag_of(saved, "stuck"),
+        .waived = flag_of(saved, "waived")};
     if (integer_of(saved, "doubted_until"))
         memory->doubted_until = shifted(restoring, json_object_get(saved, "doubted_until"));
     if (!memory->blind && restoring->watched_until > memory->read_at)
@@ -216,9 +230,10 @@ static void condition_from_json(const struct restoring *restoring, size_t index,
     size_t column = table->conditions[index], first = table->places[column].rule;
     const struct plugin_column *declared = &table->declared->columns[column];
     const json_t *saved = json_object_get(conditions, declared->name);
+    bool goes_on = restoring->same_boot || (table->declared->options & PLUGIN_OUTLASTS_BOOT);
     restoring->subject->conditions[index] = (struct subject_condition){
         .raised = raised_from_json(column, json_object_get(saved, "raised")),
-        .was_clear = restoring->same_boot && flag_of(saved, "was_clear"),
+        .was_clear = goes_on && flag_of(saved, "was_clear"),
         .ever_clear = flag_of(saved, "ever_clear")};
     for (size_t i = first; i < first + declared->rule_count; i++) {
         const json_t *rule = json_object_get(json_object_get(saved, "rules"),
