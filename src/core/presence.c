@@ -5,12 +5,10 @@
  * moves to a row of its own until the sweep shows what became of it. */
 #include "core/presence.h"
 
-#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "common/memory.h"
-#include "common/text.h"
 #include "core/judge.h"
 
 static const char *submitted_text(const struct plugin_sample *sample, size_t column) {
@@ -47,28 +45,15 @@ static void step_aside(struct table *table, struct row *row) {
         presence_end(table, row, "other hardware has taken its place");
 }
 
-static int compare_hashes(const void *one, const void *other) {
-    return memcmp(one, other, sizeof(uint32_t));
-}
-
-/* Returns whether it is new for certain. Takes NULL too. */
-static bool note_identity(struct table *table, const char *identity) {
-    uint32_t hash = identity ? text_hash(identity, strlen(identity)) : 0;
-    if (tfind(&hash, &table->identities, compare_hashes))
-        return false;
-    uint32_t *kept = memory_new(1, sizeof *kept);
-    *kept = hash;
-    return memory_check(tsearch(kept, &table->identities, compare_hashes));
-}
-
 /* A row that was seen in this round has its own hardware, even if that claims the same identity.
  * A large table stays cheap: new hardware needs no search, and rows that are renamed together come
  * in their old order. */
 static struct row *find_elsewhere(struct table *table, const char *identity) {
-    if (!table->identities)
+    if (!table->identities.tree)
         for (size_t i = 0; i < table->row_count; i++)
-            note_identity(table, subject_text(table->rows[i], table->catalogue->identity));
-    if (note_identity(table, identity))
+            hashes_add(&table->identities,
+                       subject_text(table->rows[i], table->catalogue->identity));
+    if (hashes_add(&table->identities, identity))
         return NULL;
     for (size_t i = 0; i < table->row_count; i++) {
         size_t index = (table->last_found + i) % table->row_count;

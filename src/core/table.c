@@ -1,7 +1,6 @@
 /* The writer's set of a table's rows. */
 #include "core/table.h"
 
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -52,7 +51,7 @@ void table_destroy(struct table *table) {
         release(table, table->rows[i]);
     free(table->rows);
     free(table->buckets);
-    tdestroy(table->identities, free);
+    hashes_free(&table->identities);
     buffer_free(&table->dropped);
     limits_free(&table->limits);
 }

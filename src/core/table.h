@@ -4,6 +4,7 @@
 
 #include "common/buffer.h"
 #include "core/directory.h"
+#include "core/hashes.h"
 #include "core/limits.h"
 
 /* Each is cleared by whoever acts on it. */
@@ -32,11 +33,10 @@ struct table {
     uint64_t refused; /* samples of rows past max_rows */
     unsigned changes; /* of enum table_change */
 
-    bool published; /* its collector has ended a round since the daemon started */
-    bool reviewed;  /* what was restored has been held against what is there */
-    /* A tsearch() tree with the hash of each identity that a subject has had; NULL until needed. */
-    void *identities;
-    size_t last_found; /* the row at which the last search for an identity ended */
+    bool published;           /* its collector has ended a round since the daemon started */
+    bool reviewed;            /* what was restored has been held against what is there */
+    struct hashes identities; /* that its subjects have had; empty until one is looked for */
+    size_t last_found;        /* the row at which the last search for an identity ended */
     /* Keys under which a subject is stored but no longer is; each follows its uint32_t length. */
     struct buffer dropped;
 };
