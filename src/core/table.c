@@ -51,6 +51,7 @@ void table_destroy(struct table *table) {
         release(table, table->rows[i]);
     free(table->rows);
     free(table->buckets);
+    hashes_free(&table->identities);
     buffer_free(&table->dropped);
     limits_free(&table->limits);
 }
