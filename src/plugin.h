@@ -297,6 +297,12 @@ static inline struct plugin_value plugin_evidence(const char *sentence) {
     return (struct plugin_value){.kind = PLUGIN_VALUE_TEXT, .text = sentence};
 }
 
+/* The same, for a symptom that comes in degrees. A higher grade ends an acknowledgement. */
+static inline struct plugin_value plugin_graded(const char *sentence, uint8_t grade) {
+    return (struct plugin_value){
+        .kind = PLUGIN_VALUE_TEXT, .format.multiplier = grade, .text = sentence};
+}
+
 /* The row cannot have this condition, as things are set up. It is absent, and cleared if raised. */
 static inline struct plugin_value plugin_not_applicable(void) {
     return (struct plugin_value){.kind = PLUGIN_VALUE_NOT_APPLICABLE};

@@ -17,7 +17,8 @@ static void write_text(struct buffer *out, const char *text) {
 }
 
 static bool has_format(const struct plugin_value *value) {
-    return value->kind == PLUGIN_VALUE_READING || value->kind == PLUGIN_VALUE_SPARSE;
+    return value->kind == PLUGIN_VALUE_READING || value->kind == PLUGIN_VALUE_SPARSE ||
+           value->kind == PLUGIN_VALUE_TEXT;
 }
 
 static void write_value(struct buffer *out, const struct plugin_value *value) {

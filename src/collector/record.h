@@ -10,7 +10,7 @@
 enum {
     RECORD_SOCKET = 3,               /* the collector's descriptor */
     RECORD_MAX_MESSAGE = 128 * 1024, /* below the kernel's default socket buffer */
-    RECORD_MAX_SIZE = 64 + (PLUGIN_MAX_KEYS + PLUGIN_MAX_COLUMNS) * (PLUGIN_MAX_TEXT + 2),
+    RECORD_MAX_SIZE = 64 + (PLUGIN_MAX_KEYS + PLUGIN_MAX_COLUMNS) * (PLUGIN_MAX_TEXT + 6),
 };
 
 enum record_type {

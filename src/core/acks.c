@@ -1,6 +1,7 @@
 /* Acknowledgements: the faults that an operator knows of. */
 #include "core/acks.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "common/memory.h"
@@ -46,15 +47,19 @@ void acks_free(struct acks *acks) {
 }
 
 struct search {
-    const struct acks *acks;
+    const struct table *table;
     enum plugin_severity severity;
-    const struct ack **found; /* is set to the newest that covers a path */
+    const struct ack **found; /* is set to the newest that covers what is asked about */
 };
 
-static bool covers(const char *path, const void *context) {
-    const struct search *search = context;
-    for (size_t i = search->acks->count; i-- > 0;) {
-        const struct ack *ack = &search->acks->items[i];
+/* A pattern means the hardware that had the name when the acknowledgement was made. */
+static bool covers(const struct search *search, const struct row *row, size_t column) {
+    const struct acks *acks = search->table->judging->acks;
+    for (size_t i = acks->count; i-- > 0;) {
+        const struct ack *ack = &acks->items[i];
+        char path[CONDITION_PATH_SIZE];
+        condition_path_as(path, row, row->table->declared->columns[column].name,
+                          subject_name_at(row, ack->made));
         if (search->severity <= ack->severity && condition_matches(ack->pattern, path)) {
             *search->found = ack;
             return true;
@@ -63,29 +68,49 @@ static bool covers(const char *path, const void *context) {
     return false;
 }
 
-/* Returns whether it is no worse than when the acknowledgement first covered it. */
-static bool stays_within(struct condition *condition, const struct ack *ack) {
+static bool covers_share(const char *path, const void *context) {
+    const struct search *search = context;
+    for (size_t i = 0; i < search->table->plugin->table_count; i++) {
+        const struct table *members = &search->table->siblings[i];
+        size_t column = members->catalogue->raised_when_lost;
+        for (size_t j = 0; column != CATALOGUE_NONE && j < members->row_count; j++) {
+            const struct row *row = members->rows[j];
+            char own[CONDITION_PATH_SIZE];
+            condition_path(own, row, row->table->declared->columns[column].name);
+            if (row->subject && strcmp(own, path) == 0)
+                return covers(search, row, column);
+        }
+    }
+    return false;
+}
+
+/* Returns whether it is no worse than when the acknowledgement first covered it, allowing for a
+ * count that was still building up then. */
+static bool stays_within(struct condition *condition, const struct ack *ack, uint64_t wall) {
     if (condition->ack.made != ack->made) {
         condition->ack.made = ack->made;
+        condition->ack.since = wall;
         condition->ack.gravity = condition->gravity;
+        condition->ack.growth = condition->growth;
         condition->ack.outgrown = false;
     }
-    condition->ack.outgrown |= condition->gravity > condition->ack.gravity * condition->tolerance;
+    double seconds = fabs((double)wall - (double)condition->ack.since) / (double)PLUGIN_SECOND;
+    double known =
+        condition->ack.gravity + condition->ack.growth * fmin(seconds, condition->growth_seconds);
+    condition->ack.outgrown |= condition->gravity > known * condition->tolerance;
     return !condition->ack.outgrown;
 }
 
 static const struct ack *find_ack(const struct table *table, const struct row *row,
                                   struct condition *condition) {
-    const struct plugin_column *column = &table->catalogue->declared->columns[condition->column];
     const struct ack *ack = NULL;
-    struct search search = {table->judging->acks, column->severity, &ack};
-    if (!search.acks || !search.acks->count)
+    struct search search = {table, row->table->declared->columns[condition->column].severity, &ack};
+    if (!table->judging->acks || !table->judging->acks->count)
         return NULL;
-    char path[CONDITION_PATH_SIZE];
-    condition_path(path, row, column->name);
-    if (covers(path, &search) && stays_within(condition, ack))
+    if (covers(&search, row, condition->column) &&
+        stays_within(condition, ack, table->judging->wall()))
         return ack;
-    return condition_shares_match(condition, false, covers, &search) ? ack : NULL;
+    return condition_shares_match(condition, false, covers_share, &search) ? ack : NULL;
 }
 
 static void apply(struct table *table, struct row *row, struct condition *condition) {

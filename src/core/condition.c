@@ -26,8 +26,14 @@ double condition_since(const struct condition *condition) {
 }
 
 void condition_path(char path[CONDITION_PATH_SIZE], const struct row *row, const char *name) {
+    condition_path_as(path, row, name, row->key);
+}
+
+void condition_path_as(char path[CONDITION_PATH_SIZE], const struct row *row, const char *name,
+                       const char *first_key) {
     const char *keys[PLUGIN_MAX_KEYS];
     row_keys(row, keys);
+    keys[0] = first_key;
     size_t length = (size_t)snprintf(path, CONDITION_PATH_SIZE, "%.200s", name);
     for (size_t i = 0; i < row->table->key_count; i++)
         if (*keys[i])

@@ -16,6 +16,9 @@ struct condition {
 
     /* How bad it is. It has got worse once this is `tolerance` times what was acknowledged. */
     double gravity, tolerance;
+    /* For a count: by how much a second that goes on rising at the present pace, and for how long.
+     */
+    double growth, growth_seconds;
     /* NULL, or a line for each group of rows that it is made of: how many the group lacks, and the
      * paths of those that could be to blame, with tabs between. */
     char *shares;
@@ -23,8 +26,9 @@ struct condition {
     bool acknowledged;
     char *why; /* while it is */
     struct {
-        uint64_t made; /* which tells one acknowledgement from the next */
-        double gravity;
+        uint64_t made;  /* which tells one acknowledgement from the next */
+        uint64_t since; /* when it first covered the condition, which was as follows then */
+        double gravity, growth;
         bool outgrown;
     } ack;
 };
@@ -37,6 +41,10 @@ double condition_since(const struct condition *condition);
 /* CONDITION/KEY/KEY..., without the keys that are empty: what patterns match. */
 #define CONDITION_PATH_SIZE (256 + PLUGIN_MAX_KEYS * (PLUGIN_MAX_TEXT + 1))
 void condition_path(char path[CONDITION_PATH_SIZE], const struct row *row, const char *name);
+
+/* The same, with another first key. */
+void condition_path_as(char path[CONDITION_PATH_SIZE], const struct row *row, const char *name,
+                       const char *first_key);
 
 /* Whether the path starts with this shell pattern. */
 bool condition_matches(const char *pattern, const char *path);

@@ -15,7 +15,11 @@ static void forget_condition(struct table *table, struct row *row, size_t index)
     struct subject_condition *state = &row->subject->conditions[index];
     bool is_well = state->hold.samples && !state->hold.value && state->was_clear;
     *state = (struct subject_condition){
-        .hold = state->hold, .clear = state->clear, .was_clear = is_well, .ever_clear = is_well};
+        .hold = state->hold,
+        .clear = state->clear,
+        .was_clear = is_well,
+        .ever_clear = is_well,
+        .suspected = raised && (catalogue->declared->columns[column].options & PLUGIN_REQUIRED)};
     for (size_t i = 0; i < catalogue->declared->columns[column].rule_count; i++)
         rule_forget(row->subject, catalogue->places[column].rule + i, raised);
     subject_republish(table, row->subject);

@@ -74,6 +74,9 @@ static void take_evidence(const struct slot *slot, const struct observation *obs
         if (rules[i].declared->kind == PLUGIN_SHARED_BY)
             set_text(slot, &condition->shares,
                      roll_call_shares(slot->table, slot->row, &rules[i], &gravity));
+        else if (rules[i].declared->kind == PLUGIN_NOT_BACK)
+            set_text(slot, &condition->shares,
+                     roll_call_awaited(&slot->table->siblings[rules[i].table]));
     if (gravity != condition->gravity) {
         subject_republish(slot->table, slot->row->subject);
         subject_resave(slot->table, slot->row->subject, SUBJECT_SAVE_SOMETIME);
@@ -82,13 +85,34 @@ static void take_evidence(const struct slot *slot, const struct observation *obs
     condition->limit = observation->limit;
     condition->gravity = gravity;
     condition->tolerance = observation->tolerance;
+    condition->growth = observation->growth;
+    condition->growth_seconds = observation->growth_seconds;
+}
+
+static bool has_title(const struct slot *slot, const char *title) {
+    for (size_t i = 0; i < slot->table->row_count; i++) {
+        const struct subject *other = slot->table->rows[i]->subject;
+        const struct condition *raised = other ? other->conditions[slot->index].raised : NULL;
+        if (raised && strcmp(raised->title, title) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Hardware that has taken another's name may have the same condition, and SNMP must tell the two
+ * apart. */
+static char *make_title(const struct slot *slot) {
+    struct subject_words words = subject_words(slot->row);
+    const char *identity = subject_text(slot->row, slot->row->table->identity);
+    if (identity && subject_text(slot->row, slot->row->table->place) && has_title(slot, words.text))
+        return memory_format("%.40s: %s", identity, words.text);
+    return memory_text(words.text);
 }
 
 static void raise_condition(const struct slot *slot, const struct observation *observation) {
     struct condition *condition = memory_new(1, sizeof *condition);
-    *condition = (struct condition){.column = slot->column,
-                                    .since = slot->table->judging->wall(),
-                                    .title = memory_text(subject_words(slot->row).text)};
+    *condition = (struct condition){
+        .column = slot->column, .since = slot->table->judging->wall(), .title = make_title(slot)};
     slot->state->raised = condition;
     take_evidence(slot, observation);
     resave(slot);
@@ -173,6 +197,7 @@ static void read_submitted(const struct plugin_value *value, struct observation 
     } else if (value->kind == PLUGIN_VALUE_TEXT) {
         observation->symptom = SYMPTOM_PRESENT;
         snprintf(observation->evidence, sizeof observation->evidence, "%s", value->text);
+        observation->gravity += value->format.multiplier;
     } else if (value->kind == PLUGIN_VALUE_NUMBER && isfinite(value->number)) {
         observation->symptom = value->number != 0 ? SYMPTOM_PRESENT : SYMPTOM_ABSENT;
     }
@@ -259,12 +284,12 @@ void judge_lost(struct table *table, struct row *row, uint64_t now) {
     }
 }
 
-void judge_stale(struct table *table, struct row *row, uint64_t now) {
+void judge_stale(struct table *table, struct row *row, bool too_soon, uint64_t now) {
     const struct catalogue_table *catalogue = table->catalogue;
     for (size_t i = 0; i < catalogue->condition_count; i++) {
         struct slot slot = open_slot(table, row, i);
         struct observation observation;
-        rule_begin(&observation, SYMPTOM_PRESENT);
+        rule_begin(&observation, too_soon ? SYMPTOM_TOO_SOON : SYMPTOM_PRESENT);
         strcpy(observation.evidence, "its collector reports, but has had no sample of it in time");
         if (slot.declared->options & PLUGIN_RAISED_WHEN_STALE)
             see(&slot, &observation, now);

@@ -12,8 +12,9 @@ void judge_sample(struct table *table, struct row *row, const struct plugin_samp
 /* For each sweep that finds the row lost. */
 void judge_lost(struct table *table, struct row *row, uint64_t now);
 
-/* Its collector has ended a round, and the row is stale. */
-void judge_stale(struct table *table, struct row *row, uint64_t now);
+/* Its collector has ended a round, and the row is stale, or has had no sample since a start. It is
+ * `too_soon` to blame the device while the collector has only just begun. */
+void judge_stale(struct table *table, struct row *row, bool too_soon, uint64_t now);
 
 /* Nothing is known of the row any more. */
 void judge_silence(struct table *table, struct row *row);

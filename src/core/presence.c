@@ -27,20 +27,30 @@ void presence_end(struct table *table, struct row *row, const char *reason) {
     subject_free(table->catalogue, subject_detach(table, row));
 }
 
+/* Totals stay with their row, so what the subject has counted up to means nothing in another. */
+static void move(struct table *table, struct row *from, struct row *to) {
+    const struct catalogue_table *catalogue = table->catalogue;
+    if (!from->key[subject_name_length(from)])
+        subject_add_former_name(from->subject, from->key, table->judging->wall());
+    subject_attach(table, to, subject_detach(table, from));
+    for (size_t i = 0; i < catalogue->rule_count; i++)
+        to->subject->rules[i].based = 0;
+    for (size_t i = 0; i < catalogue->kept_count; i++)
+        if (catalogue->declared->columns[catalogue->kept[i]].type == PLUGIN_COUNTER)
+            to->subject->values[i].known = false;
+}
+
 /* Its first key becomes NAME@IDENTITY. */
 static void step_aside(struct table *table, struct row *row) {
     const char *keys[PLUGIN_MAX_KEYS];
     row_keys(row, keys);
     const char *identity = subject_text(row, table->catalogue->identity);
-    struct row *aside = NULL;
-    if (table->catalogue->key_count) {
-        char *name = memory_format("%.100s@%.*s", keys[0], (int)strcspn(identity, "/"), identity);
-        keys[0] = name;
-        aside = table_row(table, keys);
-        free(name);
-    }
+    char *name = memory_format("%.100s@%.*s", keys[0], (int)strcspn(identity, "/"), identity);
+    keys[0] = name;
+    struct row *aside = table_row(table, keys);
+    free(name);
     if (aside && !aside->subject)
-        subject_attach(table, aside, subject_detach(table, row));
+        move(table, row, aside);
     else
         presence_end(table, row, "other hardware has taken its place");
 }
@@ -66,21 +76,13 @@ static struct row *find_elsewhere(struct table *table, const char *identity) {
     return NULL;
 }
 
-static void follow_identity(struct table *table, struct row *row, const char *identity) {
-    const char *known = subject_text(row, table->catalogue->identity);
-    if (!identity || same(known, identity))
-        return;
-    struct row *former = find_elsewhere(table, identity);
-    if (known)
-        step_aside(table, row);
-    if (!former)
-        return;
+static void take_over(struct table *table, struct row *row, struct row *former) {
     if (row->subject)
         presence_end(table, row, "it has answered, as hardware that had another name");
     char evidence[PLUGIN_MAX_TEXT + 1];
-    snprintf(evidence, sizeof evidence, "its name was %.*s", (int)strcspn(former->key, "@"),
+    snprintf(evidence, sizeof evidence, "its name was %.*s", (int)subject_name_length(former),
              former->key);
-    subject_attach(table, row, subject_detach(table, former));
+    move(table, former, row);
     free(row->subject->words);
     row->subject->words = NULL;
     bool was_lost = row->subject->presence == SUBJECT_LOST;
@@ -90,9 +92,30 @@ static void follow_identity(struct table *table, struct row *row, const char *id
         row->subject->presence = SUBJECT_LOST;
 }
 
+static struct row *find_at(const struct table *table, const char *place) {
+    for (size_t i = 0; place && i < table->row_count; i++)
+        if (!table->rows[i]->seen &&
+            same(subject_text(table->rows[i], table->catalogue->place), place))
+            return table->rows[i];
+    return NULL;
+}
+
+/* Hardware that cannot say what it is yet is taken for what was last in its place. */
+static void follow_identity(struct table *table, struct row *row, const char *identity,
+                            const char *place) {
+    const char *known = subject_text(row, table->catalogue->identity);
+    if (!table->catalogue->key_count || (identity ? same(known, identity) : row->subject != NULL))
+        return;
+    struct row *former = identity ? find_elsewhere(table, identity) : find_at(table, place);
+    if (known)
+        step_aside(table, row);
+    if (former)
+        take_over(table, row, former);
+}
+
 void presence_meet(struct table *table, struct row *row, const struct plugin_sample *sample) {
     const char *identity = submitted_text(sample, table->catalogue->identity);
-    follow_identity(table, row, identity);
+    follow_identity(table, row, identity, submitted_text(sample, table->catalogue->place));
     struct subject *subject = subject_of(table, row);
     subject->met |= identity != NULL;
     if (subject->presence == SUBJECT_PRESENT)
@@ -109,9 +132,10 @@ void presence_meet(struct table *table, struct row *row, const struct plugin_sam
 }
 
 /* Whether what was restored is another machine's, as in a state directory that came with a node's
- * image: none of its hardware is here, and either other hardware is, or the host's name differs. */
+ * image: none of its hardware is here, and the host's name differs or as much other hardware is. */
 static bool is_inherited(struct table *table) {
-    bool restored = false, other = false;
+    size_t missing = 0, others = 0;
+    bool foreign = false;
     for (size_t i = 0; i < table->row_count && !table->reviewed; i++) {
         const struct row *row = table->rows[i];
         const struct subject *subject = row->subject;
@@ -121,24 +145,44 @@ static bool is_inherited(struct table *table) {
             table->reviewed = subject->met;
             return false;
         }
-        restored |= subject->restored;
-        other |=
-            subject->restored ? subject->foreign : subject_text(row, row->table->place) != NULL;
+        foreign |= subject->foreign;
+        if (subject_text(row, table->catalogue->place))
+            ++*(subject->restored ? &missing : &others);
     }
-    table->reviewed |= other || !restored;
-    return restored && other;
+    bool inherited = missing && (foreign || others >= missing);
+    table->reviewed |= inherited || !missing;
+    return inherited;
 }
 
+/* Whether `other` has the keys that `row` had before it stepped aside. */
+static bool has_keys_of(const struct row *other, const struct row *row) {
+    size_t name = subject_name_length(row), first = strlen(row->key);
+    return other->key_length + first - name == row->key_length &&
+           memcmp(other->key, row->key, name) == 0 &&
+           memcmp(other->key + name, row->key + first, row->key_length - first) == 0;
+}
+
+/* Only by hardware that is new: when one adapter is missing, a known one may get its name, and its
+ * address too. */
 static bool is_replaced(const struct table *table, const struct row *row) {
     const char *place = subject_text(row, table->catalogue->place);
-    for (size_t i = 0; i < table->row_count; i++) {
+    for (size_t i = 0; table->catalogue->key_count && i < table->row_count; i++) {
         const struct row *other = table->rows[i];
-        if (other != row && other->seen && other->subject &&
-            other->subject->presence == SUBJECT_PRESENT &&
-            same(subject_text(other, table->catalogue->place), place))
+        const struct subject *subject = other->subject;
+        if (other == row || !other->seen || !subject || subject->presence != SUBJECT_PRESENT ||
+            subject->restored || subject->former)
+            continue;
+        const char *others = subject_text(other, table->catalogue->place);
+        if (others && (same(others, place) || has_keys_of(other, row)))
             return true;
     }
     return false;
+}
+
+static bool is_left_out(const struct table *table, const struct row *row) {
+    char name[PLUGIN_MAX_TEXT + 1];
+    snprintf(name, sizeof name, "%.*s", (int)subject_name_length(row), row->key);
+    return limits_exclude(&table->limits, name);
 }
 
 /* A port that was never cabled is not missed. */
@@ -155,7 +199,7 @@ static const char *reason_to_end(const struct table *table, const struct row *ro
     if (!table->catalogue->declared->loss || !subject_text(row, table->catalogue->place) ||
         !is_missed(row))
         return "it has ended";
-    if (limits_exclude(&table->limits, row->key))
+    if (is_left_out(table, row))
         return "the flags leave it out";
     if (is_replaced(table, row))
         return "other hardware has taken its place";

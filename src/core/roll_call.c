@@ -26,7 +26,7 @@ static enum symptom call_row(const struct row *row, uint64_t grace, int64_t now)
     if (!roll_call_awaits(row))
         return subject && subject->earlier_boot ? SYMPTOM_ABSENT : SYMPTOM_NOT_APPLICABLE;
     if (subject->presence == SUBJECT_PRESENT)
-        return now - subject->since >= 2 * (int64_t)grace ? SYMPTOM_PRESENT : SYMPTOM_DORMANT;
+        return now - subject->since >= 2 * (int64_t)grace ? SYMPTOM_PRESENT : SYMPTOM_TOO_SOON;
     return subject->presence == SUBJECT_LOST && now >= (int64_t)grace ? SYMPTOM_PRESENT
                                                                       : SYMPTOM_TOO_SOON;
 }
@@ -56,6 +56,24 @@ void roll_call_observe(const struct table *table, uint64_t grace, int64_t now,
     buffer_free(&words);
 }
 
+static void add_share(struct buffer *paths, const struct row *row) {
+    char path[CONDITION_PATH_SIZE];
+    condition_path(path, row, row->table->declared->columns[row->table->raised_when_lost].name);
+    buffer_format(paths, "\t%s", path);
+}
+
+char *roll_call_awaited(const struct table *table) {
+    struct buffer shares = {0};
+    for (size_t i = 0; i < table->row_count; i++) {
+        if (!roll_call_awaits(table->rows[i]))
+            continue;
+        buffer_add(&shares, "1");
+        add_share(&shares, table->rows[i]);
+        buffer_add(&shares, "\n");
+    }
+    return buffer_text(&shares);
+}
+
 static bool could_be_to_blame(const struct row *row, const struct catalogue_rule *rule,
                               unsigned group) {
     if (!row->subject)
@@ -70,29 +88,43 @@ static bool could_be_to_blame(const struct row *row, const struct catalogue_rule
                          counts->number == 0 || hold->value);
 }
 
+/* Adds a line for as many of `lacking` as the rows that were once well, or those that never were,
+ * can explain. Returns how many are left. */
+static long add_shares(struct buffer *shares, const struct table *members,
+                       const struct catalogue_rule *rule, unsigned group, bool once_well,
+                       long lacking) {
+    struct buffer paths = {0};
+    long count = 0;
+    for (size_t i = 0; i < members->row_count; i++) {
+        const struct row *row = members->rows[i];
+        if (could_be_to_blame(row, rule, group) && loss_condition(row)->ever_clear == once_well) {
+            add_share(&paths, row);
+            count++;
+        }
+    }
+    long share = once_well && count < lacking ? count : lacking;
+    if (share > 0)
+        buffer_format(shares, "%ld%s\n", share, buffer_text(&paths));
+    buffer_free(&paths);
+    return lacking - share;
+}
+
+/* A spare port that was never cabled does not explain the loss of one that was. */
 char *roll_call_shares(const struct table *table, const struct row *row,
                        const struct catalogue_rule *rule, double *gravity) {
     const struct table *members = &table->siblings[rule->table];
-    const struct catalogue_table *catalogue = members->catalogue;
-    const char *name = catalogue->declared->columns[catalogue->raised_when_lost].name;
     const char *at = row->texts ? row->texts->columns[rule->gate] : NULL;
     struct buffer shares = {0};
     *gravity = 0;
     for (unsigned group = 0; at && *at && group < MOST_GROUPS; group++) {
-        char *end = NULL, path[CONDITION_PATH_SIZE];
+        char *end = NULL;
         long lacking = strtol(at, &end, 10);
         at = end;
         if (lacking <= 0)
             continue;
         *gravity += (double)lacking;
-        buffer_format(&shares, "%ld", lacking);
-        for (size_t i = 0; i < members->row_count; i++) {
-            if (!could_be_to_blame(members->rows[i], rule, group))
-                continue;
-            condition_path(path, members->rows[i], name);
-            buffer_format(&shares, "\t%s", path);
-        }
-        buffer_add(&shares, "\n");
+        add_shares(&shares, members, rule, group, false,
+                   add_shares(&shares, members, rule, group, true, lacking));
     }
     return buffer_text(&shares);
 }

@@ -11,6 +11,9 @@ bool roll_call_awaits(const struct row *row);
 void roll_call_observe(const struct table *table, uint64_t grace, int64_t now,
                        struct observation *observation);
 
+/* The shares of a PLUGIN_NOT_BACK condition, which the caller frees. */
+char *roll_call_awaited(const struct table *table);
+
 /* PLUGIN_SHARED_BY: gives a condition of the row its shares, which the caller frees, and as its
  * gravity how many are lacking in all. */
 char *roll_call_shares(const struct table *table, const struct row *row,

@@ -32,6 +32,7 @@ void rule_begin(struct observation *observation, enum symptom symptom) {
     observation->evidence[0] = '\0';
     observation->value = observation->limit = NAN;
     observation->gravity = observation->tolerance = 1;
+    observation->growth = observation->growth_seconds = 0;
 }
 
 static double gauge_in(const struct catalogue_table *table, const uint64_t *frame, size_t column) {
@@ -97,6 +98,11 @@ static void describe_count(const struct work *work, double sum, struct observati
     observation->limit = work->limit->limit;
     observation->gravity = window ? window_fullest_slice(window) / fmax(work->limit->limit, 1) : 0;
     observation->tolerance = COUNT_TOLERANCE;
+    observation->growth_seconds = (double)length / WINDOW_SLICES / (double)PLUGIN_SECOND;
+    if (window && sum > 0)
+        observation->growth =
+            sum / fmax(work->limit->limit, 1) /
+            fmax((double)(work->input->now - window->slices[0].began) / (double)PLUGIN_SECOND, 1);
     snprintf(observation->evidence, sizeof observation->evidence,
              "%s %.100s in %s; the limit is %s in %s", text_number(sum).text, noun(work),
              text_duration(span).text, text_number(work->limit->limit).text,

@@ -19,7 +19,7 @@ struct observation {
     enum symptom symptom;
     /* Set if the symptom is present, or absent from a condition that is raised. */
     char evidence[PLUGIN_MAX_TEXT + 1];
-    double value, limit, gravity, tolerance; /* as in struct condition */
+    double value, limit, gravity, tolerance, growth, growth_seconds; /* as in struct condition */
 };
 
 /* Starts an observation that has no evidence. */

@@ -213,12 +213,14 @@ void store_publish(struct store *store) {
     publish(store, store->health);
 }
 
-static void find_stale_rows(struct table *table, uint64_t now) {
+static void find_stale_rows(struct table *table, bool returning, uint64_t now) {
     for (size_t i = 0; i < table->row_count; i++) {
         struct row *row = table->rows[i];
-        if (row->subject && row->subject->presence == SUBJECT_PRESENT && row->frames &&
-            now >= row->expires)
-            judge_stale(table, row, now);
+        if (!row->subject || row->subject->presence == SUBJECT_LOST || now < row->expires)
+            continue;
+        bool remembered = row->subject->presence == SUBJECT_REMEMBERED;
+        if (!remembered || table->catalogue->declared->loss)
+            judge_stale(table, row, returning || remembered, now);
     }
 }
 
@@ -227,8 +229,8 @@ void store_end_round(struct store *store, uint64_t now) {
         store->returning_until = now + RETURN_GRACE;
     for (size_t i = 0; i < store->catalogue->table_count; i++) {
         struct table *table = &store->tables[i];
-        if (table->catalogue->raised_when_stale != CATALOGUE_NONE && now >= store->returning_until)
-            find_stale_rows(table, now);
+        if (table->catalogue->raised_when_stale != CATALOGUE_NONE)
+            find_stale_rows(table, now < store->returning_until, now);
         table->published = true;
     }
     publish(store, STORE_UP);

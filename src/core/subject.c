@@ -54,6 +54,9 @@ void subject_free(const struct catalogue_table *table, struct subject *subject) 
         free(subject->rules[i].window);
     for (size_t i = 0; i < table->kept_count; i++)
         free(subject->values[i].text);
+    for (size_t i = 0; subject->former && i < SUBJECT_FORMER_NAMES; i++)
+        free(subject->former[i].name);
+    free(subject->former);
     free(subject->conditions);
     free(subject->rules);
     free(subject->baselines);
@@ -86,6 +89,31 @@ const char *subject_text(const struct row *row, size_t column) {
     return column != CATALOGUE_NONE && row->subject
                ? row->subject->values[row->table->places[column].kept].text
                : NULL;
+}
+
+size_t subject_name_length(const struct row *row) {
+    const char *identity = subject_text(row, row->table->identity);
+    const char *mark = identity && row->key_length ? strrchr(row->key, '@') : NULL;
+    if (mark && mark[1] && strncmp(mark + 1, identity, strlen(mark + 1)) == 0)
+        return (size_t)(mark - row->key);
+    return row->key_length ? strlen(row->key) : 0;
+}
+
+void subject_add_former_name(struct subject *subject, const char *name, uint64_t wall) {
+    if (!subject->former)
+        subject->former = memory_new(SUBJECT_FORMER_NAMES, sizeof *subject->former);
+    free(subject->former[SUBJECT_FORMER_NAMES - 1].name);
+    memmove(subject->former + 1, subject->former,
+            (SUBJECT_FORMER_NAMES - 1) * sizeof *subject->former);
+    subject->former[0] = (struct subject_name){memory_text(name), wall};
+}
+
+const char *subject_name_at(const struct row *row, uint64_t wall) {
+    const struct subject_name *former = row->subject->former;
+    const char *name = row->key;
+    for (size_t i = 0; former && i < SUBJECT_FORMER_NAMES && former[i].until > wall; i++)
+        name = former[i].name;
+    return name;
 }
 
 /* text_printable() cuts between characters. */
@@ -123,8 +151,10 @@ struct subject_words subject_words(const struct row *row) {
         add_keys(&words, row);
     if (!words.length)
         buffer_add(&words, "this node");
+    bool aside = row->key_length && row->key[subject_name_length(row)];
     if (row->subject->presence == SUBJECT_LOST)
-        buffer_format(&words, " (%s)", subject_place_words(row, "has vanished").text);
+        buffer_format(&words, " (%s%s%s)", subject_place_words(row, "has vanished").text,
+                      aside ? "; it is listed as " : "", aside ? row->key : "");
     return cut_words(&words);
 }
 

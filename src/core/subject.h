@@ -41,6 +41,14 @@ struct subject_value {
     char *text;
 };
 
+enum { SUBJECT_FORMER_NAMES = 4 };
+
+/* A first key that it had, which acknowledgements from that time go by. */
+struct subject_name {
+    char *name;     /* NULL if the place is free */
+    uint64_t until; /* by the wall clock */
+};
+
 enum subject_presence {
     SUBJECT_REMEMBERED, /* restored, and neither sampled nor missed since */
     SUBJECT_PRESENT,
@@ -54,14 +62,15 @@ struct subject {
     struct subject_rule *rules;
     uint64_t *baselines; /* the totals that the windows have counted up to */
     struct subject_value *values;
-    char *words; /* the last PLUGIN_SUBJECT text, or NULL */
+    char *words;                 /* the last PLUGIN_SUBJECT text, or NULL */
+    struct subject_name *former; /* NULL, or SUBJECT_FORMER_NAMES of them, newest first */
 
     enum subject_presence presence;
     int64_t since; /* when it was found, or lost */
     bool restored;
     bool met;          /* its hardware has given its identity since the daemon started */
     bool earlier_boot; /* it was known before this one */
-    bool foreign;      /* it was saved under another host name */
+    bool foreign;      /* it was saved in another boot, under another host name */
     bool unpublished;  /* its row's `conditions` are out of date */
     bool stored;       /* it has been saved under its row's keys */
     enum subject_saving saving;
@@ -84,6 +93,14 @@ bool subject_is_worth_saving(const struct catalogue_table *table, const struct s
 
 /* The last known text of a column that is kept. NULL if none is, or for CATALOGUE_NONE. */
 const char *subject_text(const struct row *row, size_t column);
+
+/* How long the row's first key is without the @IDENTITY that it has if it had to step aside. */
+size_t subject_name_length(const struct row *row);
+
+/* Notes that it had this name until now. */
+void subject_add_former_name(struct subject *subject, const char *name, uint64_t wall);
+/* Its first key at that time. */
+const char *subject_name_at(const struct row *row, uint64_t wall);
 
 /* The row in words: "mlx5_0 port 1", or by its keys, "device mlx5_0 port 1". */
 struct subject_words {

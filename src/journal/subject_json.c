@@ -62,12 +62,13 @@ static json_t *rule_to_json(const struct subject *subject, const struct catalogu
 static json_t *raised_to_json(const struct condition *raised) {
     if (!raised)
         return NULL;
-    return json_pack("{sI ss ss so* so* so* so* ss* ss* sI so* sb}", "since",
-                     (json_int_t)raised->since, "title", raised->title, "evidence",
-                     raised->evidence, "value", json_real(raised->value), "limit",
-                     json_real(raised->limit), "gravity", json_real(raised->gravity), "tolerance",
-                     json_real(raised->tolerance), "shares", raised->shares, "why", raised->why,
-                     "ack_made", (json_int_t)raised->ack.made, "ack_gravity",
+    return json_pack("{sf sI sf sI ss ss so* so* so* so* ss* ss* sI so* sb}", "growth_seconds",
+                     raised->growth_seconds, "ack_since", (json_int_t)raised->ack.since,
+                     "ack_growth", raised->ack.growth, "since", (json_int_t)raised->since, "title",
+                     raised->title, "evidence", raised->evidence, "value", json_real(raised->value),
+                     "limit", json_real(raised->limit), "gravity", json_real(raised->gravity),
+                     "tolerance", json_real(raised->tolerance), "shares", raised->shares, "why",
+                     raised->why, "ack_made", (json_int_t)raised->ack.made, "ack_gravity",
                      json_real(raised->ack.gravity), "ack_outgrown", raised->ack.outgrown);
 }
 
@@ -87,6 +88,15 @@ static json_t *condition_to_json(const struct row *row, size_t index) {
                                    "rules", rules));
 }
 
+/* Oldest first. */
+static json_t *names_to_json(const struct subject_name *former) {
+    json_t *names = json_array();
+    for (size_t i = 0; former && i < SUBJECT_FORMER_NAMES && former[i].name; i++)
+        json_array_insert_new(names, 0,
+                              json_pack("[s I]", former[i].name, (json_int_t)former[i].until));
+    return names;
+}
+
 json_t *subject_to_json(const struct row *row, const struct moment *moment) {
     const struct catalogue_table *table = row->table;
     const struct plugin_column *columns = table->declared->columns;
@@ -102,8 +112,9 @@ json_t *subject_to_json(const struct row *row, const struct moment *moment) {
         json_object_set_new(conditions, columns[table->conditions[i]].name,
                             condition_to_json(row, i));
     return without_zeros(json_pack(
-        "{ss ss sI sI ss* sb sI sb so so}", "host", moment->host, "boot", moment->boot, "now",
-        (json_int_t)moment->now, "wall", (json_int_t)moment->wall, "words", subject->words, "lost",
+        "{so ss ss sI sI ss* sb sI sb so so}", "former", names_to_json(subject->former), "host",
+        moment->host, "boot", moment->boot, "now", (json_int_t)moment->now, "wall",
+        (json_int_t)moment->wall, "words", subject->words, "lost",
         subject->presence == SUBJECT_LOST, "since", (json_int_t)subject->since, "earlier_boot",
         subject->earlier_boot, "values", values, "conditions", conditions));
 }
@@ -206,21 +217,23 @@ static struct condition *raised_from_json(size_t column, const json_t *saved) {
         return NULL;
     const char *shares = json_string_value(json_object_get(saved, "shares"));
     struct condition *raised = memory_new(1, sizeof *raised);
-    *raised = (struct condition){.column = column,
-                                 .since = (uint64_t)integer_of(saved, "since"),
-                                 .title = copy_text(json_object_get(saved, "title"), ""),
-                                 .evidence = copy_text(json_object_get(saved, "evidence"), ""),
-                                 .value = number_of(saved, "value", NAN),
-                                 .limit = number_of(saved, "limit", NAN),
-                                 .unconfirmed = true,
-                                 .gravity = number_of(saved, "gravity", 1),
-                                 .tolerance = number_of(saved, "tolerance", 1),
-                                 .shares = shares ? memory_text(shares) : NULL,
-                                 .acknowledged = json_is_string(json_object_get(saved, "why")),
-                                 .why = copy_text(json_object_get(saved, "why"), NULL),
-                                 .ack = {(uint64_t)integer_of(saved, "ack_made"),
-                                         number_of(saved, "ack_gravity", 1),
-                                         flag_of(saved, "ack_outgrown")}};
+    *raised = (struct condition){
+        .column = column,
+        .since = (uint64_t)integer_of(saved, "since"),
+        .title = copy_text(json_object_get(saved, "title"), ""),
+        .evidence = copy_text(json_object_get(saved, "evidence"), ""),
+        .value = number_of(saved, "value", NAN),
+        .limit = number_of(saved, "limit", NAN),
+        .unconfirmed = true,
+        .gravity = number_of(saved, "gravity", 1),
+        .tolerance = number_of(saved, "tolerance", 1),
+        .shares = shares ? memory_text(shares) : NULL,
+        .acknowledged = json_is_string(json_object_get(saved, "why")),
+        .why = copy_text(json_object_get(saved, "why"), NULL),
+        .growth_seconds = number_of(saved, "growth_seconds", 0),
+        .ack = {(uint64_t)integer_of(saved, "ack_made"), (uint64_t)integer_of(saved, "ack_since"),
+                number_of(saved, "ack_gravity", 1), number_of(saved, "ack_growth", 0),
+                flag_of(saved, "ack_outgrown")}};
     return raised;
 }
 
@@ -254,6 +267,16 @@ static void values_from_json(const struct restoring *restoring, const json_t *va
     }
 }
 
+static void names_from_json(struct subject *subject, const json_t *names) {
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const json_t *pair = json_array_get(names, i);
+        char *name = copy_text(json_array_get(pair, 0), "");
+        subject_add_former_name(subject, name,
+                                (uint64_t)json_integer_value(json_array_get(pair, 1)));
+        free(name);
+    }
+}
+
 /* The monotonic time at which the wall clock said `wall`. A clock that went back gives now. */
 static int64_t monotonic_at(const struct moment *moment, int64_t wall) {
     int64_t age = (int64_t)moment->wall - clamp(wall, (int64_t)moment->wall);
@@ -274,7 +297,8 @@ void subject_from_json(struct table *table, struct row *row, const json_t *state
     subject->presence = flag_of(state, "lost") ? SUBJECT_LOST : SUBJECT_REMEMBERED;
     subject->since = past_time(&restoring, json_object_get(state, "since"));
     subject->earlier_boot = !restoring.same_boot || flag_of(state, "earlier_boot");
-    subject->foreign = !has_text(state, "host", moment->host);
+    subject->foreign = !restoring.same_boot && !has_text(state, "host", moment->host);
+    names_from_json(subject, json_object_get(state, "former"));
     subject->restored = subject->stored = true;
     values_from_json(&restoring, json_object_get(state, "values"));
     for (size_t i = 0; i < table->catalogue->condition_count; i++)

@@ -80,6 +80,17 @@ def test_a_node_that_reboots_without_an_adapter_warns_and_one_that_has_them_all_
     node.wait_check("ok")
 
 
+def test_a_known_adapter_that_hangs_at_the_start_is_never_ok(tree, watch):
+    node = watch()
+    node.end()
+    port(tree, 1).remove("state")
+    os.mkfifo(port(tree, 1).path / "state")
+    node.start()
+    statuses = []
+    harness.wait_for(lambda: statuses.append(node.check()["status"]) or statuses[-1] == "warning")
+    assert "ok" not in statuses
+
+
 def test_a_device_that_the_flags_now_leave_out_is_not_missed(tree, watch):
     node = watch()
     tree.remove("mlx5_3")

@@ -31,7 +31,7 @@ static uint64_t wall(void) {
 }
 
 static struct moment moment(void) {
-    return (struct moment){"node01", own.boot, server.now, wall()};
+    return (struct moment){server.host_name, own.boot, server.now, wall()};
 }
 
 static void take_event(const struct event *event, void *unused) {
@@ -90,6 +90,7 @@ static uint64_t next_tick(uint64_t interval) {
 
 void server_open(const struct plugin *plugin, char *const *words, uint64_t interval) {
     server = (struct server){.now = 1000 * PLUGIN_SECOND,
+                             .host_name = "node01",
                              .forgetful = server.forgetful,
                              .wall_offset = 1800000000 * (int64_t)PLUGIN_SECOND,
                              .flags = flags_new(),

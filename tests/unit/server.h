@@ -10,7 +10,8 @@
 extern struct server {
     uint64_t now;        /* monotonic; move it on between rounds */
     int64_t wall_offset; /* add to it to step the wall clock */
-    bool forgetful;      /* a start finds nothing saved but the totals */
+    const char *host_name;
+    bool forgetful; /* a start finds nothing saved but the totals */
 
     struct flags *flags;
     struct store *store;

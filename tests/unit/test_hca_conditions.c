@@ -342,6 +342,7 @@ TEST(a_link_that_never_comes_up_after_a_reboot_warns) {
     port.active = false;
     adapter_write(&port);
     rig_reboot(10);
+    assert_int_equal(server_verdict(NULL), VERDICT_UNKNOWN);
     rig_tick(3 * MINUTE);
     assert_int_equal(server_verdict(NULL), VERDICT_WARNING);
 }
@@ -356,6 +357,7 @@ TEST(a_state_directory_from_another_nodes_image_brings_no_fault) {
     adapter_remove(&second);
     port = adapter_new(7);
     adapter_write(&port);
+    server.host_name = "node02";
     rig_reboot(1000);
     assert_int_equal(server_verdict(NULL), VERDICT_OK);
 }
