@@ -10,7 +10,7 @@
 enum {
     RECORD_SOCKET = 3,               /* the collector's descriptor */
     RECORD_MAX_MESSAGE = 128 * 1024, /* below the kernel's default socket buffer */
-    RECORD_MAX_SIZE = 64 + (PLUGIN_MAX_KEYS + PLUGIN_MAX_COLUMNS) * (PLUGIN_MAX_TEXT + 2),
+    RECORD_MAX_SIZE = 64 + (PLUGIN_MAX_KEYS + PLUGIN_MAX_COLUMNS) * (PLUGIN_MAX_TEXT + 6),
 };
 
 enum record_type {
@@ -20,6 +20,9 @@ enum record_type {
     RECORD_SWEEP,
     RECORD_END,
     RECORD_PROGRESS,
+    /* The server answers with one message: as many SAMPLEs as fit, then a RECALL to send for the
+     * rest, whose cursor is 0 if there is none. */
+    RECORD_RECALL,
     RECORD_ROUND, /* collect() returned */
 };
 
@@ -29,6 +32,7 @@ struct record {
     struct plugin_sample sample; /* SAMPLE; its table for KEEP, SWEEP and END; keys for KEEP */
     size_t key_count;            /* KEEP */
     const char *place;           /* END */
+    uint64_t cursor;             /* RECALL, which has a table too */
     struct record_round {
         uint64_t duration, cpu_time, next; /* the CPU time is since the previous round */
     } round;

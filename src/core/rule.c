@@ -32,6 +32,7 @@ void rule_begin(struct observation *observation, enum symptom symptom) {
     observation->evidence[0] = '\0';
     observation->value = observation->limit = NAN;
     observation->gravity = observation->tolerance = 1;
+    observation->growth = observation->growth_seconds = 0;
 }
 
 static double gauge_in(const struct catalogue_table *table, const uint64_t *frame, size_t column) {
@@ -91,12 +92,17 @@ static void count(const struct work *work, int64_t began, double gained) {
 static void describe_count(const struct work *work, double sum, struct observation *observation) {
     const struct window *window = work->memory->window;
     uint64_t length = work->limit->window, span = length;
-    if (sum > 0 && work->memory->gained_at - window->slices[0].began < (int64_t)length)
+    if (window && sum > 0 && work->memory->gained_at - window->slices[0].began < (int64_t)length)
         span = (uint64_t)(work->memory->gained_at - window->slices[0].began);
     observation->value = sum;
     observation->limit = work->limit->limit;
     observation->gravity = window ? window_fullest_slice(window) / fmax(work->limit->limit, 1) : 0;
     observation->tolerance = COUNT_TOLERANCE;
+    observation->growth_seconds = (double)length / WINDOW_SLICES / (double)PLUGIN_SECOND;
+    if (window && sum > 0)
+        observation->growth =
+            sum / fmax(work->limit->limit, 1) /
+            fmax((double)(work->input->now - window->slices[0].began) / (double)PLUGIN_SECOND, 1);
     snprintf(observation->evidence, sizeof observation->evidence,
              "%s %.100s in %s; the limit is %s in %s", text_number(sum).text, noun(work),
              text_duration(span).text, text_number(work->limit->limit).text,
@@ -180,9 +186,9 @@ static void observe_gains(const struct work *work, struct observation *observati
     if (known)
         memory->read_at = work->input->now;
     memory->expected |= known;
-    bool whole = known == memory->expected, was_stuck = memory->stuck;
-    set_blind(work, stuck || !whole, stuck || (was_stuck && !whole));
-    weigh_count(work, known != 0, was_stuck && !memory->stuck, observation);
+    bool whole = known == memory->expected, stopped_sticking = memory->stuck && whole && !stuck;
+    set_blind(work, stuck || !whole, stuck || (memory->stuck && !whole));
+    weigh_count(work, known != 0, stopped_sticking, observation);
 }
 
 static void observe_falls(const struct work *work, struct observation *observation) {
@@ -202,22 +208,26 @@ static void observe_below_best(const struct work *work, struct observation *obse
         observation->symptom = gate == GATE_SHUT ? SYMPTOM_DORMANT : SYMPTOM_UNSEEN;
         return;
     }
-    if (value > work->memory->best) {
-        work->memory->best = value;
+    bool by_like = work->rule->declared->options & PLUGIN_LEAST_BY_LIKE;
+    double least = by_like && work->memory->waived ? NAN : gauge(work, 1);
+    /* That its like have gone, or slowed down too, is no repair. */
+    double best = by_like && work->raised ? fmax(value, least) : value;
+    if (best > work->memory->best) {
+        work->memory->best = best;
         resave(work, SUBJECT_SAVE_NOW);
     }
     /* These two pass over a bound that is NaN. */
-    double due = fmax(fmin(work->memory->best, gauge(work, 2)), gauge(work, 1));
+    double due = fmax(fmin(work->memory->best, gauge(work, 2)), least);
     observation->symptom = value < due ? SYMPTOM_PRESENT : SYMPTOM_ABSENT;
     if (value >= due && !work->raised)
         return;
     observation->value = value;
     observation->limit = due;
     observation->gravity = value > 0 ? due / value : due;
+    const char *whose = by_like ? "its like run at" : "it should run at";
     snprintf(observation->evidence, sizeof observation->evidence,
              "it runs at %s %.40s; %s %s %.40s", text_number(value).text, noun(work),
-             due == gauge(work, 1) ? "it should run at" : "the best seen is", text_number(due).text,
-             noun(work));
+             due == least ? whose : "the best seen is", text_number(due).text, noun(work));
 }
 
 static void describe_stuck(const struct work *work, uint32_t stuck,
@@ -286,9 +296,11 @@ void rule_observe(const struct rule_input *input, size_t index, bool raised,
                                     observation);
 }
 
-void rule_forget(struct subject *subject, size_t index) {
+void rule_forget(struct subject *subject, size_t index, bool raised) {
     struct subject_rule *memory = &subject->rules[index];
     free(memory->window);
-    *memory = (struct subject_rule){
-        .read_at = memory->read_at, .based = memory->based, .gate = memory->gate};
+    *memory = (struct subject_rule){.read_at = memory->read_at,
+                                    .based = memory->based,
+                                    .gate = memory->gate,
+                                    .waived = memory->waived || raised};
 }

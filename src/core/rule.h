@@ -19,7 +19,7 @@ struct observation {
     enum symptom symptom;
     /* Set if the symptom is present, or absent from a condition that is raised. */
     char evidence[PLUGIN_MAX_TEXT + 1];
-    double value, limit, gravity, tolerance; /* as in struct condition */
+    double value, limit, gravity, tolerance, growth, growth_seconds; /* as in struct condition */
 };
 
 /* Starts an observation that has no evidence. */
@@ -39,6 +39,6 @@ void rule_observe(const struct rule_input *input, size_t index, bool raised,
                   struct observation *observation);
 
 /* Drops the rule's window and best value, so that it starts from what it sees next. */
-void rule_forget(struct subject *subject, size_t index);
+void rule_forget(struct subject *subject, size_t index, bool raised);
 
 #endif

@@ -137,6 +137,23 @@ void store_keep(struct store *store, size_t table, const char *const *keys, size
         own->rows[i]->seen |= starts_with(own->rows[i], prefix, length);
 }
 
+bool store_recall(const struct store *store, size_t table, uint64_t *cursor,
+                  struct plugin_sample *sample, struct plugin_value *values) {
+    const struct table *own = &store->tables[table];
+    while (*cursor < own->row_count && !own->rows[*cursor]->subject)
+        ++*cursor;
+    if (*cursor >= own->row_count)
+        return false;
+    const struct row *row = own->rows[(*cursor)++];
+    *sample = (struct plugin_sample){
+        .table = (unsigned)table, .values = values, .began = 1, .ended = 1, .interval = 1};
+    row_keys(row, sample->keys);
+    memset(values, 0, row->table->column_count * sizeof *values);
+    for (size_t i = 0; i < row->table->kept_count; i++)
+        values[row->table->kept[i]] = plugin_text(row->subject->values[i].text);
+    return true;
+}
+
 void store_end(struct store *store, size_t table, const char *place) {
     char printable[PLUGIN_MAX_TEXT + 1];
     text_printable(printable, sizeof printable, place);
@@ -196,12 +213,14 @@ void store_publish(struct store *store) {
     publish(store, store->health);
 }
 
-static void find_stale_rows(struct table *table, uint64_t now) {
+static void find_stale_rows(struct table *table, bool returning, uint64_t now) {
     for (size_t i = 0; i < table->row_count; i++) {
         struct row *row = table->rows[i];
-        if (row->subject && row->subject->presence == SUBJECT_PRESENT && row->frames &&
-            now >= row->expires)
-            judge_stale(table, row, now);
+        if (!row->subject || row->subject->presence == SUBJECT_LOST || now < row->expires)
+            continue;
+        bool remembered = row->subject->presence == SUBJECT_REMEMBERED;
+        if (!remembered || table->catalogue->declared->loss)
+            judge_stale(table, row, returning || remembered, now);
     }
 }
 
@@ -210,8 +229,8 @@ void store_end_round(struct store *store, uint64_t now) {
         store->returning_until = now + RETURN_GRACE;
     for (size_t i = 0; i < store->catalogue->table_count; i++) {
         struct table *table = &store->tables[i];
-        if (table->catalogue->raised_when_stale != CATALOGUE_NONE && now >= store->returning_until)
-            find_stale_rows(table, now);
+        if (table->catalogue->raised_when_stale != CATALOGUE_NONE)
+            find_stale_rows(table, now < store->returning_until, now);
         table->published = true;
     }
     publish(store, STORE_UP);

@@ -9,16 +9,28 @@
 #include "common/memory.h"
 #include "common/text.h"
 
-struct rule_name {
-    char text[1024];
-};
-
 /* One whose columns change in a later release starts afresh. */
-static struct rule_name name_rule(const struct plugin_rule *rule) {
-    struct rule_name name;
-    snprintf(name.text, sizeof name.text, "%d %s %s", rule->kind, rule->table ? rule->table : "",
+static struct text_room name_rule(const struct plugin_rule *rule) {
+    char whole[1024];
+    snprintf(whole, sizeof whole, "%d %s %s", rule->kind, rule->table ? rule->table : "",
              rule->columns ? rule->columns : "");
+    struct text_room name;
+    snprintf(name.text, sizeof name.text, "%08x", text_hash(whole, strlen(whole)));
     return name;
+}
+
+/* A member that is missing reads as zero, false or empty, as most of a healthy subject's are. */
+static json_t *without_zeros(json_t *object) {
+    for (void *at = json_object_iter(object); at;) {
+        const char *name = json_object_iter_key(at);
+        const json_t *value = json_object_iter_value(at);
+        at = json_object_iter_next(object, at);
+        if (json_is_false(value) || (json_is_number(value) && json_number_value(value) == 0) ||
+            (json_is_array(value) && !json_array_size(value)) ||
+            (json_is_object(value) && !json_object_size(value)))
+            json_object_del(object, name);
+    }
+    return object;
 }
 
 static json_t *window_to_json(const struct window *window) {
@@ -38,24 +50,25 @@ static json_t *rule_to_json(const struct subject *subject, const struct catalogu
                               memory->based >> i & 1
                                   ? json_integer((json_int_t)subject->baselines[rule->baseline + i])
                                   : json_null());
-    return json_pack("{so so sI sI sI sf sI si sb sb}", "window", window_to_json(memory->window),
-                     "baselines", baselines, "read_at", (json_int_t)memory->read_at, "gained_at",
-                     (json_int_t)memory->gained_at, "doubted_until",
-                     (json_int_t)memory->doubted_until, "best", memory->best, "expected",
-                     (json_int_t)memory->expected, "gate", memory->gate, "blind", memory->blind,
-                     "stuck", memory->stuck);
+    return without_zeros(json_pack(
+        "{so so sI sI sI sf sI si sb sb sb}", "window", window_to_json(memory->window), "baselines",
+        baselines, "read_at", (json_int_t)memory->read_at, "gained_at",
+        (json_int_t)memory->gained_at, "doubted_until", (json_int_t)memory->doubted_until, "best",
+        memory->best, "expected", (json_int_t)memory->expected, "gate", memory->gate, "blind",
+        memory->blind, "stuck", memory->stuck, "waived", memory->waived));
 }
 
 /* json_real() gives NULL for NaN, and the member is then left out. */
 static json_t *raised_to_json(const struct condition *raised) {
     if (!raised)
         return NULL;
-    return json_pack("{sI ss ss so* so* so* so* ss* ss* sI so* sb}", "since",
-                     (json_int_t)raised->since, "title", raised->title, "evidence",
-                     raised->evidence, "value", json_real(raised->value), "limit",
-                     json_real(raised->limit), "gravity", json_real(raised->gravity), "tolerance",
-                     json_real(raised->tolerance), "shares", raised->shares, "why", raised->why,
-                     "ack_made", (json_int_t)raised->ack.made, "ack_gravity",
+    return json_pack("{sf sI sf sI ss ss so* so* so* so* ss* ss* sI so* sb}", "growth_seconds",
+                     raised->growth_seconds, "ack_since", (json_int_t)raised->ack.since,
+                     "ack_growth", raised->ack.growth, "since", (json_int_t)raised->since, "title",
+                     raised->title, "evidence", raised->evidence, "value", json_real(raised->value),
+                     "limit", json_real(raised->limit), "gravity", json_real(raised->gravity),
+                     "tolerance", json_real(raised->tolerance), "shares", raised->shares, "why",
+                     raised->why, "ack_made", (json_int_t)raised->ack.made, "ack_gravity",
                      json_real(raised->ack.gravity), "ack_outgrown", raised->ack.outgrown);
 }
 
@@ -70,8 +83,18 @@ static json_t *condition_to_json(const struct row *row, size_t index) {
     for (size_t i = first; i < first + rule_count; i++)
         json_object_set_new(rules, name_rule(table->rules[i].declared).text,
                             rule_to_json(row->subject, &table->rules[i], &row->subject->rules[i]));
-    return json_pack("{sb sb so* so}", "was_clear", state->was_clear, "ever_clear",
-                     state->ever_clear, "raised", raised_to_json(state->raised), "rules", rules);
+    return without_zeros(json_pack("{sb sb so* so}", "was_clear", state->was_clear, "ever_clear",
+                                   state->ever_clear, "raised", raised_to_json(state->raised),
+                                   "rules", rules));
+}
+
+/* Oldest first. */
+static json_t *names_to_json(const struct subject_name *former) {
+    json_t *names = json_array();
+    for (size_t i = 0; former && i < SUBJECT_FORMER_NAMES && former[i].name; i++)
+        json_array_insert_new(names, 0,
+                              json_pack("[s I]", former[i].name, (json_int_t)former[i].until));
+    return names;
 }
 
 json_t *subject_to_json(const struct row *row, const struct moment *moment) {
@@ -88,11 +111,12 @@ json_t *subject_to_json(const struct row *row, const struct moment *moment) {
     for (size_t i = 0; i < table->condition_count; i++)
         json_object_set_new(conditions, columns[table->conditions[i]].name,
                             condition_to_json(row, i));
-    return json_pack("{ss ss sI sI ss* sb sI sb so so}", "host", moment->host, "boot", moment->boot,
-                     "now", (json_int_t)moment->now, "wall", (json_int_t)moment->wall, "words",
-                     subject->words, "lost", subject->presence == SUBJECT_LOST, "since",
-                     (json_int_t)subject->since, "earlier_boot", subject->earlier_boot, "values",
-                     values, "conditions", conditions);
+    return without_zeros(json_pack(
+        "{so ss ss sI sI ss* sb sI sb so so}", "former", names_to_json(subject->former), "host",
+        moment->host, "boot", moment->boot, "now", (json_int_t)moment->now, "wall",
+        (json_int_t)moment->wall, "words", subject->words, "lost",
+        subject->presence == SUBJECT_LOST, "since", (json_int_t)subject->since, "earlier_boot",
+        subject->earlier_boot, "values", values, "conditions", conditions));
 }
 
 /* Two of these can be added or subtracted. */
@@ -172,7 +196,8 @@ static void rule_from_json(const struct restoring *restoring, size_t index, cons
         .expected = (uint32_t)integer_of(saved, "expected"),
         .gate = counters_go_on ? (uint8_t)integer_of(saved, "gate") : GATE_UNKNOWN,
         .blind = flag_of(saved, "blind"),
-        .stuck = flag_of(saved, "stuck")};
+        .stuck = flag_of(saved, "stuck"),
+        .waived = flag_of(saved, "waived")};
     if (integer_of(saved, "doubted_until"))
         memory->doubted_until = shifted(restoring, json_object_get(saved, "doubted_until"));
     if (!memory->blind && restoring->watched_until > memory->read_at)
@@ -192,21 +217,23 @@ static struct condition *raised_from_json(size_t column, const json_t *saved) {
         return NULL;
     const char *shares = json_string_value(json_object_get(saved, "shares"));
     struct condition *raised = memory_new(1, sizeof *raised);
-    *raised = (struct condition){.column = column,
-                                 .since = (uint64_t)integer_of(saved, "since"),
-                                 .title = copy_text(json_object_get(saved, "title"), ""),
-                                 .evidence = copy_text(json_object_get(saved, "evidence"), ""),
-                                 .value = number_of(saved, "value", NAN),
-                                 .limit = number_of(saved, "limit", NAN),
-                                 .unconfirmed = true,
-                                 .gravity = number_of(saved, "gravity", 1),
-                                 .tolerance = number_of(saved, "tolerance", 1),
-                                 .shares = shares ? memory_text(shares) : NULL,
-                                 .acknowledged = json_is_string(json_object_get(saved, "why")),
-                                 .why = copy_text(json_object_get(saved, "why"), NULL),
-                                 .ack = {(uint64_t)integer_of(saved, "ack_made"),
-                                         number_of(saved, "ack_gravity", 1),
-                                         flag_of(saved, "ack_outgrown")}};
+    *raised = (struct condition){
+        .column = column,
+        .since = (uint64_t)integer_of(saved, "since"),
+        .title = copy_text(json_object_get(saved, "title"), ""),
+        .evidence = copy_text(json_object_get(saved, "evidence"), ""),
+        .value = number_of(saved, "value", NAN),
+        .limit = number_of(saved, "limit", NAN),
+        .unconfirmed = true,
+        .gravity = number_of(saved, "gravity", 1),
+        .tolerance = number_of(saved, "tolerance", 1),
+        .shares = shares ? memory_text(shares) : NULL,
+        .acknowledged = json_is_string(json_object_get(saved, "why")),
+        .why = copy_text(json_object_get(saved, "why"), NULL),
+        .growth_seconds = number_of(saved, "growth_seconds", 0),
+        .ack = {(uint64_t)integer_of(saved, "ack_made"), (uint64_t)integer_of(saved, "ack_since"),
+                number_of(saved, "ack_gravity", 1), number_of(saved, "ack_growth", 0),
+                flag_of(saved, "ack_outgrown")}};
     return raised;
 }
 
@@ -216,9 +243,10 @@ static void condition_from_json(const struct restoring *restoring, size_t index,
     size_t column = table->conditions[index], first = table->places[column].rule;
     const struct plugin_column *declared = &table->declared->columns[column];
     const json_t *saved = json_object_get(conditions, declared->name);
+    bool goes_on = restoring->same_boot || (table->declared->options & PLUGIN_OUTLASTS_BOOT);
     restoring->subject->conditions[index] = (struct subject_condition){
         .raised = raised_from_json(column, json_object_get(saved, "raised")),
-        .was_clear = restoring->same_boot && flag_of(saved, "was_clear"),
+        .was_clear = goes_on && flag_of(saved, "was_clear"),
         .ever_clear = flag_of(saved, "ever_clear")};
     for (size_t i = first; i < first + declared->rule_count; i++) {
         const json_t *rule = json_object_get(json_object_get(saved, "rules"),
@@ -236,6 +264,16 @@ static void values_from_json(const struct restoring *restoring, const json_t *va
         if (column->type == PLUGIN_TEXT ? json_is_string(value) : json_is_number(value))
             restoring->subject->values[i] =
                 (struct subject_value){true, json_number_value(value), copy_text(value, NULL)};
+    }
+}
+
+static void names_from_json(struct subject *subject, const json_t *names) {
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const json_t *pair = json_array_get(names, i);
+        char *name = copy_text(json_array_get(pair, 0), "");
+        subject_add_former_name(subject, name,
+                                (uint64_t)json_integer_value(json_array_get(pair, 1)));
+        free(name);
     }
 }
 
@@ -259,7 +297,8 @@ void subject_from_json(struct table *table, struct row *row, const json_t *state
     subject->presence = flag_of(state, "lost") ? SUBJECT_LOST : SUBJECT_REMEMBERED;
     subject->since = past_time(&restoring, json_object_get(state, "since"));
     subject->earlier_boot = !restoring.same_boot || flag_of(state, "earlier_boot");
-    subject->foreign = !has_text(state, "host", moment->host);
+    subject->foreign = !restoring.same_boot && !has_text(state, "host", moment->host);
+    names_from_json(subject, json_object_get(state, "former"));
     subject->restored = subject->stored = true;
     values_from_json(&restoring, json_object_get(state, "values"));
     for (size_t i = 0; i < table->catalogue->condition_count; i++)
