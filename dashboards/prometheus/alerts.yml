@@ -199,8 +199,38 @@ groups:
           runbook: runbook.md#fabricporterrors
           dashboard: *fabric
 
+      - alert: FabricCableBad
+        expr: >-
+          max without (instance) (
+          ibfabric_port_condition{condition!~"host_lost|counter_overflow"} == 1)
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            the cable in {{ $labels.system }} {{ $labels.board }} {{ $labels.chip }} port
+            {{ $labels.port }}: {{ $labels.condition }}
+          runbook: runbook.md#fabriccablebad
+          dashboard: *fabric
+
+      - alert: FabricSwitchDown
+        expr: max without (instance) (ibfabric_switch_condition == 1)
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $labels.system }} {{ $labels.board }} {{ $labels.chip }}: all of its links are down
+          runbook: runbook.md#fabricswitchdown
+          dashboard: *fabric
+
+      - alert: FabricUnmanaged
+        expr: ibfabric_condition{condition=~"no_subnet_manager|two_masters"} == 1
+        labels: {severity: critical}
+        annotations:
+          summary: >-
+            the fabric of {{ $labels.instance }} does not have one master ({{ $labels.condition }})
+          runbook: runbook.md#fabricunmanaged
+          dashboard: *fabric
+
       - alert: FabricNotChecked
-        expr: ibfabric_condition == 1
+        expr: ibfabric_condition{condition=~"discovery_failed|plan_broken"} == 1
         for: 10m
         labels: {severity: warning}
         annotations:

@@ -11,7 +11,7 @@ static uint64_t guid_of(const struct topology_port *port) {
     return node->plane && node->system_guid ? node->system_guid : node->guid;
 }
 
-static const struct topology_port *naming_end(const struct topology_port *port) {
+const struct topology_port *cable_naming_end(const struct topology_port *port) {
     const struct topology_port *peer = port->peer;
     if (!peer)
         return model_is_switch(port->node) ? port : NULL;
@@ -23,7 +23,7 @@ static const struct topology_port *naming_end(const struct topology_port *port) 
 }
 
 bool cable_name(const struct topology_port *port, char name[CABLE_NAME_SIZE]) {
-    const struct topology_port *end = naming_end(port);
+    const struct topology_port *end = cable_naming_end(port);
     if (!end || !guid_of(end))
         return false;
     snprintf(name, CABLE_NAME_SIZE, "0x%016" PRIx64 "/%u", guid_of(end), end->number);

@@ -12,4 +12,7 @@
  * Returns false, and writes nothing, if the end or its GUID is unknown. */
 bool cable_name(const struct topology_port *port, char name[CABLE_NAME_SIZE]);
 
+/* That end, or NULL. */
+const struct topology_port *cable_naming_end(const struct topology_port *port);
+
 #endif

@@ -96,6 +96,45 @@ static void report_mute_ports(struct comparison *comparison, const struct topolo
                                     model_node_name(arena, node), blind, node->port_count));
 }
 
+static enum topology_planned wish_for(const struct comparison *comparison,
+                                      const struct topology_port *planned) {
+    const struct match *match = &comparison->match;
+    if (!planned || planned->unchecked)
+        return TOPOLOGY_PLAN_SILENT;
+    if (planned->peer)
+        return match->actual_of[planned->peer->node->index] ? TOPOLOGY_PLAN_CABLE
+                                                            : TOPOLOGY_PLAN_CABLE_TO_ABSENT;
+    return match->plan->format == TOPOLOGY_CABLE_LIST || planned->mute ? TOPOLOGY_PLAN_SILENT
+                                                                       : TOPOLOGY_PLAN_EMPTY;
+}
+
+static void mark_ports(const struct comparison *comparison) {
+    const struct topology *actual = comparison->match.actual;
+    for (size_t i = 0; i < actual->node_count; i++) {
+        for (unsigned number = 1; number <= actual->nodes[i]->port_count; number++) {
+            struct topology_port *port = &actual->nodes[i]->ports[number];
+            port->planned = wish_for(comparison, match_planned_port(&comparison->match, port));
+        }
+    }
+}
+
+static void list_absent(const struct comparison *comparison) {
+    const struct topology *plan = comparison->match.plan;
+    struct findings *findings = comparison->findings;
+    size_t capacity = 0;
+    for (size_t i = 0; i < plan->node_count; i++) {
+        enum fate fate = comparison->planned_fates[i];
+        if (fate == FATE_PRESENT || fate == FATE_IGNORED)
+            continue;
+        findings->absent = memory_grow(findings->absent, &capacity, findings->absent_count + 1,
+                                       sizeof *findings->absent);
+        findings->absent[findings->absent_count++] =
+            (struct topology_node){.system = arena_text(findings->arena, plan->nodes[i]->system),
+                                   .board = arena_text(findings->arena, plan->nodes[i]->board),
+                                   .chip = arena_text(findings->arena, plan->nodes[i]->chip)};
+    }
+}
+
 static void compare_with_plan(struct comparison *comparison, const struct topology *plan) {
     struct match *match = &comparison->match;
     match_nodes(match, plan, match->actual);
@@ -109,6 +148,8 @@ static void compare_with_plan(struct comparison *comparison, const struct topolo
     comparison_judge_nodes(comparison);
     comparison_report_units(comparison);
     comparison_report_cables(comparison);
+    mark_ports(comparison);
+    list_absent(comparison);
 }
 
 static int by_kind_and_place(const void *left, const void *right) {
@@ -166,5 +207,6 @@ void findings_free(struct findings *findings) {
         return;
     arena_free(findings->arena);
     free(findings->items);
+    free(findings->absent);
     free(findings);
 }

@@ -39,11 +39,16 @@ struct findings {
     struct finding *items;
     size_t count, capacity;
     size_t recognised; /* how many of the fabric's nodes were found in the plan */
+    /* The planned nodes that discovery did not find, whether or not a finding names them. They have
+     * only their three names. */
+    struct topology_node *absent;
+    size_t absent_count;
     struct arena *arena;
 };
 
-/* Also gives the nodes and ports of `actual` the names that the plan has for them. The plan is not
- * changed, and may be freed first. With a NULL plan, only `unreachable` can be found. */
+/* Also gives the nodes and ports of `actual` the names that the plan has for them, and marks
+ * the ports that it speaks of. The plan is not changed, and may be freed first. With a NULL plan,
+ * only `unreachable` can be found. */
 struct findings *topology_compare(const struct topology *plan, struct topology *actual);
 
 /* Takes NULL too. */

@@ -52,8 +52,9 @@ static void add_missing(struct cabling *cabling, const struct topology_port *pla
 }
 
 static void check_rate(struct cabling *cabling, const struct topology_port *planned,
-                       const struct topology_port *actual) {
+                       struct topology_port *actual) {
     struct comparison *comparison = cabling->comparison;
+    size_t before = comparison->findings->count;
     struct rate wanted = model_link_rate(planned);
     struct rate found = model_link_rate(actual);
     /* A .topo's 10G is a lane's nominal rate, which FDR10 shares with QDR. */
@@ -69,6 +70,8 @@ static void check_rate(struct cabling *cabling, const struct topology_port *plan
                     arena_format(comparison->scratch, "runs at %s, not %s",
                                  topology_speed_name(found.speed),
                                  topology_speed_name(wanted.speed)));
+    actual->rate_compared = actual->peer->rate_compared =
+        (wanted.width && wanted.speed) || comparison->findings->count > before;
 }
 
 /* A node that cannot be asked may well be there, but a link to it that is down is down. */
@@ -81,7 +84,7 @@ static bool is_down_to_silent_node(const struct comparison *comparison,
 
 static void check_planned(struct cabling *cabling, const struct topology_port *planned) {
     const struct comparison *comparison = cabling->comparison;
-    const struct topology_port *near = match_actual_port(cabling->match, planned);
+    struct topology_port *near = match_actual_port(cabling->match, planned);
     const struct topology_port *far = match_actual_port(cabling->match, planned->peer);
     if (near && far && near->peer == far) {
         check_rate(cabling, planned, near);

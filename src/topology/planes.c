@@ -178,6 +178,8 @@ void planes_copy_names(const struct folded *folded, struct topology *original) {
             const struct topology_port *port = planes_port(folded, &node->ports[number]);
             node->ports[number].connector = model_copy_text(arena, port->connector);
             node->ports[number].label = model_copy_text(arena, port->label);
+            node->ports[number].planned = port->planned;
+            node->ports[number].rate_compared = port->rate_compared;
         }
     }
     naming_follow_switches(original);

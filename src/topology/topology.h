@@ -44,6 +44,14 @@ struct topology_place {
     const char *rack, *height, *location;
 };
 
+/* What a comparison found that the plan wants on a port of the fabric. */
+enum topology_planned {
+    TOPOLOGY_PLAN_SILENT,
+    TOPOLOGY_PLAN_EMPTY,
+    TOPOLOGY_PLAN_CABLE,
+    TOPOLOGY_PLAN_CABLE_TO_ABSENT, /* to a node that discovery did not find */
+};
+
 struct topology_port {
     struct topology_node *node;
     struct topology_port *peer; /* NULL without a cable, or if the other end did not answer */
@@ -58,6 +66,9 @@ struct topology_port {
     uint8_t speed;          /* enum topology_speed */
     bool mute;              /* the link is up, but the other end did not answer */
     bool unchecked;         /* in a plan: anything or nothing may be on it */
+    bool is_sm;             /* a subnet manager is behind it; a switch has that in ports[0] */
+    uint8_t planned;        /* enum topology_planned */
+    bool rate_compared;     /* the comparison has judged its link's width and speed */
 };
 
 /* A chip: a switch's, or a host's adapter. No two in a fabric have the same three names. */
@@ -96,6 +107,7 @@ struct topology {
     size_t node_count, node_capacity;
     struct topology_node *origin; /* where discovery began, if that is known */
     unsigned origin_port;         /* the port that it went out by; known only in a live fabric */
+    uint16_t master_sm_lid;       /* as that port has it; likewise */
     const char **files;           /* all that was read to make it: the plan, definitions, the map */
     size_t file_count, file_capacity;
     const char *warning; /* the first thing in the file that was unclear and left out, or NULL */

@@ -125,6 +125,13 @@ static void ask_next_port(struct probe *probe) {
         free(probe);
 }
 
+static void record_manager(const struct probe *probe, struct topology_port *port,
+                           struct mad_port_info info) {
+    port->is_sm = info.is_sm;
+    if (!probe->from)
+        probe->walk->fabric->master_sm_lid = info.master_sm_lid;
+}
+
 /* Without it, neither the LID nor the speeds of the other ports would be right. */
 static void take_management(struct mad_query *query, enum mad_status status, const uint8_t *data) {
     struct probe *probe = (struct probe *)query;
@@ -133,9 +140,10 @@ static void take_management(struct mad_query *query, enum mad_status status, con
         return;
     }
     memcpy(probe->management, data, sizeof probe->management);
-    uint16_t lid = mad_decode_port_info(data, data).lid;
+    struct mad_port_info info = mad_decode_port_info(data, data);
+    record_manager(probe, &probe->node->ports[0], info);
     for (unsigned number = 1; number <= probe->node->port_count; number++)
-        probe->node->ports[number].lid = lid;
+        probe->node->ports[number].lid = info.lid;
     ask_next_port(probe);
 }
 
@@ -170,7 +178,10 @@ static void take_port(struct mad_query *query, enum mad_status status, const uin
     probe->timeouts = status == MAD_TIMED_OUT ? probe->timeouts + 1 : 0;
     if (status == MAD_OK) {
         const uint8_t *management = model_is_switch(probe->node) ? probe->management : data;
-        record_port(port, mad_decode_port_info(data, management));
+        struct mad_port_info info = mad_decode_port_info(data, management);
+        record_port(port, info);
+        if (!model_is_switch(probe->node))
+            record_manager(probe, port, info);
         if (port->mute)
             look_through(probe, port);
     }

@@ -156,6 +156,19 @@ class Simulator(harness.Process):
                           env={"OSM_TMP_DIR": ".", "OSM_CACHE_DIR": "."})
         assert result.returncode == 0, result.stdout + result.stderr
 
+    def manager(self, host=None, priority=0, settings=""):
+        """A subnet manager that goes on running, until the caller stops it. A standby takes over
+        within a few seconds. `settings` are more lines for opensm.conf."""
+        folder = self.folder / f"opensm-{uuid.uuid4().hex[:12]}"
+        folder.mkdir()
+        (folder / "opensm.conf").write_text(
+            f"sminfo_polling_timeout 500\npolling_retry_number 4\n{settings}\n")
+        return harness.Process(
+            folder, ["opensm", "--config", "opensm.conf", "--log_file", "opensm.log", "--sweep",
+                     "0", "--priority", priority],
+            env={**os.environ, **self.settings(host, sanitized=False), "OSM_TMP_DIR": ".",
+                 "OSM_CACHE_DIR": "."})
+
     def set_counters(self, node, port, attribute="PortCounters", **values):
         """Counters go by perfquery's names. A value is clamped to its field."""
         output = self.console(*(f'PerformanceSet "{node}"[{port}] {attribute}.{name}={value}'

@@ -33,7 +33,15 @@ CONDITIONS = {
     "ibfabric_finding_condition": {
         "switch_missing": "FabricSwitchLost", "unreachable": "FabricSwitchLost", "unplanned": None,
         **dict.fromkeys(["link_missing", "miscabled", "link_degraded"], "FabricLinkWrong")},
-    "ibfabric_condition": dict.fromkeys(["discovery_failed", "plan_broken"], "FabricNotChecked"),
+    "ibfabric_condition": {
+        **dict.fromkeys(["discovery_failed", "plan_broken"], "FabricNotChecked"),
+        **dict.fromkeys(["no_subnet_manager", "two_masters"], "FabricUnmanaged"),
+        "no_standby": None},
+    "ibfabric_port_condition": {
+        "host_lost": None, "counter_overflow": None, **dict.fromkeys(
+            ["link_errors", "fec_errors", "flapping", "rate_degraded", "not_active", "link_lost"],
+            "FabricCableBad")},
+    "ibfabric_switch_condition": {"switch_lost": "FabricSwitchDown"},
     "hca_exporter_condition": {"collector_down": None},  # hca_exporter_collector_up says the same
 }
 

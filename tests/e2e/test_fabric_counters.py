@@ -61,8 +61,8 @@ def test_a_healthy_port_has_the_documented_number_of_series(once):
                            for place in places(metrics, family)).values())
     metrics = once()
     assert metrics.value("ibfabric_sweep_ports") == PORTS
-    assert series_per_port(metrics) == {9}
-    assert series_per_port(once("--collector.fabric.zero-errors")) == {21}
+    assert series_per_port(metrics) == {10}
+    assert series_per_port(once("--collector.fabric.zero-errors")) == {22}
 
 
 def test_a_counter_at_its_ceiling_is_flagged_and_a_cleared_one_keeps_its_total(exporter, fabric):

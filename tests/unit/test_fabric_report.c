@@ -12,10 +12,12 @@
 #define START(...) server_open(&FABRIC_PLUGIN, (char *[]){__VA_ARGS__}, PLUGIN_SECOND)
 
 static bool partial;
+static struct standing standing;
 
 static int tear_down(void **state) {
     (void)state;
     partial = false;
+    standing_free(&standing);
     server_close();
     return 0;
 }
@@ -35,7 +37,8 @@ static void submit(struct finding *items, size_t count) {
     struct topology_node gpu = {.system = "gpu1", .type = TOPOLOGY_ADAPTER};
     struct topology plan = {.nodes = (struct topology_node *[]){&gpu, &core}, .node_count = 2};
     server.now += PLUGIN_SECOND;
-    report_submit(&(struct report){&server.host, &plan, .partial = partial},
+    report_submit(&(struct report){&server.host, &plan, .partial = partial, &standing,
+                                   &(struct cables){.fabric = &(struct topology){0}}},
                   &(struct findings){.items = items, .count = count});
     server_end_round();
 }
@@ -74,7 +77,7 @@ TEST(a_missing_switch_outlasts_a_restart_and_a_plan_that_cannot_be_read) {
 }
 
 TEST(every_kind_raises_one_condition_and_only_a_switch_is_a_missing_switch) {
-    START(NULL);
+    START("--collector.fabric.persistence=1", NULL);
     for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++) {
         struct finding both[] = {finding(kind, "core", 0), finding(kind, "gpu1", 0)};
         server.events.length = 0;
@@ -91,7 +94,7 @@ TEST(a_flood_of_findings_is_counted_in_full_and_hides_no_missing_switch_or_other
         items[i] = finding(FINDING_MISSING_SYSTEM, "gpu1", i);
     items[FLOOD] = finding(FINDING_MISSING_SYSTEM, "core", 0);
     items[FLOOD + 1] = finding(FINDING_WRONG_WIDTH, "core", 1);
-    START(NULL);
+    START("--collector.fabric.persistence=1", NULL);
     submit(items, FLOOD + 2);
     assert_int_equal(server_value(TABLE_KINDS, "missing_system", 0), FLOOD + 1);
     assert_int_equal(server_count_events("raised link_missing"), FABRIC_FINDINGS_OF_A_KIND);

@@ -33,6 +33,7 @@ static struct world {
     char names[NODES][8];
     struct topology fabric;
     struct chips chips;
+    struct cables no_cables;
     struct shard shard;
     struct rows options;
     struct submitted rows[NODES][PORTS + 1];
@@ -97,6 +98,7 @@ static int set_up(void **state) {
     world->fabric.nodes = world->found;
     world->shard = (struct shard){1, 1};
     world->options.host = &host;
+    world->options.cables = &world->no_cables;
     add(SWITCH, PORTS);
     add(HOST, 1)->device = "mlx5_0";
     world->via = mad_port_open(world->transport, NULL, 0);

@@ -27,7 +27,7 @@
     }
 
 #define CHECKER_CONDITION(...)                                                                     \
-    CONDITION_OF("ibfabric_condition", "1 while the fabric cannot be checked as was asked.",       \
+    CONDITION_OF("ibfabric_condition", "1 while the fabric as a whole has this condition.",        \
                  __VA_ARGS__)
 #define FINDING_CONDITION(...)                                                                     \
     CONDITION_OF("ibfabric_finding_condition",                                                     \
@@ -59,6 +59,19 @@ static const struct plugin_column status_columns[STATUS_COLUMNS] = {
         CHECKER_CONDITION("discovery_failed", PLUGIN_WARNING, "the fabric is not being watched",
                           "Check this host's own link, and its access to /dev/infiniband/umad*.",
                           28, "DiscoveryFailed"),
+    [STATUS_MASTER] = LABEL("master", NULL, "The subnet manager that is master.", NULL, 29,
+                            "Master", PLUGIN_JOURNALED),
+    [STATUS_NO_SUBNET_MANAGER] = CHECKER_CONDITION(
+        "no_subnet_manager", PLUGIN_CRITICAL, "no link can come up, and no route can be mended",
+        "Start opensm, or the manager in UFM or a switch. Its log says why it ended.", 30,
+        "NoSubnetManager"),
+    [STATUS_TWO_MASTERS] = CHECKER_CONDITION(
+        "two_masters", PLUGIN_CRITICAL, "subnet managers overwrite each other's LIDs and routes",
+        "Stop the one that is not meant. Managers with different SM_Keys do not give way.", 31,
+        "TwoMasters"),
+    [STATUS_NO_STANDBY] = CHECKER_CONDITION(
+        "no_standby", PLUGIN_NOTICE, "no subnet manager would take over from the master",
+        "Run a second one on another host, with a lower priority.", 32, "NoStandby"),
 };
 
 static const struct plugin_column plan_columns[PLAN_COLUMNS] = {
@@ -133,6 +146,15 @@ static const struct plugin_column finding_columns[FINDING_COLUMNS] = {
 #define PEER_LABEL(id, about, column, snmp)                                                        \
     LABEL(id, "ibfabric_port_peer_info", "The other end of a port's cable.", about, column, snmp, 0)
 
+#define CABLE_INFO(id, label_name, about, column, snmp)                                            \
+    {                                                                                              \
+        .name = (id), .type = PLUGIN_TEXT, .meaning = (about),                                     \
+        .value = {OUTPUT("ibfabric_port_cable_info",                                               \
+                         "The cable in a port, by the name that both of its ends give it.",        \
+                         column, snmp),                                                            \
+                  .label = (label_name)},                                                          \
+    }
+
 static const struct plugin_column port_columns[PORT_COLUMNS] = {
     [PORT_STATE] =
         GAUGE("state", "ibfabric_port_state",
@@ -176,6 +198,41 @@ static const struct plugin_column port_columns[PORT_COLUMNS] = {
     [PORT_PEER_CHIP] = PEER_LABEL("peer_chip", "The peer's chip.", 34, "PeerChip"),
     [PORT_PEER_PORT] = PEER_LABEL("peer_port", "The port's number on that chip.", 35, "PeerPort"),
     [PORT_PEER_GUID] = PEER_LABEL("peer_guid", "That chip's node GUID.", 36, "PeerGuid"),
+    [PORT_CABLE] = CABLE_INFO("cable", NULL, "The cable's switch end, as GUID/port.", 37, "Cable"),
+    [PORT_CABLE_CONNECTOR] =
+        CABLE_INFO("cable_connector", "connector", "This port's name on the front panel.", 0, NULL),
+    [PORT_RACK] = CABLE_INFO("rack", NULL, "This end's rack, by the plan.", 38, "Rack"),
+    [PORT_LABEL] =
+        CABLE_INFO("label", NULL, "What this end is labelled, by the plan.", 39, "Label"),
+};
+
+static const struct plugin_column switch_columns[SWITCH_COLUMNS] = {
+    [SWITCH_SUBJECT] = LABEL("message", NULL, "The switch, board or chip in words.", NULL, 20,
+                             "Message", PLUGIN_SUBJECT),
+    [SWITCH_LOST] = {.name = "switch_lost",
+                     .type = PLUGIN_CONDITION,
+                     .severity = PLUGIN_WARNING,
+                     .meaning = "it was there, and all of its links are down",
+                     .advice =
+                         "Check its power and seating. If it was taken out, run hcactl forget.",
+                     .options = PLUGIN_RAISED_ONCE_CLEARED,
+                     .hold = FLAG("persistence"),
+                     .value = {OUTPUT("ibfabric_switch_condition",
+                                      "1, and present while the switch has this condition.", 21,
+                                      "Lost"),
+                               .labels = "condition=\"switch_lost\"", .hide_zero = true}},
+};
+
+#define MANAGER_LABEL(id, about, column, snmp)                                                     \
+    LABEL(id, "ibfabric_subnet_manager_info",                                                      \
+          "A subnet manager. One that does not answer has no state.", about, column, snmp, 0)
+
+static const struct plugin_column manager_columns[MANAGER_COLUMNS] = {
+    [MANAGER_SYSTEM] = MANAGER_LABEL("system", "The host or switch that it runs on.", 20, "System"),
+    [MANAGER_STATE] =
+        MANAGER_LABEL("state", "One of master, standby, discovering and not_active.", 21, "State"),
+    [MANAGER_PRIORITY] =
+        MANAGER_LABEL("priority", "0 to 15; the highest becomes master.", 22, "Priority"),
 };
 
 #define ERROR_COLUMN(id, error, class, snmp, file, bits, about)                                    \
@@ -193,10 +250,13 @@ static const struct plugin_column port_columns[PORT_COLUMNS] = {
 static const struct plugin_column error_columns[MAD_ERROR_COUNT] = {MAD_ERRORS(ERROR_COLUMN)};
 
 #define COLUMNS(array) .columns = (array), .column_count = PLUGIN_COUNT(array)
-#define PLACE_KEYS(is_number)                                                                      \
+#define CHIP_KEYS                                                                                  \
     {"system", "System", "A switch or a host.", false},                                            \
-        {"board", "Board", "A board of that system; empty if it has none.", false},                \
-        {"chip", "Chip", "A switch chip or an adapter.", false}, {                                 \
+        {"board", "Board", "A board of that system; empty if it has none.", false}, {              \
+        "chip", "Chip", "A switch chip or an adapter.", false                                      \
+    }
+#define PLACE_KEYS(is_number)                                                                      \
+    CHIP_KEYS, {                                                                                   \
         "port", "Port", "The port's number on that chip.", is_number                               \
     }
 #define KIND_KEY                                                                                   \
@@ -242,4 +302,26 @@ const struct plugin_table fabric_tables[TABLE_COUNT] = {
                       .keys = {PLACE_KEYS(true)},
                       .options = PLUGIN_OUTLASTS_BOOT | PLUGIN_SPARSE,
                       COLUMNS(error_columns)},
+    [TABLE_CABLES] = {.name = "cables",
+                      .help = "The cables that are or were up, each by its switch end.",
+                      .snmp_name = "ibfCable",
+                      .snmp_arc = 7,
+                      .max_rows = FABRIC_MAX_PORTS,
+                      .keys = {PLACE_KEYS(true)},
+                      .options = PLUGIN_OUTLASTS_BOOT,
+                      COLUMNS(fabric_cable_columns)},
+    [TABLE_SWITCHES] = {.name = "switches",
+                        .help = "The switches that are or were there, and their boards and chips.",
+                        .snmp_name = "ibfSwitch",
+                        .snmp_arc = 8,
+                        .max_rows = FABRIC_MAX_PORTS,
+                        .keys = {CHIP_KEYS},
+                        .options = PLUGIN_OUTLASTS_BOOT,
+                        COLUMNS(switch_columns)},
+    [TABLE_MANAGERS] = {.name = "managers",
+                        .help = "The subnet managers.",
+                        .snmp_name = "ibfManager",
+                        .snmp_arc = 9,
+                        .keys = {{"guid", "Guid", "The GUID of the manager's port.", false}},
+                        COLUMNS(manager_columns)},
 };

@@ -5,6 +5,8 @@
 #include "mad/counters.h"
 #include "plugin.h"
 
+#define FLAG(name) "collector.fabric." name
+
 #define FABRIC_FINDINGS_OF_A_KIND 1000
 #define FABRIC_MAX_FINDINGS 30000
 #define FABRIC_MAX_PORTS 400000
@@ -16,6 +18,9 @@ enum {
     TABLE_FINDINGS,
     TABLE_PORTS,
     TABLE_ERRORS, /* its columns are the twelve errors of enum mad_counter */
+    TABLE_CABLES,
+    TABLE_SWITCHES,
+    TABLE_MANAGERS,
     TABLE_COUNT
 };
 
@@ -29,6 +34,10 @@ enum {
     STATUS_TIMESTAMP,
     STATUS_SUBJECT,
     STATUS_DISCOVERY_FAILED,
+    STATUS_MASTER,
+    STATUS_NO_SUBNET_MANAGER,
+    STATUS_TWO_MASTERS,
+    STATUS_NO_STANDBY,
     STATUS_COLUMNS
 };
 
@@ -67,9 +76,73 @@ enum {
     PORT_PEER_CHIP,
     PORT_PEER_PORT,
     PORT_PEER_GUID,
+    PORT_CABLE,
+    PORT_CABLE_CONNECTOR,
+    PORT_RACK,
+    PORT_LABEL,
     PORT_COLUMNS
 };
 
+/* X(ID, name) for each counter by which a cable is judged; MAD_##ID is its mad_counter. */
+#define END_COUNTERS(X)                                                                            \
+    X(ERROR_SYMBOL, "symbol")                                                                      \
+    X(ERROR_LINK_RECOVERY, "link_recovery")                                                        \
+    X(ERROR_LINK_DOWNED, "link_downed")                                                            \
+    X(ERROR_RECEIVE, "receive")                                                                    \
+    X(ERROR_LOCAL_LINK_INTEGRITY, "local_link_integrity")                                          \
+    X(ERROR_EXCESSIVE_BUFFER_OVERRUN, "excessive_buffer_overrun")                                  \
+    X(FEC_UNCORRECTABLE, "fec_uncorrectable")
+
+#define END_COUNTER_ID(id, name) END_##id,
+
+enum { END_COUNTERS(END_COUNTER_ID) END_COUNTER_COUNT };
+
+/* A cable has the keys of the end that names it. The other end is its peer. */
+enum {
+    CABLE_SUBJECT,
+    CABLE_IDENTITY,
+    CABLE_NAME,
+    CABLE_END, /* each of these three is followed by the peer's */
+    CABLE_PEER_END,
+    CABLE_LABEL,
+    CABLE_PEER_LABEL,
+    CABLE_LAST_DOWNED,
+    CABLE_PEER_LAST_DOWNED,
+    CABLE_PEER_SYSTEM,
+    CABLE_PEER_BOARD,
+    CABLE_PEER_CHIP,
+    CABLE_PEER_PORT,
+    CABLE_PEER_TYPE,
+    CABLE_RATE,
+    CABLE_STATE,
+    CABLE_GIGABITS,
+    CABLE_UNREAD_ENDS,
+    CABLE_LIKE_GIGABITS,
+    CABLE_IS_UP,
+    CABLE_IS_ACTIVE,
+    CABLE_IS_STEADY,
+    CABLE_LINK_ERRORS,
+    CABLE_FEC_ERRORS,
+    CABLE_FLAPPING,
+    CABLE_RATE_DEGRADED,
+    CABLE_NOT_ACTIVE,
+    CABLE_LINK_LOST,
+    CABLE_HOST_LOST,
+    CABLE_COUNTER_OVERFLOW,
+    CABLE_COUNTERS,
+    CABLE_PEER_COUNTERS = CABLE_COUNTERS + END_COUNTER_COUNT,
+    CABLE_COLUMNS = CABLE_PEER_COUNTERS + END_COUNTER_COUNT
+};
+
+enum { SWITCH_SUBJECT, SWITCH_LOST, SWITCH_COLUMNS };
+
+enum { MANAGER_SYSTEM, MANAGER_STATE, MANAGER_PRIORITY, MANAGER_COLUMNS };
+
+extern const struct plugin_column fabric_cable_columns[CABLE_COLUMNS];
+
 extern const struct plugin_table fabric_tables[TABLE_COUNT];
+
+enum { FABRIC_FLAG_COUNT = 18 };
+extern const struct plugin_flag fabric_flags[FABRIC_FLAG_COUNT];
 
 #endif

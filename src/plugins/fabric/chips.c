@@ -21,7 +21,7 @@ bool shard_parse(const char *text, struct shard *shard) {
 }
 
 /* By GUID, on which all hosts agree. GUIDs come in strides, so they are mixed first. */
-static bool shard_has(struct shard shard, uint64_t guid) {
+bool shard_has(struct shard shard, uint64_t guid) {
     const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
     uint64_t mixed = guid * golden_ratio;
     mixed = (mixed ^ mixed >> 32) * golden_ratio;

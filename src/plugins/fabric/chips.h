@@ -40,6 +40,7 @@ struct chips {
 
 /* Reads "2/3". */
 bool shard_parse(const char *text, struct shard *shard);
+bool shard_has(struct shard shard, uint64_t guid);
 
 /* Points the chips at this shard's nodes of `fabric`, which must outlive their use. */
 void chips_update(struct chips *chips, const struct topology *fabric, struct shard shard,

@@ -1,64 +1,19 @@
 /* The fabric plugin. At each interval it reads the plan, discovers the fabric, compares the two,
- * and sweeps the counters of every port. */
+ * sweeps the counters of every port, asks the subnet managers, and has each cable judged. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/clock.h"
 #include "common/memory.h"
+#include "mad/key.h"
 #include "plugins/fabric/catalogue.h"
+#include "plugins/fabric/managers.h"
 #include "plugins/fabric/report.h"
 #include "plugins/fabric/sweep.h"
+#include "plugins/fabric/verdicts.h"
 #include "topology/naming.h"
 #include "topology/walk.h"
-
-#define FLAG(name) "collector.fabric." name
-
-static const struct plugin_flag flags[] = {
-    {.name = FLAG("plan"),
-     .placeholder = "FILE",
-     .help = "The fabric's plan: saved ibnetdiscover output, a .topo file or a cable list."},
-    {.name = FLAG("ibnl-path"),
-     .placeholder = "FOLDERS",
-     .help = "Where the .ibnl definitions of a .topo plan are, with colons between folders."},
-    {.name = FLAG("node-name-map"), .placeholder = "FILE", .help = "Names for nodes, by GUID."},
-    {.name = FLAG("device"),
-     .placeholder = "NAME",
-     .help = "The local adapter to look through. Without it, the first that is up."},
-    {.name = FLAG("port"),
-     .type = PLUGIN_FLAG_NUMBER,
-     .fallback = "0",
-     .maximum = 254,
-     .help = "Its port. 0 is the first that is up."},
-    {.name = FLAG("timeout"),
-     .type = PLUGIN_FLAG_DURATION,
-     .fallback = "200ms",
-     .minimum = 0.001,
-     .maximum = 10,
-     .help = "How long to wait for each try of a query."},
-    {.name = FLAG("findings"),
-     .type = PLUGIN_FLAG_SWITCH,
-     .fallback = "true",
-     .help = "Report how the fabric differs from its plan."},
-    {.name = FLAG("persistence"),
-     .type = PLUGIN_FLAG_NUMBER,
-     .fallback = "2",
-     .minimum = 1,
-     .maximum = 1000,
-     .help = "In how many intervals in a row a fault must be seen to raise its condition."},
-    {.name = FLAG("counters"),
-     .type = PLUGIN_FLAG_SWITCH,
-     .fallback = "true",
-     .help = "Sweep the counters of every port."},
-    {.name = FLAG("zero-errors"),
-     .type = PLUGIN_FLAG_SWITCH,
-     .fallback = "false",
-     .help = "Serve all twelve error counters of every port, at zero too."},
-    {.name = FLAG("shard"),
-     .fallback = "1/1",
-     .placeholder = "K/N",
-     .help = "Sweep only the Kth of N parts of the fabric."},
-};
 
 struct fabric {
     const struct plugin_host *host;
@@ -74,6 +29,12 @@ struct fabric {
     uint64_t interval; /* between two samples of a row, which is longer if a cycle overruns */
     uint64_t sweep_took;
     struct chips chips;
+    struct cables cables;
+    struct standing standing;
+    struct managers managers;
+    bool recalled;
+    char *plan_warning;
+    uint64_t m_key;
     struct mad_transport *transport;
 };
 
@@ -153,6 +114,9 @@ static void reload_plan(struct fabric *fabric) {
          fabric->plan || !fabric->plan_path ? "keeping the last good plan"
                                             : "going on without a plan",
          "the plan can be read again");
+    const char *warning = fabric->plan ? fabric->plan->warning : NULL;
+    note(fabric, &fabric->plan_warning, warning ? memory_text(warning) : NULL,
+         "the rest of the plan is in use", "nothing in the plan is left out any more");
     struct plugin_value values[PLAN_COLUMNS] = {
         [PLAN_SUBJECT] = plugin_text(error ? error : file),
         [PLAN_BROKEN] = verdict_on(fabric->plan_trouble),
@@ -174,9 +138,11 @@ static void compare(struct fabric *fabric, struct topology *actual) {
          "check the plan and --" FLAG("device") ", or name a node with --" FLAG("node-name-map"),
          "the plan matches the fabric again");
     fabric->host->progress();
+    cables_update(&fabric->cables, actual);
     if (is_on(fabric, FLAG("findings")))
         report_submit(&(struct report){fabric->host, fabric->plan, fabric->interval,
-                                       foreign || (fabric->plan_path && !fabric->plan)},
+                                       foreign || (fabric->plan_path && !fabric->plan),
+                                       &fabric->standing, &fabric->cables},
                       findings);
     else
         fabric->host->sweep(TABLE_FINDINGS);
@@ -186,7 +152,8 @@ static void compare(struct fabric *fabric, struct topology *actual) {
 static void sweep(struct fabric *fabric, struct mad_port *via, const struct topology *actual,
                   struct plugin_value *status) {
     uint64_t began = fabric->host->now();
-    struct rows rows = {fabric->host, fabric->interval, is_on(fabric, FLAG("zero-errors"))};
+    struct rows rows = {fabric->host, fabric->interval, is_on(fabric, FLAG("zero-errors")),
+                        &fabric->cables};
     chips_update(&fabric->chips, actual, fabric->shard, began);
     struct sweep_result result = sweep_run(&fabric->chips, fabric->transport, via, &rows);
     fabric->sweep_took = fabric->host->now() - began;
@@ -213,6 +180,10 @@ static char *survey_through(struct fabric *fabric, struct mad_port *via,
         compare(fabric, actual);
         if (is_on(fabric, FLAG("counters")))
             sweep(fabric, via, actual, status);
+        bool managed = managers_survey(&fabric->managers, actual, fabric->transport, via);
+        managers_submit(&fabric->managers, fabric->host, fabric->interval, status);
+        verdicts_submit(&(struct verdicts){fabric->host, fabric->interval, fabric->shard, managed},
+                        &fabric->cables);
     }
     topology_free(actual);
     return error;
@@ -235,6 +206,11 @@ static char *survey(struct fabric *fabric, struct plugin_value *status) {
 
 static uint64_t collect(void *state) {
     struct fabric *fabric = state;
+    if (!fabric->recalled) {
+        cables_recall(&fabric->cables, fabric->host);
+        standing_recall(&fabric->standing, fabric->host);
+        fabric->recalled = true;
+    }
     reload_plan(fabric);
     struct plugin_value status[STATUS_COLUMNS] = {0};
     char *error = survey(fabric, status);
@@ -252,6 +228,10 @@ static void close_fabric(void *state) {
     struct fabric *fabric = state;
     mad_transport_free(fabric->transport);
     chips_free(&fabric->chips);
+    cables_free(&fabric->cables);
+    standing_free(&fabric->standing);
+    managers_free(&fabric->managers);
+    free(fabric->plan_warning);
     topology_free(fabric->plan);
     name_map_free(fabric->names);
     free(fabric->plan_trouble);
@@ -278,6 +258,9 @@ static char *configure(struct fabric *fabric) {
     fabric->local_name = fabric->options.port
                              ? memory_format("port %u of %s", fabric->options.port, device)
                              : memory_format("the port of %s", device);
+    char *error = NULL;
+    if (!mad_key_load(host->flag(FLAG("m-key-file"), 0), &fabric->m_key, &error))
+        return error;
     /* A plan that has broken since the daemon started must not stop the counters as well. */
     return host->trial ? load_plan(fabric) : NULL;
 }
@@ -294,8 +277,10 @@ static void *open_fabric(const struct plugin_host *host) {
     }
     fabric->interval = host->interval;
     uint64_t timeout = (uint64_t)(host->number(FLAG("timeout")) * (double)PLUGIN_SECOND);
-    struct mad_options options = {
-        .timeout = timeout, .window = MAD_MAX_IN_FLIGHT / 2, .progress = host->progress};
+    struct mad_options options = {.timeout = timeout,
+                                  .window = MAD_MAX_IN_FLIGHT / 2,
+                                  .m_key = fabric->m_key,
+                                  .progress = host->progress};
     fabric->transport = mad_transport_new(mad_wire_umad(), options);
     return fabric;
 }
@@ -310,8 +295,8 @@ const struct plugin hca_exporter_plugin = {
     .timeout_seconds = 30, /* since a query last ended */
     .tables = fabric_tables,
     .table_count = TABLE_COUNT,
-    .flags = flags,
-    .flag_count = PLUGIN_COUNT(flags),
+    .flags = fabric_flags,
+    .flag_count = FABRIC_FLAG_COUNT,
     .open = open_fabric,
     .collect = collect,
     .close = close_fabric,

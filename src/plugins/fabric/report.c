@@ -55,6 +55,24 @@ static unsigned condition_of(const struct finding *finding, struct switches swit
     return condition;
 }
 
+static void send(const struct report *report, const struct finding *finding,
+                 const struct plugin_value *values) {
+    char port[12] = "";
+    if (finding->port)
+        snprintf(port, sizeof port, "%u", finding->port);
+    struct plugin_sample sample = {
+        .table = TABLE_FINDINGS,
+        .keys = {finding_kind_name(finding->kind), finding->system, finding->board, finding->chip,
+                 port},
+        .values = values,
+        .interval = report->interval,
+    };
+    if (values)
+        report->host->submit(&sample);
+    else
+        report->host->keep(TABLE_FINDINGS, sample.keys, FINDING_KEYS);
+}
+
 /* One that is not `listed` is kept if it was, but not brought up to date. */
 static void submit_finding(const struct report *report, const struct finding *finding,
                            unsigned condition, bool listed) {
@@ -69,20 +87,9 @@ static void submit_finding(const struct report *report, const struct finding *fi
         values[column] = column == condition && !report->host->once
                              ? plugin_evidence(finding->message)
                              : plugin_not_applicable();
-    char port[12] = "";
-    if (finding->port)
-        snprintf(port, sizeof port, "%u", finding->port);
-    struct plugin_sample sample = {
-        .table = TABLE_FINDINGS,
-        .keys = {finding_kind_name(finding->kind), finding->system, finding->board, finding->chip,
-                 port},
-        .values = values,
-        .interval = report->interval,
-    };
+    send(report, finding, listed ? values : NULL);
     if (listed)
-        report->host->submit(&sample);
-    else
-        report->host->keep(TABLE_FINDINGS, sample.keys, FINDING_KEYS);
+        standing_add(report->standing, finding);
 }
 
 /* Without a plan, only `unreachable` can be counted. */
@@ -101,6 +108,8 @@ void report_submit(const struct report *report, const struct findings *findings)
     /* Each kind has its own share of the table, so that a flood of one hides no other. */
     struct switches switches = list_switches(report->plan);
     size_t counts[FINDING_KINDS] = {0};
+    struct standing earlier = *report->standing;
+    *report->standing = (struct standing){0};
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->items[i];
         unsigned condition = condition_of(finding, switches);
@@ -108,6 +117,11 @@ void report_submit(const struct report *report, const struct findings *findings)
                        ++counts[finding->kind] <= FABRIC_FINDINGS_OF_A_KIND ||
                            condition == CONDITION_SWITCH_MISSING);
     }
+    size_t seen = report->standing->count;
+    standing_carry(report->standing, &earlier, report->partial ? NULL : findings, report->cables);
+    standing_free(&earlier);
+    for (size_t i = seen; i < report->standing->count && !report->partial; i++)
+        send(report, report->standing->items[i], (struct plugin_value[FINDING_COLUMNS]){0});
     if (!report->partial)
         report->host->sweep(TABLE_FINDINGS);
     submit_counts(report, counts);

@@ -2,8 +2,7 @@
 #ifndef FABRIC_REPORT_H
 #define FABRIC_REPORT_H
 
-#include "plugin.h"
-#include "topology/compare.h"
+#include "plugins/fabric/standing.h"
 
 struct report {
     const struct plugin_host *host;
@@ -12,6 +11,8 @@ struct report {
     /* A plan was asked for, but is broken or of another fabric. That is no sign of a repair, so the
      * findings from before stay. */
     bool partial;
+    struct standing *standing; /* the findings from before */
+    const struct cables *cables;
 };
 
 void report_submit(const struct report *report, const struct findings *findings);

@@ -5,22 +5,23 @@
 #include <stdio.h>
 
 #include "plugins/fabric/catalogue.h"
+#include "topology/model.h"
 
 struct peer_text {
     char port[4], guid[19];
 };
 
-static void describe_link(struct plugin_value *values, const struct topology_port *live,
-                          struct peer_text *text) {
+static void describe_link(struct plugin_value *values, const struct topology_port *live) {
     if (live->state)
         values[PORT_STATE] = plugin_number(live->state);
     uint64_t rate = live->state == TOPOLOGY_DOWN ? 0 : topology_bytes_per_second(live);
     if (rate)
         values[PORT_LINK_RATE] = plugin_number((double)rate);
-    if (!live->peer)
-        return;
-    const struct topology_node *peer = live->peer->node;
-    snprintf(text->port, sizeof text->port, "%u", live->peer->number);
+}
+
+static void describe_peer(struct plugin_value *values, const struct topology_port *live,
+                          const struct topology_node *peer, unsigned port, struct peer_text *text) {
+    snprintf(text->port, sizeof text->port, "%u", port);
     snprintf(text->guid, sizeof text->guid, "0x%016" PRIx64, peer->guid);
     values[PORT_CONNECTOR] = plugin_text(live->connector);
     values[PORT_PEER_SYSTEM] = plugin_text(peer->system);
@@ -28,6 +29,29 @@ static void describe_link(struct plugin_value *values, const struct topology_por
     values[PORT_PEER_CHIP] = plugin_text(peer->chip);
     values[PORT_PEER_PORT] = plugin_text(text->port);
     values[PORT_PEER_GUID] = plugin_text(text->guid);
+}
+
+/* A link that is down has its last known peer. */
+static void describe_cable(struct plugin_value *values, const struct topology_port *live,
+                           const struct cable_end *end, struct peer_text *text) {
+    if (live->peer)
+        describe_peer(values, live, live->peer->node, live->peer->number, text);
+    if (!end)
+        return;
+    const struct cable_end *far = cables_other_end(end);
+    if (!live->peer)
+        describe_peer(
+            values, live,
+            &(struct topology_node){far->system, far->board, far->chip, .guid = far->guid},
+            far->number, text);
+    values[PORT_CABLE] = plugin_text(end->cable->name);
+    values[PORT_CABLE_CONNECTOR] = plugin_text(live->connector);
+    values[PORT_RACK] = plugin_text(live->node->place.rack);
+    values[PORT_LABEL] = plugin_text(live->label);
+}
+
+bool rows_has_port(const struct rows *rows, const struct chip *chip, unsigned number) {
+    return chip->ports[number].listed || cables_end(rows->cables, model_port(chip->node, number));
 }
 
 static void take_counters(struct plugin_value *values, struct chip_port *port,
@@ -77,10 +101,17 @@ void rows_submit(const struct rows *rows, struct chip *chip, unsigned number,
     struct peer_text peer;
     char key[12];
     snprintf(key, sizeof key, "%u", number);
-    if (chip->node && number <= chip->node->port_count)
-        describe_link(values, &chip->node->ports[number], &peer);
+    const struct topology_port *live = model_port(chip->node, number);
+    struct cable_end *end = cables_end(rows->cables, live);
+    port->listed = true;
+    if (live) {
+        describe_link(values, live);
+        describe_cable(values, live, end, &peer);
+    }
     if (read)
         take_counters(values, port, read);
+    if (read && end)
+        cables_take_counters(end, read->values, values[PORT_FEC_UNCORRECTABLE]);
     struct plugin_sample sample = {.table = TABLE_PORTS,
                                    .keys = {chip->system, chip->board, chip->name, key},
                                    .values = values,

@@ -69,7 +69,7 @@ static bool ask_next_port(struct reader *reader) {
     static const struct mad_counter_read unasked = {.status = MAD_TIMED_OUT};
     struct chip *chip = reader->chip;
     while (++reader->number <= chip->port_count) {
-        if (!chip->ports[reader->number].listed)
+        if (!rows_has_port(reader->sweep->rows, chip, reader->number))
             continue;
         const struct topology_port *live = askable(chip, reader->number);
         if (!live) {

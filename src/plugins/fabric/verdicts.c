@@ -1,0 +1,229 @@
+/* Where hosts share a sweep, each has the errors of the ends that it reads judged. The rest of a
+ * cable is the business of the host that reads its first end. */
+#include "plugins/fabric/verdicts.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "plugins/fabric/likes.h"
+#include "plugins/fabric/outages.h"
+#include "topology/model.h"
+
+enum { PHYSICAL_DISABLED = 3 };
+
+struct round {
+    const struct verdicts *verdicts;
+    struct arena *arena;
+    bool counters, findings; /* the flags */
+    double flap_count;
+    bool never_managed; /* no_subnet_manager explains the links that wait */
+    struct index hosts; /* by name, those that answer; filled when it is first needed */
+    struct index named; /* by column and name, the cables that have been given a symptom */
+    const struct topology *fabric;
+};
+
+/* Where a row's texts are written. */
+struct row_text {
+    char port[4], downed[2][21], rate[16], subject[PLUGIN_MAX_TEXT + 1];
+};
+
+static const struct plugin_value SILENCE = {0};
+
+static unsigned state_of(const struct cable *cable) {
+    const struct topology_port *port = cable->witness;
+    if (!port)
+        return TOPOLOGY_STATE_UNKNOWN;
+    unsigned own = port->state, far = port->peer ? port->peer->state : 0;
+    return own && (!far || own < far) ? own : far;
+}
+
+static bool waits(unsigned state) {
+    return state == TOPOLOGY_INITIALIZE || state == TOPOLOGY_ARMED;
+}
+
+static void describe(const struct cable *cable, struct plugin_value *values,
+                     struct row_text *text) {
+    const struct cable_end *ends = cable->ends;
+    const char *label = *ends[0].label ? ends[0].label : ends[1].label;
+    const char *parts[] = {cable->internal ? "internal link" : "cable",
+                           *label ? " \"" : "",
+                           label,
+                           *label ? "\"" : "",
+                           " between ",
+                           ends[0].words,
+                           " and ",
+                           ends[1].words};
+    char *at = text->subject, *last = text->subject + PLUGIN_MAX_TEXT;
+    for (size_t i = 0; i < PLUGIN_COUNT(parts); i++)
+        at = mempcpy(at, parts[i], strnlen(parts[i], (size_t)(last - at)));
+    *at = '\0';
+    values[CABLE_SUBJECT] = plugin_text(text->subject);
+    values[CABLE_IDENTITY] = plugin_text(cable->identity);
+    values[CABLE_NAME] = plugin_text(cable->name);
+    values[CABLE_PEER_SYSTEM] = plugin_text(ends[1].system);
+    values[CABLE_PEER_BOARD] = plugin_text(ends[1].board);
+    values[CABLE_PEER_CHIP] = plugin_text(ends[1].chip);
+    values[CABLE_PEER_PORT] = plugin_number(ends[1].number);
+    values[CABLE_PEER_TYPE] = plugin_text(ends[1].is_switch ? "switch" : "host");
+    for (size_t side = 0; side < 2; side++) {
+        values[CABLE_END + side] = plugin_text(ends[side].words);
+        values[CABLE_LABEL + side] = plugin_text(ends[side].label);
+        if (!ends[side].counted)
+            continue;
+        snprintf(text->downed[side], sizeof text->downed[side], "%" PRIu64, ends[side].link_downed);
+        values[CABLE_LAST_DOWNED + side] = plugin_text(text->downed[side]);
+    }
+}
+
+static void describe_link(const struct cable *cable, struct plugin_value *values,
+                          struct row_text *text) {
+    unsigned state = state_of(cable);
+    if (state) {
+        values[CABLE_STATE] = plugin_number(state);
+        values[CABLE_IS_UP] = plugin_number(state > TOPOLOGY_DOWN);
+        values[CABLE_IS_ACTIVE] = plugin_number(state == TOPOLOGY_ACTIVE);
+    }
+    double gigabits = likes_gigabits(cable);
+    if (gigabits == 0)
+        return;
+    struct rate rate = model_link_rate(cable->witness);
+    snprintf(text->rate, sizeof text->rate, "%ux %s", rate.width, topology_speed_name(rate.speed));
+    values[CABLE_RATE] = plugin_text(text->rate);
+    values[CABLE_GIGABITS] = plugin_number(gigabits);
+    if (cable->like_gigabits > 0)
+        values[CABLE_LIKE_GIGABITS] = plugin_number(cable->like_gigabits);
+}
+
+/* A cable can be plugged in, or a host reboot, between two sweeps, and training makes a burst of
+ * errors. So errors do not count beside a loss of the link, unless the losses are a fault too. */
+static void give_counters(const struct round *round, const struct cable *cable,
+                          struct plugin_value *values) {
+    if (!round->counters) {
+        values[CABLE_LINK_ERRORS] = values[CABLE_FEC_ERRORS] = values[CABLE_COUNTER_OVERFLOW] =
+            plugin_not_applicable();
+        return;
+    }
+    unsigned unread = 0;
+    uint64_t losses = 0;
+    for (size_t side = 0; side < 2; side++) {
+        const struct cable_end *end = &cable->ends[side];
+        memcpy(&values[side ? CABLE_PEER_COUNTERS : CABLE_COUNTERS], end->counters,
+               sizeof end->counters);
+        unread +=
+            !end->counters[END_ERROR_SYMBOL].kind && shard_has(round->verdicts->shard, end->guid);
+        losses = end->losses > losses ? end->losses : losses;
+    }
+    values[CABLE_UNREAD_ENDS] = plugin_number(unread);
+    bool retrained = losses && (double)losses < round->flap_count;
+    if (state_of(cable))
+        values[CABLE_IS_STEADY] = plugin_number(state_of(cable) == TOPOLOGY_ACTIVE && !retrained);
+}
+
+/* The lanes of an XDR cable share its name, and only the first with a symptom is given it. */
+static bool is_first(struct round *round, struct cable *cable, unsigned column) {
+    return !index_add(&round->named, column, cable->name, cable);
+}
+
+static bool host_answers(struct round *round, const struct cable_end *end) {
+    const struct topology *fabric = round->fabric;
+    if (!round->hosts.count)
+        for (size_t i = 0; i < fabric->node_count; i++)
+            if (fabric->nodes[i]->named && !model_is_switch(fabric->nodes[i]))
+                index_add(&round->hosts, 0, fabric->nodes[i]->system, fabric->nodes[i]);
+    return end->port || index_get(&round->hosts, 0, end->system);
+}
+
+static const char *describe_loss(struct round *round, const struct cable *cable) {
+    const struct cable_end *near = &cable->ends[cable->witness != cable->ends[0].port];
+    const struct cable_end *far = cables_other_end(near);
+    bool disabled = near->port->physical_state == PHYSICAL_DISABLED;
+    const char *words =
+        arena_format(round->arena, "%s is %s", near->words, disabled ? "disabled" : "down");
+    return far->port || !far->is_switch
+               ? words
+               : arena_format(round->arena, "%s, and %s cannot be reached", words, far->system);
+}
+
+static void judge_loss(struct round *round, struct cable *cable, struct plugin_value *values) {
+    if (cable->sight == CABLE_HIDDEN ||
+        (cable->sight == CABLE_JOINED && state_of(cable) == TOPOLOGY_DOWN))
+        return;
+    if (cable->sight != CABLE_DOWN) {
+        values[CABLE_LINK_LOST] = values[CABLE_HOST_LOST] = plugin_verdict(false);
+    } else if (outages_left_to_plan(round->verdicts->host, cable)) {
+        values[CABLE_LINK_LOST] = values[CABLE_HOST_LOST] = plugin_not_applicable();
+    } else if (!cable->explained && is_first(round, cable, CABLE_LINK_LOST)) {
+        bool off = !cable->ends[1].is_switch && !host_answers(round, &cable->ends[1]);
+        values[CABLE_HOST_LOST] = plugin_not_applicable();
+        values[off ? CABLE_HOST_LOST : CABLE_LINK_LOST] =
+            plugin_evidence(describe_loss(round, cable));
+    }
+}
+
+/* A link that is up and mute is the finding `unreachable`. */
+static struct plugin_value judge_state(struct round *round, struct cable *cable) {
+    unsigned state = state_of(cable);
+    if (state == TOPOLOGY_ACTIVE)
+        return plugin_verdict(false);
+    if (state == TOPOLOGY_DOWN)
+        return plugin_not_applicable();
+    if (!waits(state) || round->never_managed || (cable->sight == CABLE_MUTE && round->findings) ||
+        !is_first(round, cable, CABLE_NOT_ACTIVE))
+        return SILENCE;
+    return plugin_evidence(state == TOPOLOGY_ARMED ? "it is in Armed" : "it is in Init");
+}
+
+static void submit_cable(struct round *round, struct cable *cable) {
+    const struct verdicts *verdicts = round->verdicts;
+    const struct cable_end *first = &cable->ends[0];
+    bool own = shard_has(verdicts->shard, first->guid);
+    struct plugin_value values[CABLE_COLUMNS] = {0};
+    struct row_text text;
+    describe(cable, values, &text);
+    describe_link(cable, values, &text);
+    give_counters(round, cable, values);
+    if (own) {
+        judge_loss(round, cable, values);
+        values[CABLE_NOT_ACTIVE] = judge_state(round, cable);
+    } else {
+        values[CABLE_LINK_LOST] = values[CABLE_HOST_LOST] = values[CABLE_NOT_ACTIVE] =
+            values[CABLE_FLAPPING] = plugin_not_applicable();
+    }
+    if (!own || (round->findings && cable->witness && cable->witness->rate_compared))
+        values[CABLE_RATE_DEGRADED] = plugin_not_applicable();
+    snprintf(text.port, sizeof text.port, "%u", first->number);
+    verdicts->host->submit(
+        &(struct plugin_sample){.table = TABLE_CABLES,
+                                .keys = {first->system, first->board, first->chip, text.port},
+                                .values = values,
+                                .interval = verdicts->interval});
+}
+
+static bool most_links_wait(const struct cables *cables) {
+    size_t waiting = 0, active = 0;
+    for (size_t i = 0; i < cables->count; i++) {
+        waiting += waits(state_of(cables->items[i]));
+        active += state_of(cables->items[i]) == TOPOLOGY_ACTIVE;
+    }
+    return waiting > active;
+}
+
+void verdicts_submit(const struct verdicts *verdicts, const struct cables *cables) {
+    const struct plugin_host *host = verdicts->host;
+    struct round round = {.verdicts = verdicts,
+                          .arena = arena_new(),
+                          .counters = host->number(FLAG("counters")) != 0,
+                          .findings = host->number(FLAG("findings")) != 0,
+                          .flap_count = host->number(FLAG("flap-count")),
+                          .never_managed = !verdicts->managed && most_links_wait(cables),
+                          .fabric = cables->fabric};
+    outages_submit(host, verdicts->interval, cables);
+    likes_compare(cables);
+    for (size_t i = 0; i < cables->count; i++)
+        submit_cable(&round, cables->items[i]);
+    host->sweep(TABLE_CABLES);
+    index_free(&round.hosts);
+    index_free(&round.named);
+    arena_free(round.arena);
+}

@@ -1,0 +1,245 @@
+/* Verdicts on cables, for what ibsim lacks: hours, reboots, FEC, planes and links that retrain. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "plugins/fabric/verdicts.h"
+#include "topology/model.h"
+#include "unit/fabric_plugin.h"
+#include "unit/unit.h"
+
+#define MINUTE (60 * PLUGIN_SECOND)
+#define FIRST "leaf   1" /* the keys of the cable to the first host */
+
+enum { HOSTS = 20 };
+
+static struct topology *fabric;
+static struct topology_node *leaf, *hosts[HOSTS];
+static struct cables cables;
+static struct shard shard;
+static uint64_t counters[2][MAD_COUNTER_COUNT]; /* of that cable's ends */
+
+static struct topology_node *add(enum topology_node_type type, const char *name, unsigned ports) {
+    struct topology_node *node = model_add_node(fabric, type);
+    model_grow_ports(fabric, node, ports);
+    node->system = arena_text(fabric->arena, name);
+    node->board = node->chip = "";
+    node->guid = fabric->node_count;
+    return node;
+}
+
+static void set_link(struct topology_port *port, uint8_t state, uint8_t width, uint8_t speed) {
+    struct topology_port *ends[] = {port, port->peer};
+    for (size_t side = 0; side < 2; side++) {
+        ends[side]->state = state;
+        ends[side]->width = width;
+        ends[side]->speed = speed;
+        if (state == TOPOLOGY_DOWN)
+            ends[side]->peer = NULL;
+    }
+}
+
+static void set_rate(unsigned first, unsigned last, uint8_t width, uint8_t speed) {
+    for (unsigned number = first; number <= last; number++)
+        set_link(&leaf->ports[number], TOPOLOGY_ACTIVE, width, speed);
+}
+
+static void plug(struct topology_port *one, struct topology_port *other) {
+    model_connect(one, other);
+    set_link(one, TOPOLOGY_ACTIVE, 4, TOPOLOGY_EDR);
+}
+
+static int set_up(void **state) {
+    (void)state;
+    server_open(&FABRIC_PLUGIN, (char *[]){NULL}, MINUTE);
+    fabric = model_new(TOPOLOGY_LIVE);
+    leaf = add(TOPOLOGY_SWITCH, "leaf", HOSTS + 1);
+    for (unsigned i = 0; i < HOSTS; i++) {
+        hosts[i] = add(TOPOLOGY_ADAPTER, arena_format(fabric->arena, "h%u", i), 1);
+        plug(&leaf->ports[i + 1], &hosts[i]->ports[1]);
+    }
+    shard = (struct shard){1, 1};
+    memset(counters, 0, sizeof counters);
+    return 0;
+}
+
+static int tear_down(void **state) {
+    (void)state;
+    cables_free(&cables);
+    topology_free(fabric);
+    server_close();
+    return 0;
+}
+
+static void read_end(const struct topology_port *port, const uint64_t *raw) {
+    struct plugin_value values[MAD_COUNTER_COUNT];
+    for (size_t i = 0; i < MAD_COUNTER_COUNT; i++)
+        values[i] = plugin_reading(raw[i], (struct plugin_format){.bits = 16});
+    if (port && shard_has(shard, port->node->guid))
+        cables_take_counters(cables_end(&cables, port), values, values[MAD_FEC_UNCORRECTABLE]);
+}
+
+static void pass(unsigned minutes) {
+    while (minutes--) {
+        server.now += MINUTE;
+        cables_update(&cables, fabric);
+        read_end(&leaf->ports[1], counters[0]);
+        read_end(leaf->ports[1].peer, counters[1]);
+        verdicts_submit(&(struct verdicts){&server.host, MINUTE, shard, true}, &cables);
+        server_end_round();
+    }
+}
+
+static void reboot(void) {
+    server_end(SERVER_STOPPED);
+    cables_free(&cables);
+    server_reboot(MINUTE);
+    server_start();
+    cables_recall(&cables, &server.host);
+}
+
+static bool has(unsigned column) {
+    return server_value(TABLE_CABLES, FIRST, column) == 1;
+}
+
+TEST(lost_blocks_at_the_far_end_outlast_a_reboot_and_clear_after_their_window) {
+    pass(1);
+    counters[0][MAD_FEC_UNCORRECTABLE] = counters[1][MAD_FEC_UNCORRECTABLE] = 10;
+    pass(1);
+    assert_int_equal(server_count_events("raised"), 0);
+    counters[1][MAD_FEC_UNCORRECTABLE]++;
+    pass(1);
+    assert_true(has(CABLE_FEC_ERRORS));
+    reboot();
+    pass(50);
+    assert_true(has(CABLE_FEC_ERRORS));
+    pass(12);
+    assert_false(has(CABLE_FEC_ERRORS));
+}
+
+TEST(the_errors_of_one_retraining_are_no_fault_even_across_a_reboot) {
+    pass(2);
+    reboot();
+    counters[0][MAD_ERROR_LINK_DOWNED] = counters[1][MAD_ERROR_LINK_DOWNED] = 2;
+    counters[0][MAD_ERROR_SYMBOL] = 5000;
+    pass(2);
+    assert_int_equal(server_count_events("raised"), 0);
+    counters[0][MAD_ERROR_SYMBOL] += 121;
+    counters[0][MAD_ERROR_LINK_DOWNED] += 3;
+    pass(1);
+    assert_true(has(CABLE_LINK_ERRORS) && has(CABLE_FLAPPING));
+    pass(11);
+    assert_false(has(CABLE_FLAPPING));
+}
+
+TEST(a_counter_at_its_ceiling_is_a_notice_until_it_is_cleared) {
+    counters[1][MAD_ERROR_SYMBOL] = 65534;
+    pass(2);
+    assert_false(has(CABLE_COUNTER_OVERFLOW));
+    counters[1][MAD_ERROR_SYMBOL]++;
+    pass(1);
+    reboot();
+    assert_true(has(CABLE_COUNTER_OVERFLOW));
+    assert_int_equal(server_verdict(NULL), VERDICT_UNKNOWN);
+    pass(1);
+    assert_int_equal(server_verdict(NULL), VERDICT_OK);
+    counters[1][MAD_ERROR_SYMBOL] = 0;
+    pass(1);
+    assert_false(has(CABLE_COUNTER_OVERFLOW));
+}
+
+TEST(a_link_that_dies_or_slows_during_a_reboot_is_missed) {
+    pass(1);
+    reboot();
+    set_link(&leaf->ports[1], TOPOLOGY_DOWN, 0, 0);
+    set_rate(2, HOSTS, 4, TOPOLOGY_FDR);
+    pass(2);
+    assert_true(has(CABLE_LINK_LOST));
+    assert_int_equal(server_count_events("raised rate_degraded"), HOSTS - 1);
+}
+
+TEST(another_adapter_inherits_neither_the_errors_nor_the_rate_of_the_last) {
+    set_rate(1, HOSTS / 2, 4, TOPOLOGY_FDR);
+    set_rate(1, 1, 4, TOPOLOGY_EDR);
+    pass(1);
+    counters[1][MAD_ERROR_SYMBOL] = 500;
+    pass(1);
+    assert_true(has(CABLE_LINK_ERRORS));
+    hosts[0]->guid = 1000;
+    counters[1][MAD_ERROR_SYMBOL] = 9000;
+    set_rate(1, 1, 4, TOPOLOGY_FDR);
+    pass(3);
+    assert_false(has(CABLE_LINK_ERRORS) || has(CABLE_RATE_DEGRADED));
+    assert_int_equal(server_rows(TABLE_CABLES), HOSTS);
+}
+
+TEST(a_slower_link_is_odd_only_where_it_does_not_look_like_design) {
+    static const struct {
+        unsigned slow; /* so many of the first ports */
+        uint8_t width, speed;
+        uint16_t device_id; /* of their hosts */
+        size_t odd;
+    } CASES[] = {
+        {1, 4, TOPOLOGY_FDR, 0, 1}, {2, 4, TOPOLOGY_FDR, 0, 2}, {3, 4, TOPOLOGY_FDR, 0, 0},
+        {1, 4, TOPOLOGY_FDR, 7, 0}, {1, 4, TOPOLOGY_HDR, 0, 0}, {1, 2, TOPOLOGY_EDR, 0, 1},
+        {2, 2, TOPOLOGY_EDR, 0, 0}, {5, 1, TOPOLOGY_EDR, 0, 5}, {6, 1, TOPOLOGY_EDR, 0, 0},
+    };
+    for (size_t i = 0; i < PLUGIN_COUNT(CASES); i++) {
+        set_rate(1, CASES[i].slow, CASES[i].width, CASES[i].speed);
+        hosts[0]->device_id = CASES[i].device_id;
+        pass(2);
+        assert_int_equal(server_count_events("raised"), CASES[i].odd);
+        tear_down(NULL);
+        set_up(NULL);
+    }
+}
+
+TEST(the_four_lanes_of_an_xdr_cable_are_lost_once) {
+    struct topology_node *adapter = add(TOPOLOGY_ADAPTER, "gpu", TOPOLOGY_PLANES);
+    for (uint8_t plane = 1; plane <= TOPOLOGY_PLANES; plane++) {
+        struct topology_node *chip = add(TOPOLOGY_SWITCH, "xdr", 1);
+        chip->chip = arena_format(fabric->arena, "U%u", plane);
+        chip->plane = plane;
+        chip->system_guid = 999;
+        plug(&chip->ports[1], &adapter->ports[plane]);
+    }
+    pass(1);
+    for (unsigned plane = 1; plane <= TOPOLOGY_PLANES; plane++)
+        set_link(&adapter->ports[plane], TOPOLOGY_DOWN, 0, 0);
+    pass(2);
+    assert_int_equal(server_count_events("raised link_lost"), 1);
+}
+
+TEST(hosts_that_share_a_sweep_judge_the_errors_that_they_read_and_a_loss_once) {
+    size_t lost = 0, erred = 0;
+    for (unsigned number = 1; number <= 2; number++) {
+        shard = (struct shard){number, 2};
+        while (shard_has(shard, hosts[0]->guid) == shard_has(shard, leaf->guid))
+            hosts[0]->guid += 100;
+        pass(1);
+        counters[1][MAD_ERROR_SYMBOL] = 500;
+        set_link(&leaf->ports[2], TOPOLOGY_DOWN, 0, 0);
+        pass(2);
+        lost += server_count_events("raised link_lost");
+        erred += has(CABLE_LINK_ERRORS);
+        tear_down(NULL);
+        set_up(NULL);
+    }
+    assert_int_equal(lost, 1);
+    assert_int_equal(erred, 1);
+}
+
+#define CASE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        CASE(lost_blocks_at_the_far_end_outlast_a_reboot_and_clear_after_their_window),
+        CASE(the_errors_of_one_retraining_are_no_fault_even_across_a_reboot),
+        CASE(a_counter_at_its_ceiling_is_a_notice_until_it_is_cleared),
+        CASE(a_link_that_dies_or_slows_during_a_reboot_is_missed),
+        CASE(another_adapter_inherits_neither_the_errors_nor_the_rate_of_the_last),
+        CASE(a_slower_link_is_odd_only_where_it_does_not_look_like_design),
+        CASE(the_four_lanes_of_an_xdr_cable_are_lost_once),
+        CASE(hosts_that_share_a_sweep_judge_the_errors_that_they_read_and_a_loss_once),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
