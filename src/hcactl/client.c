@@ -35,7 +35,9 @@ struct client {
 };
 
 void client_define_flags(struct flags *flags) {
-    flags_define(flags, FLAGS, PLUGIN_COUNT(FLAGS));
+    for (size_t i = 0; i < PLUGIN_COUNT(FLAGS); i++)
+        if (!flags_definition(flags, FLAGS[i].name))
+            flags_define(flags, &FLAGS[i], 1);
 }
 
 static size_t receive(char *bytes, size_t size, size_t count, void *context) {

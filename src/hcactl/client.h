@@ -8,7 +8,7 @@
 
 struct client;
 
-/* --url, --timeout and what goes with them. */
+/* --url, --timeout and what goes with them, but for those that the command has defined. */
 void client_define_flags(struct flags *flags);
 
 /* Logs one line and returns NULL if a flag is bad. */

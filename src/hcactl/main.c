@@ -20,6 +20,8 @@ static const struct command {
     {"events", "print what was raised, cleared and changed, and when", EXIT_TROUBLE},
     {"ack", "acknowledge a known fault for a time", EXIT_TROUBLE},
     {"forget", "clear what is held against hardware that was repaired", EXIT_TROUBLE},
+    {"cable", "print the text of a ticket for the cable in a port", EXIT_TROUBLE},
+    {"burn-in", "pass or fail every link after a maintenance", EXIT_TROUBLE},
     {"top", "watch the ports and the jobs", EXIT_TROUBLE},
     {"topology", "compare the fabric with its plan, or save it as one", EXIT_TROUBLE},
     {"trace", "summarise an OTF2 trace, or export the daemon's history as one", EXIT_TROUBLE},

@@ -12,6 +12,7 @@
 #include "topology/forwarding.h"
 #include "topology/output.h"
 #include "topology/route_ends.h"
+#include "topology/route_verdicts.h"
 
 /* As diff(1) has them. */
 enum status { STATUS_SAME, STATUS_DIFFERS, STATUS_TROUBLE };
@@ -140,7 +141,8 @@ static bool print_route(struct route_output *output, struct forwarding *tables,
 
 static enum status print_routes(const struct flags *flags, struct forwarding *tables,
                                 const struct route_ends *from, const struct route_ends *to) {
-    struct route_output *output = output_routes_begin(stdout, flags_on(flags, "json"));
+    json_t *verdicts = route_verdicts_fetch(flags);
+    struct route_output *output = output_routes_begin(stdout, flags_on(flags, "json"), verdicts);
     bool whole = true;
     for (size_t i = 0; i < from->count * to->count; i++) {
         const struct topology_port *start = from->ports[i / to->count];
@@ -153,6 +155,7 @@ static enum status print_routes(const struct flags *flags, struct forwarding *ta
             whole &= print_route(output, tables, end, start);
     }
     output_routes_end(output);
+    json_decref(verdicts);
     return whole ? STATUS_SAME : STATUS_DIFFERS;
 }
 
@@ -203,24 +206,26 @@ static const struct command {
     size_t max_operands;
     const struct plugin_flag *flags;
     size_t flag_count;
+    bool asks_daemon;
 } commands[] = {
     {"diff", "PLAN [ACTUAL]",
      "Prints a line for each way in which the live fabric, or the file ACTUAL, differs from PLAN.\n"
      "Exits with 0 if there is none, 1 if there are some, and 2 on trouble.",
-     run_diff, 2, diff_flags, PLUGIN_COUNT(diff_flags)},
+     run_diff, 2, diff_flags, PLUGIN_COUNT(diff_flags), false},
     {"save", "[ACTUAL] > PLAN",
      "Prints the live fabric, or the file ACTUAL, as a plan in ibnetdiscover's format.\n"
      "Exits with 1 if part of the fabric did not answer, and 2 on trouble.",
-     run_save, 1, NULL, 0},
+     run_save, 1, NULL, 0, false},
     {"count", "[PLAN]",
      "Counts the systems, boards, chips and links of the live fabric, or checks and counts PLAN's.",
-     run_count, 1, NULL, 0},
+     run_count, 1, NULL, 0, false},
     {"path", "FROM TO",
      "Prints the cables between two hosts, each way, by the switches' forwarding tables.\n"
+     "Each has its verdict if the daemon at --url watches the fabric; an empty --url asks none.\n"
      "FROM and TO are like node1, node1/mlx5_0, node1/mlx5_0/1, 'node*', a switch, a GUID or a "
      "LID.\n"
      "Exits with 1 if a route is broken, and 2 on trouble.",
-     run_path, 2, path_flags, PLUGIN_COUNT(path_flags)},
+     run_path, 2, path_flags, PLUGIN_COUNT(path_flags), true},
 };
 
 static const char formats_help[] =
@@ -237,6 +242,8 @@ static enum status run_command(const struct command *command, char *const *words
     struct flags *flags = flags_new();
     flags_define(flags, command->flags, command->flag_count);
     flags_define(flags, common_flags, PLUGIN_COUNT(common_flags));
+    if (command->asks_daemon)
+        client_define_flags(flags);
     enum status status = STATUS_SAME;
     if (!flags_parse(flags, words, command->max_operands)) {
         status = STATUS_TROUBLE;

@@ -17,8 +17,9 @@ void output_dot(FILE *out, const struct topology *plan, const struct topology *a
 
 void output_json(FILE *out, const struct findings *findings);
 
-/* Any number of routes, then a note on adaptive routing. The last frees the output. */
-struct route_output *output_routes_begin(FILE *out, bool as_json);
+/* Any number of routes, then a note on adaptive routing. The last frees the output.
+ * `verdicts` is from route_verdicts_fetch(), and may be NULL. */
+struct route_output *output_routes_begin(FILE *out, bool as_json, const json_t *verdicts);
 void output_route(struct route_output *output, const struct route *route);
 void output_routes_end(struct route_output *output);
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "hcactl/member.h"
 #include "topology/cable.h"
 #include "topology/index.h"
 #include "topology/output.h"
@@ -13,14 +14,17 @@ static const char note[] =
 struct route_output {
     FILE *out;
     struct arena *arena;
-    json_t *routes;            /* NULL for text */
+    json_t *routes; /* NULL for text */
+    const json_t *verdicts;
     struct index ends, cables; /* their JSON by port, which routes share */
 };
 
-struct route_output *output_routes_begin(FILE *out, bool as_json) {
+struct route_output *output_routes_begin(FILE *out, bool as_json, const json_t *verdicts) {
     struct route_output *output = memory_new(1, sizeof *output);
-    *output = (struct route_output){
-        .out = out, .arena = arena_new(), .routes = as_json ? json_array() : NULL};
+    *output = (struct route_output){.out = out,
+                                    .arena = arena_new(),
+                                    .routes = as_json ? json_array() : NULL,
+                                    .verdicts = verdicts};
     return output;
 }
 
@@ -31,7 +35,24 @@ static const char *rate_text(struct arena *arena, struct rate rate) {
                       : speed;
 }
 
-static void write_cable(FILE *out, struct arena *arena, const struct topology_port *port) {
+static const char *word_of(const json_t *verdict) {
+    return verdict ? member_text(verdict, "verdict") : "unknown";
+}
+
+static void write_verdict(FILE *out, struct arena *arena, const json_t *verdict) {
+    const json_t *conditions = json_object_get(verdict, "conditions");
+    fprintf(out, ": %s", arena_text(arena, word_of(verdict)));
+    for (size_t i = 0; i < json_array_size(conditions); i++) {
+        const json_t *condition = json_array_get(conditions, i);
+        fprintf(out, "\n      %s",
+                arena_format(arena, "%s: %s", member_text(condition, "condition"),
+                             member_text(condition, "evidence")));
+    }
+}
+
+static void write_cable(const struct route_output *output, struct arena *arena,
+                        const struct topology_port *port) {
+    FILE *out = output->out;
     char name[CABLE_NAME_SIZE] = "";
     cable_name(port, name);
     const char *rate = rate_text(arena, model_link_rate(port));
@@ -41,15 +62,18 @@ static void write_cable(FILE *out, struct arena *arena, const struct topology_po
         fputs(", internal", out);
     else if (port->label)
         fprintf(out, ", %s", model_cable_phrase(arena, port));
+    if (output->verdicts)
+        write_verdict(out, arena, json_object_get(output->verdicts, name));
     fputc('\n', out);
 }
 
-static void write_route(FILE *out, const struct route *route) {
+static void write_route(const struct route_output *output, const struct route *route) {
+    FILE *out = output->out;
     struct arena *arena = arena_new();
     fprintf(out, "From %s to %s:\n", route_end_name(arena, route->from),
             route_end_name(arena, route->to));
     for (size_t i = 0; i < route->hop_count; i++)
-        write_cable(out, arena, route->hops[i]);
+        write_cable(output, arena, route->hops[i]);
     if (route->problem)
         fprintf(out, "  broken: %s\n", route->problem);
     fputc('\n', out);
@@ -86,7 +110,7 @@ static json_t *cable_json(struct route_output *output, const struct topology_por
     if (object)
         return json_incref(object);
     index_add(&output->cables, INDEX_WITHIN(port), "", object = json_object());
-    char name[CABLE_NAME_SIZE];
+    char name[CABLE_NAME_SIZE] = "";
     struct rate rate = model_link_rate(port);
     output_set_text(object, "cable", cable_name(port, name) ? name : NULL);
     json_object_set_new(object, "from", end_json(output, port, true));
@@ -95,12 +119,15 @@ static json_t *cable_json(struct route_output *output, const struct topology_por
         json_object_set_new(object, "width", json_integer(rate.width));
     output_set_text(object, "speed", topology_speed_name(rate.speed));
     json_object_set_new(object, "internal", json_boolean(model_is_internal(port)));
+    const json_t *verdict = json_object_get(output->verdicts, name);
+    output_set_text(object, "verdict", output->verdicts ? word_of(verdict) : NULL);
+    json_object_set(object, "conditions", json_object_get(verdict, "conditions"));
     return object;
 }
 
 void output_route(struct route_output *output, const struct route *route) {
     if (!output->routes) {
-        write_route(output->out, route);
+        write_route(output, route);
         return;
     }
     json_t *object = json_object();

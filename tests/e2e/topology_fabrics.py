@@ -21,7 +21,8 @@ def hcactl(*words, **options):
 
 def hcactl_on(simulator, *words):
     """Leaves out the simulator's greeting."""
-    result = simulator.run(HCACTL, "topology", *words)
+    no_daemon = ["--url="] * (words[0] == "path" and not any("--url" in str(w) for w in words))
+    result = simulator.run(HCACTL, "topology", *words, *no_daemon)
     result.stderr = re.sub(r"ibwarn: .* sim_connect: attached .*\n", "", result.stderr)
     return result
 

@@ -1,0 +1,106 @@
+"""hcactl burn-in, cable, and the verdicts in topology path."""
+import json
+
+import pytest
+
+import desk
+import harness
+import ibsim
+from fabric_watch import HCACTL, Watch
+from topology_fabrics import hcactl_on
+
+UPLINK = "cable between spine0/U1 port 2 and leaf1/U1 port 3"
+
+
+@pytest.fixture
+def seen(exporter, folder, started):
+    return Watch(exporter, folder, started(ibsim.Simulator(folder, ibsim.fat_tree(spines=2))))
+
+
+@pytest.fixture
+def burn_in(folder, started):
+    def run(daemon, meanwhile=lambda: None, *flags, length="3s"):
+        """Returns the exit status, and the lines after the first."""
+        process = started(harness.Process(
+            folder, [HCACTL, "burn-in", f"--url={daemon.url}", f"--for={length}", *flags]))
+        harness.wait_for(lambda: "watching" in process.log or process.popen.poll() is not None)
+        meanwhile()
+        return process.popen.wait(60), process.log.splitlines()[1:]
+    return run
+
+
+def test_burn_in_fails_just_the_links_that_err_or_drop_in_its_time(seen, burn_in):
+    seen.fabric.set_counters("h1", 1, SymbolErrorCounter=5000)
+    assert burn_in(seen.daemon, length="200ms") == (0, ["8 passed, 0 failed, 0 unknown."])
+
+    def damage():
+        seen.fabric.set_counters("leaf1", 3, PortRcvErrors=1, PortXmitDiscards=50)
+        seen.fabric.unlink("h2")
+    assert burn_in(seen.daemon, damage) == (1, [
+        "FAILED  cable between leaf1/U1 port 1 and h2/mlx5_0 port 1: it dropped",
+        f"FAILED  {UPLINK}: receive +1 at the second end",
+        "6 passed, 2 failed, 0 unknown."])
+    assert seen.daemon.scrape().value("ibfabric_port_errors_total", system="h1") == 5000
+
+
+def test_burn_in_passes_no_link_that_is_unread_or_was_not_plugged_back(seen, burn_in):
+    seen.fabric.set_counters("h1", 1, SymbolErrorCounter=65535)
+    status, lines = burn_in(seen.daemon, length="200ms")
+    assert (status, lines[-1]) == (2, "7 passed, 0 failed, 1 unknown.")
+    seen.fabric.unlink("leaf1", 3)
+    seen.cycles()
+    status, lines = burn_in(seen.daemon, lambda: None, "--json", length="200ms")
+    failed = [link for link in json.loads("\n".join(lines))["links"] if link["result"] == "failed"]
+    assert (status, [link["subject"] for link in failed]) == (1, [UPLINK])
+    assert burn_in(seen.daemon, seen.daemon.stop, length="2s")[0] == 2
+
+
+def test_burn_in_and_cable_on_a_hosts_ports(exporter, folder, burn_in):
+    node = desk.Node(folder, exporter, 3)
+
+    def damage():
+        node.ports[0].add("counters/symbol_error", 1)
+        harness.write(node.ports[1].path / "rate", "25 Gb/sec (1X EDR)")
+    status, lines = burn_in(node.daemon, damage)
+    assert (status, lines[0], lines[2]) == (
+        1, "FAILED  mlx5_0 port 1: symbol_errors +1", "1 passed, 2 failed, 0 unknown.")
+    assert lines[1].startswith("FAILED  mlx5_1 port 1: it slowed from 400 to 25 Gb/s")
+    node.damage(2)
+    ticket = harness.run(HCACTL, "cable", "mlx5_2/1", f"--url={node.daemon.url}").stdout
+    assert "/mlx5_2 port 1\n  Errors:    symbol_errors 500\nSecond end:  unknown\n" in ticket
+    assert "link_errors: the link is damaging data (500 symbol errors" in ticket
+    assert "mlx5_1" not in ticket
+
+
+def test_a_ticket_is_the_same_from_either_end_and_outlasts_the_link(seen):
+    seen.fabric.set_counters("leaf1", 3, SymbolErrorCounter=52000)
+    seen.cycles()
+    seen.fabric.unlink("leaf1", 3)
+    seen.restart()
+    seen.expect("link_errors/spine0/U1/2", "link_lost/spine0/U1/2")
+    ticket = seen.hcactl("cable", "leaf1/3").stdout
+    for name in ("spine0/U1/2", "0x0002c90300000500/2"):
+        assert seen.hcactl("cable", name).stdout == ticket
+    assert ticket.startswith("Cable:       0x0002c90300000500/2\n"
+                             "State:       down\n"
+                             "First end:   spine0/U1 port 2\n"
+                             "Second end:  leaf1/U1 port 3\n"
+                             "  Errors:    symbol 52,000\n")
+    facts = json.loads(seen.hcactl("cable", "leaf1/3", "--json").stdout)
+    assert [each["condition"] for each in facts["conditions"]] == ["link_errors", "link_lost"]
+    assert "state: down, was active" in [each["evidence"] for each in facts["history"]]
+    unknown = seen.hcactl("cable", "leaf1/8")
+    assert (unknown.returncode, unknown.stdout) == (2, "") and "leaf1/8" in unknown.stderr
+
+
+def test_a_path_has_each_cables_verdict(seen):
+    seen.fabric.set_counters("h2", 1, SymbolErrorCounter=500)
+    seen.cycles()
+    url = f"--url={seen.daemon.url}"
+    routes = json.loads(hcactl_on(seen.fabric, "path", "h1", "h2", url, "--json").stdout)["routes"]
+    assert [cable["verdict"] for cable in routes[0]["cables"]] == ["ok", "ok", "ok", "warning"]
+    assert "4x EDR: warning\n      link_errors: 500 symbol errors at the second end" in hcactl_on(
+        seen.fabric, "path", "h1", "h2", url).stdout
+    seen.restart("--no-collector.fabric.counters")
+    unjudged = hcactl_on(seen.fabric, "path", "h0", "h1", f"--url={seen.daemon.url}").stdout
+    assert unjudged.count(": unknown\n") == 4
