@@ -2,7 +2,7 @@
 module.exports = [
   require("@eslint/js").configs.recommended,
   {
-    languageOptions: {globals: require("globals").browser},
+    languageOptions: {sourceType: "script", globals: require("globals").browser},
     rules: {
       "eqeqeq": "error",
       "prefer-const": "error",

@@ -1,5 +1,5 @@
-/* Serves page.html with page.css and page.js inside it, and forbids the browser everything else:
- * no other script or style, no request but to this server, and no text turned into markup. */
+/* Serves page.html with page.css and the scripts inside it, and forbids the browser everything
+ * else: no other script or style, no request but to this server, and no text turned into markup. */
 #include "http/page.h"
 
 #include <gnutls/crypto.h>

@@ -1,5 +1,6 @@
 // Draws the status page from the JSON routes (docs/api.md). What the daemon sends only ever becomes
 // a text node, and what it leaves out is shown as a dash, never as zero.
+/* global updateFabric */
 
 /**
  * @typedef {Record<string, string>} Keys
@@ -12,7 +13,7 @@
  *   tables: {name: string, rows: number, columns: Column[]}[]}} Collector
  * @typedef {{collector?: string, condition: string, status: string, subject: string,
  *   meaning?: string, advice?: string, keys?: Keys, since?: number, evidence?: string,
- *   unconfirmed?: boolean, why?: string}} Condition
+ *   unconfirmed?: boolean, why?: string, value?: number, limit?: number}} Condition
  * @typedef {{time: number, event: string, subject: string, condition?: string, severity?: string,
  *   evidence?: string}} JournalEvent
  * @typedef {{host: string, version: string, now: number, window: number, history: number,
@@ -55,11 +56,11 @@ async function ask(route, query = {}) {
 const collectorOf = (status, name) => status.collectors.find((each) => each.name === name);
 
 /** @param {Status} status @param {string} collector @param {string} table */
-async function askRows(status, collector, table) {
+async function askRows(status, collector, table, query = {}) {
   /** @type {Row[]} */
   const rows = [];
   for (let more = Boolean(collectorOf(status, collector)); more;) {
-    const page = await ask("rows", {collector, table, offset: String(rows.length)});
+    const page = await ask("rows", {collector, table, offset: String(rows.length), ...query});
     rows.push(...page.rows);
     more = page.more;
   }
@@ -385,6 +386,7 @@ async function update() {
   drawJobs(status, withConditions(jobRows, conditions));
   drawEvents(journal.events);
   drawCollectors(status, collectors);
+  await updateFabric(status);
 }
 
 /** @param {string} reason empty once the daemon answers again */

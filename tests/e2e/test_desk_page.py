@@ -41,7 +41,7 @@ def wait_text(page, selector, pattern):
 def test_the_page_is_whole_and_allows_nothing_else(exporter):
     status, headers, body = exporter().get("/")
     assert (status, headers["Content-Type"]) == (200, "text/html; charset=utf-8")
-    for part in ("page.js", "page.css"):
+    for part in ("page.js", "page_fabric.js", "page.css"):
         assert (harness.SOURCE / "src/http" / part).read_bytes() in body
     policy = headers["Content-Security-Policy"]
     assert policy.startswith("default-src 'none'") and "unsafe" not in policy
