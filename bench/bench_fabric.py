@@ -1,5 +1,8 @@
-"""The fabric plugin under ibsim: its sweep beside ibqueryerrors, and ten times the fabric."""
+"""The fabric plugin under ibsim: its sweep beside ibqueryerrors and the release, and ten times the
+fabric."""
 import contextlib
+import itertools
+import shutil
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,8 +13,10 @@ import report
 
 harness = report.rig("harness")
 ibsim = report.rig("ibsim")
+shipping = report.rig("shipping")
 
 CPU = "hca_exporter_collector_cpu_seconds_total"
+RELEASE = "ebde3f2"
 ROUNDS = 5  # of which the fastest counts, for us and for the peer
 
 
@@ -24,6 +29,7 @@ class Cost:
     discovery_seconds: float
     cycle_seconds: float
     cpu_seconds: float  # the collector's, for one cycle
+    all_cpu_seconds: float  # with the server's
     server_megabytes: float
     collector_megabytes: float
 
@@ -38,18 +44,23 @@ def simulate(folder: Path, leaves: int, width: int) -> Iterator[Any]:
         fabric.stop()
 
 
-def cycles(daemon: Any) -> Iterator[Any]:
-    """A scrape after each cycle."""
+def cycles(daemon: Any) -> Iterator[tuple[Any, float]]:
+    """After each cycle, a scrape and the CPU time so far of the server's thread that judges."""
     last = None
+    server = daemon.children()["server"]
     while True:
         metrics = daemon.scrape()
         if (stamp := metrics.value(CPU, collector="fabric")) != last:
             last = stamp
-            yield metrics
+            yield metrics, int(Path(f"/proc/{server}/schedstat").read_text().split()[0]) / 1e9
         time.sleep(0.1)
 
 
-def measure(folder: Path, fabric: Any) -> Cost:
+def least_step(totals: list[float]) -> float:
+    return min(after - before for before, after in zip(totals, totals[1:]))
+
+
+def measure(folder: Path, fabric: Any, build: Path = harness.BUILD) -> Cost:
     plan = folder / "plan.ibnd"
     plan.write_text(fabric.run("ibnetdiscover", timeout=300).stdout)
     # Any faster, and the collector's CPU time would be published for two cycles at once.
@@ -57,9 +68,9 @@ def measure(folder: Path, fabric: Any) -> Cost:
              f"--collector.fabric.plan={plan}")
     # Rendering every port would compete with the sweep for the processor.
     daemon = harness.Exporter(folder, *flags, "--web.metrics-exclude=ibfabric_port_.*",
-                              prefix=fabric.prefix)
+                              prefix=fabric.prefix, program=build / "hca-exporter")
     try:
-        rounds = [metrics for _, metrics in zip(range(ROUNDS), cycles(daemon.wait_ready()))]
+        rounds, judging = zip(*itertools.islice(cycles(daemon.wait_ready()), ROUNDS))
         children = daemon.children()
         memory = [report.pss_megabytes(children[role]) for role in ("server", "fabric")]
     finally:
@@ -70,12 +81,12 @@ def measure(folder: Path, fabric: Any) -> Cost:
         return float(min(metrics.value(family, **labels) for metrics in rounds))
 
     cpu = [metrics.value(CPU, collector="fabric") for metrics in rounds]
-    text = fabric.run(harness.BUILD / "hca-exporter", "--once", *flags, timeout=300).stdout
+    text = fabric.run(build / "hca-exporter", "--once", *flags, timeout=300).stdout
     return Cost(int(least("ibfabric_sweep_ports")), text.count("\nibfabric_"), len(text) / 1e6,
                 least("ibfabric_sweep_duration_seconds"),
                 least("ibfabric_discovery_duration_seconds"),
                 least("hca_exporter_collector_duration_seconds", collector="fabric"),
-                min(after - before for before, after in zip(cpu, cpu[1:])), *memory)
+                least_step(cpu), least_step(cpu) + (judging[-1] - judging[1]) / (ROUNDS - 2), *memory)
 
 
 def ibqueryerrors_seconds(fabric: Any) -> float:
@@ -93,7 +104,32 @@ def beside_ibqueryerrors(folder: Path) -> None:
     report.heading(f"Fabric: {ours.ports:,} simulated ports")
     report.ratio("counter sweep / ibqueryerrors --skip-sl --data", ours.sweep_seconds, theirs, "s",
                  at_most=0.5)
-    report.ratio("whole cycle, with discovery / the same", ours.cycle_seconds, theirs, "s")
+    report.ratio("whole cycle, with discovery / the same", ours.cycle_seconds, theirs, "s",
+                 at_most=0.6)
+
+
+def build_release() -> Path:
+    """From git history, once. The tests' own copy is not optimised."""
+    source: Path = harness.CACHE / f"release-{RELEASE}-optimised"
+    if not (source / "built").exists():
+        shutil.rmtree(source, ignore_errors=True)
+        source.mkdir(parents=True)
+        shipping.checked("git", "archive", f"--output={source}/source.tar", RELEASE,
+                         cwd=harness.SOURCE)
+        shipping.checked("tar", "-xf", "source.tar", cwd=source)
+        shipping.checked("autoreconf", "--install", cwd=source)
+        shipping.make(shipping.configure(source, source), "all")
+        (source / "built").touch()
+    return source / "build"
+
+
+def beside_release(ours: Cost, theirs: Cost) -> None:
+    report.heading(f"Fabric: {ours.ports:,} ports, with all verdicts / the release")
+    report.ratio("CPU time for a cycle, the collector's and the server's", ours.all_cpu_seconds,
+                 theirs.all_cpu_seconds, "s", at_most=1.2)
+    report.ratio("server's memory", ours.server_megabytes, theirs.server_megabytes, "MB")
+    report.figure("series that a healthy port has gained",
+                  (ours.series - theirs.series) // ours.ports, at_most=1)
 
 
 def ten_times(folder: Path) -> None:
@@ -101,11 +137,13 @@ def ten_times(folder: Path) -> None:
         small = measure(folder, fabric)
     with simulate(folder, leaves=250, width=20) as fabric:
         large = measure(folder, fabric)
+        beside_release(large, measure(folder, fabric, build_release()))
     report.heading(f"Fabric: {large.ports:,} ports / {small.ports:,} ports")
     for what, field, unit in (("counter sweep, with the simulator's time", "sweep_seconds", "s"),
                               ("discovery, likewise", "discovery_seconds", "s"),
                               ("whole cycle, likewise", "cycle_seconds", "s"),
                               ("collector's CPU time for a cycle", "cpu_seconds", "s"),
+                              ("the same, with the server's", "all_cpu_seconds", "s"),
                               ("server's memory", "server_megabytes", "MB"),
                               ("collector's memory", "collector_megabytes", "MB")):
         report.ratio(what, getattr(large, field), getattr(small, field), unit, at_most=12)
