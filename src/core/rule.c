@@ -32,6 +32,7 @@ void rule_begin(struct observation *observation, enum symptom symptom) {
     observation->evidence[0] = '\0';
     observation->value = observation->limit = NAN;
     observation->gravity = observation->tolerance = 1;
+    observation->growth = observation->growth_seconds = 0;
 }
 
 static double gauge_in(const struct catalogue_table *table, const uint64_t *frame, size_t column) {
@@ -91,12 +92,17 @@ static void count(const struct work *work, int64_t began, double gained) {
 static void describe_count(const struct work *work, double sum, struct observation *observation) {
     const struct window *window = work->memory->window;
     uint64_t length = work->limit->window, span = length;
-    if (sum > 0 && work->memory->gained_at - window->slices[0].began < (int64_t)length)
+    if (window && sum > 0 && work->memory->gained_at - window->slices[0].began < (int64_t)length)
         span = (uint64_t)(work->memory->gained_at - window->slices[0].began);
     observation->value = sum;
     observation->limit = work->limit->limit;
     observation->gravity = window ? window_fullest_slice(window) / fmax(work->limit->limit, 1) : 0;
     observation->tolerance = COUNT_TOLERANCE;
+    observation->growth_seconds = (double)length / WINDOW_SLICES / (double)PLUGIN_SECOND;
+    if (window && sum > 0)
+        observation->growth =
+            sum / fmax(work->limit->limit, 1) /
+            fmax((double)(work->input->now - window->slices[0].began) / (double)PLUGIN_SECOND, 1);
     snprintf(observation->evidence, sizeof observation->evidence,
              "%s %.100s in %s; the limit is %s in %s", text_number(sum).text, noun(work),
              text_duration(span).text, text_number(work->limit->limit).text,
@@ -180,9 +186,9 @@ static void observe_gains(const struct work *work, struct observation *observati
     if (known)
         memory->read_at = work->input->now;
     memory->expected |= known;
-    bool whole = known == memory->expected, was_stuck = memory->stuck;
-    set_blind(work, stuck || !whole, stuck || (was_stuck && !whole));
-    weigh_count(work, known != 0, was_stuck && !memory->stuck, observation);
+    bool whole = known == memory->expected, stopped_sticking = memory->stuck && whole && !stuck;
+    set_blind(work, stuck || !whole, stuck || (memory->stuck && !whole));
+    weigh_count(work, known != 0, stopped_sticking, observation);
 }
 
 static void observe_falls(const struct work *work, struct observation *observation) {
