@@ -50,7 +50,8 @@ static const char *take_line(struct search *search, char *line) {
     bool named = strcasecmp(first, "m_key") == 0;
     if (!named && !isdigit((unsigned char)*first))
         return NULL; /* another setting */
-    if (second && (strtok_r(NULL, SEPARATORS, &rest) || (!named && strncasecmp(first, "0x", 2))))
+    bool hexadecimal = strncasecmp(first, "0x", 2) == 0;
+    if (second && (strtok_r(NULL, SEPARATORS, &rest) || (!named && !hexadecimal)))
         return "expected a key, `m_key KEY`, or a GUID and a key";
     return take_key(search, second ? second : first);
 }

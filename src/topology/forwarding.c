@@ -1,12 +1,15 @@
 /* Reads switches' linear forwarding tables, a block at a time and each block once. */
 #include "topology/forwarding.h"
 
-#include <infiniband/mad.h>
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "mad/decode.h"
 #include "topology/index.h"
+#include "topology/walk.h"
 
-enum { LIDS_IN_BLOCK = IB_SMP_DATA_SIZE, BLOCK_BITS = 16 };
+enum { BLOCK_BITS = 16 };
 
 /* How discovery's origin reaches a switch. */
 struct approach {
@@ -16,8 +19,8 @@ struct approach {
 };
 
 struct forwarding {
-    struct ibmad_port *local;
-    unsigned timeout_ms;
+    struct mad_transport *transport;
+    struct mad_port *local;
     struct arena *arena;
     struct approach *approaches; /* by index */
     struct index blocks;         /* by the node's index and the block's number */
@@ -47,49 +50,69 @@ static void find_approaches(struct forwarding *tables, const struct topology *fa
 
 struct forwarding *forwarding_open(const struct topology *fabric,
                                    const struct topology_options *options) {
-    int classes[] = {IB_SMI_CLASS, IB_SMI_DIRECT_CLASS};
-    struct ibmad_port *local = mad_rpc_open_port((char *)options->device, (int)options->port,
-                                                 classes, sizeof classes / sizeof *classes);
-    if (!local)
+    struct mad_transport *transport = walk_transport(options->timeout_ms, fabric->m_key);
+    struct mad_port *local = mad_port_open(transport, options->device, options->port);
+    if (!local) {
+        int error = errno;
+        mad_transport_free(transport);
+        errno = error;
         return NULL;
+    }
     struct forwarding *tables = memory_new(1, sizeof *tables);
-    *tables = (struct forwarding){
-        .local = local, .timeout_ms = options->timeout_ms, .arena = arena_new()};
+    *tables = (struct forwarding){.transport = transport, .local = local, .arena = arena_new()};
     tables->approaches = arena_allocate(tables->arena, fabric->node_count, sizeof(struct approach));
     find_approaches(tables, fabric);
     return tables;
 }
 
 void forwarding_close(struct forwarding *tables) {
-    mad_rpc_close_port(tables->local);
+    mad_transport_free(tables->transport);
     index_free(&tables->blocks);
     arena_free(tables->arena);
     free(tables);
 }
 
+struct block_read {
+    struct mad_query query;
+    struct arena *arena;
+    enum mad_status status;
+    uint8_t *ports;
+};
+
+static void take_block(struct mad_query *query, enum mad_status status, const uint8_t *data) {
+    struct block_read *read = (struct block_read *)query;
+    read->status = status;
+    if (status == MAD_OK)
+        read->ports =
+            memcpy(arena_allocate(read->arena, MAD_LIDS_IN_BLOCK, 1), data, MAD_LIDS_IN_BLOCK);
+}
+
 static uint8_t *read_block(struct forwarding *tables, const struct topology_node *node,
-                           unsigned block) {
+                           uint16_t block) {
     struct approach *approach = &tables->approaches[node->index];
-    if (approach->silent || approach->hops >= IB_SUBNET_PATH_HOPS_MAX)
+    if (approach->silent || approach->hops > MAD_MAX_HOPS)
         return NULL;
-    ib_portid_t target = {.drpath.cnt = (int)approach->hops};
+    struct block_read read = {.query = {.via = tables->local,
+                                        .to.hops = (uint8_t)approach->hops,
+                                        .attribute = MAD_LINEAR_FORWARDING_TABLE,
+                                        .block = block,
+                                        .done = take_block},
+                              .arena = tables->arena};
     for (const struct approach *step = approach; step->last;
          step = &tables->approaches[step->last->node->index])
-        target.drpath.p[step->hops] = step->last->number;
-    int status = 0;
-    uint8_t *ports = smp_query_status_via(arena_allocate(tables->arena, LIDS_IN_BLOCK, 1), &target,
-                                          IB_ATTR_LINEARFORWTBL, block, tables->timeout_ms, &status,
-                                          tables->local);
-    approach->silent = !ports && !status;
-    return ports;
+        read.query.to.path[step->hops - 1] = step->last->number;
+    mad_get(&read.query);
+    mad_run(tables->transport, UINT64_MAX);
+    approach->silent = read.status == MAD_TIMED_OUT;
+    return read.ports;
 }
 
 int forwarding_lookup(void *tables, const struct topology_node *node, uint16_t lid) {
     struct index *blocks = &((struct forwarding *)tables)->blocks;
-    unsigned block = lid / LIDS_IN_BLOCK;
+    uint16_t block = lid / MAD_LIDS_IN_BLOCK;
     uint64_t key = (uint64_t)node->index << BLOCK_BITS | block;
     uint8_t *ports = index_get(blocks, key, "");
     if (!ports && (ports = read_block(tables, node, block)))
         index_add(blocks, key, "", ports);
-    return ports ? ports[lid % LIDS_IN_BLOCK] : ROUTE_NO_ANSWER;
+    return ports ? ports[lid % MAD_LIDS_IN_BLOCK] : ROUTE_NO_ANSWER;
 }

@@ -9,6 +9,7 @@
 #include "common/flags.h"
 #include "common/log.h"
 #include "common/memory.h"
+#include "mad/key.h"
 #include "topology/forwarding.h"
 #include "topology/output.h"
 #include "topology/route_ends.h"
@@ -26,6 +27,7 @@ static const struct plugin_flag common_flags[] = {
     {"device", PLUGIN_FLAG_TEXT, .placeholder = "NAME",
      .help = "The local adapter to discover from. Default: the first with an active port."},
     {"port", PLUGIN_FLAG_NUMBER, .minimum = 1, .maximum = 254, .help = "Its port."},
+    {"m-key-file", PLUGIN_FLAG_TEXT, .placeholder = "FILE", .help = MAD_KEY_FILE_HELP},
     {"timeout", PLUGIN_FLAG_DURATION, "1s", .minimum = 0.001, .maximum = 60,
      .help = "How long to wait for each try of a query to a node."},
     {"help", PLUGIN_FLAG_SWITCH, .help = "Show this help."},
@@ -49,6 +51,7 @@ static struct topology_options options_from(const struct flags *flags) {
         .node_name_map = flags_text(flags, "node-name-map", 0),
         .device = flags_text(flags, "device", 0),
         .port = flags_given(flags, "port") ? (unsigned)flags_number(flags, "port") : 0,
+        .m_key_file = flags_text(flags, "m-key-file", 0),
         .timeout_ms = (unsigned)(flags_nanoseconds(flags, "timeout") / 1000000),
     };
 }

@@ -96,6 +96,7 @@ struct topology {
     size_t node_count, node_capacity;
     struct topology_node *origin; /* where discovery began, if that is known */
     unsigned origin_port;         /* the port that it went out by; known only in a live fabric */
+    uint64_t m_key;               /* that it used; likewise */
     const char **files;           /* all that was read to make it: the plan, definitions, the map */
     size_t file_count, file_capacity;
     const char *warning; /* the first thing in the file that was unclear and left out, or NULL */
@@ -116,6 +117,7 @@ struct topology_options {
     const char *device;           /* for discovery: the local adapter, else the first that is up */
     unsigned port;
     unsigned timeout_ms; /* for each try of a query */
+    const char *m_key_file;
 };
 
 /* Reads a plan or a saved fabric in any format, which it tells from the content. */

@@ -8,11 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/link_speed.h"
 #include "mad/decode.h"
 #include "topology/index.h"
 #include "topology/model.h"
 
 #define PHYSICAL_LINK_UP 5
+#define TRIES 3
 #define TIMEOUTS_TO_GIVE_UP 2 /* in a row, on one switch */
 
 struct walk {
@@ -139,13 +141,6 @@ static void take_management(struct mad_query *query, enum mad_status status, con
     ask_next_port(probe);
 }
 
-static uint8_t speed_named(const char *name) {
-    for (enum topology_speed speed = TOPOLOGY_SDR; name && speed <= TOPOLOGY_XDR; speed++)
-        if (strcmp(name, topology_speed_name(speed)) == 0)
-            return (uint8_t)speed;
-    return TOPOLOGY_SPEED_UNKNOWN;
-}
-
 static void look_through(const struct probe *probe, struct topology_port *port) {
     struct mad_address to = probe->query.to;
     if (to.hops == MAD_MAX_HOPS)
@@ -161,7 +156,7 @@ static void record_port(struct topology_port *port, struct mad_port_info info) {
     port->physical_state = info.physical_state;
     port->mute = up && !port->peer;
     port->width = up ? info.lanes : 0;
-    port->speed = up ? speed_named(info.speed) : TOPOLOGY_SPEED_UNKNOWN;
+    port->speed = up ? (uint8_t)link_speed_named(info.speed) : TOPOLOGY_SPEED_UNKNOWN;
 }
 
 static void take_port(struct mad_query *query, enum mad_status status, const uint8_t *data) {
@@ -196,11 +191,18 @@ static const char *check(const struct walk *walk) {
     if (mad_port_broken(walk->via))
         return "was removed";
     if (!walk->fabric->origin)
-        return "does not answer subnet queries: it is Ethernet, or a virtual function";
+        return "does not answer subnet queries: it is Ethernet, or a virtual function, or needs an "
+               "M_Key or an smi device";
     if (!model_is_switch(walk->fabric->origin) &&
         (!walk->local || walk->local->physical_state != PHYSICAL_LINK_UP))
         return "is down, so the fabric cannot be seen from here";
     return NULL;
+}
+
+struct mad_transport *walk_transport(unsigned timeout_ms, uint64_t m_key) {
+    struct mad_options options = {
+        .timeout = timeout_ms * UINT64_C(1000000), .tries = TRIES, .m_key = m_key};
+    return mad_transport_new(mad_wire_umad(), options);
 }
 
 struct topology *walk_fabric(struct mad_transport *transport, struct mad_port *via,

@@ -23,11 +23,23 @@ static void print_node(struct mad_node_read *read) {
            read->description);
 }
 
-static void print_port(struct mad_query *query, enum mad_status status, const uint8_t *data) {
+static void print_manager(struct mad_query *query, enum mad_status status, const uint8_t *data) {
     (void)query;
+    struct mad_sm_info sm = data ? mad_decode_sm_info(data) : (struct mad_sm_info){0};
+    printf("manager %s: %#" PRIx64 " priority %u %s\n", mad_status_text(status), sm.guid,
+           sm.priority, mad_sm_state_name(sm.state));
+}
+
+static void print_port(struct mad_query *query, enum mad_status status, const uint8_t *data) {
     struct mad_port_info info = data ? mad_decode_port_info(data, data) : (struct mad_port_info){0};
     printf("port %s: lid %u state %u/%u %ux%s\n", mad_status_text(status), info.lid, info.state,
            info.physical_state, info.lanes, info.speed ? info.speed : "?");
+    printf("master %u, itself %d\n", info.master_sm_lid, info.is_sm);
+    if (info.is_sm) {
+        query->attribute = MAD_SM_INFO;
+        query->done = print_manager;
+        mad_get(query);
+    }
 }
 
 static unsigned argument(int count, char **words, int index) {

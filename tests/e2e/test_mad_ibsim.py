@@ -1,4 +1,5 @@
 """The MAD transport through the real libibumad, against ibsim and the standard tools."""
+import os
 import re
 
 import pytest
@@ -46,3 +47,17 @@ def test_a_port_that_drops_everything_times_out_alone(fabric):
     output = fabric.run(PROBE, lid, 1).stdout
     assert "counters timed out:\n" in output
     assert "peer answered" in output
+
+
+def test_a_subnet_manager_reads_as_sminfo_reads_it(fabric, started):
+    started(harness.Process(
+        fabric.folder, ["opensm", "--priority", 11, "--log_file", "opensm.log"],
+        env={**os.environ, **fabric.settings("h0", sanitized=False),
+             "OSM_TMP_DIR": ".", "OSM_CACHE_DIR": "."}))
+    lid = lid_of(fabric, "h0")
+    guid = harness.wait_for(lambda: re.search(r"guid (\w+),.* priority 11 state 3",
+                                              fabric.run("sminfo", host="h1").stdout))[1]
+    output = fabric.run(PROBE, lid, 1, host="h1").stdout
+    assert f"master {lid}, itself 1\n" in output
+    assert f"manager answered: {guid} priority 11 master" in output
+    assert f"master {lid}, itself 0\n" in fabric.run(PROBE, lid_of(fabric, "h3"), 1).stdout

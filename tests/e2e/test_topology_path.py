@@ -152,3 +152,13 @@ def test_a_fabric_without_a_subnet_manager_has_no_routes(folder, started):
     result = hcactl_on(simulator, "path", "h0", "h1")
     assert result.returncode == 1
     assert "  broken: h1/mlx5_0 port 1 has no LID; is a subnet manager running?\n" in result.stdout
+
+
+def test_the_key_file_is_read_once_and_a_bad_one_stops_every_query(tree):
+    result = tree.run(harness.BUILD / "hcactl", "topology", "path", "--m-key-file=/dev/stdin",
+                      "h0", "h3", input="m_key 0x1234\r\n")
+    assert result.returncode == 0 and "leaf1" in result.stdout, result.stderr
+    (tree.folder / "key").write_text("\nm_key 12ab\n")
+    result = hcactl_on(tree, "count", "--m-key-file=key")
+    assert (result.returncode, result.stdout) == (2, "")
+    assert "key:2: the key is not" in result.stderr
