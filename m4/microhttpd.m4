@@ -1,1 +1,1 @@
-AC_DEFUN([HCA_MICROHTTPD], [HCA_REQUIRE([MICROHTTPD], [libmicrohttpd >= 0.9.73], [libmicrohttpd-dev])])
+AC_DEFUN([HCA_MICROHTTPD], [HCA_REQUIRE([MICROHTTPD], [libmicrohttpd >= 0.9.72], [libmicrohttpd-dev])])

@@ -1,18 +1,19 @@
 /* The responses to /metrics. Each collector's text is a piece, kept until that collector reports
  * again, so a large fabric is not rendered at every HCA tick. A response points at the pieces and
- * copies nothing. Pieces are deflated separately, each ending on a byte boundary, so that they join
- * into one gzip stream. */
+ * holds one block of them at a time. Pieces are deflated separately, each ending on a byte
+ * boundary, so that they join into one gzip stream. */
 #include "http/metrics.h"
 
 #define ZLIB_CONST
 #include <endian.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <zlib.h>
 
 #include "common/clock.h"
 #include "common/memory.h"
 
-enum { RAW_DEFLATE = -15, DEFLATE_MEMORY = 7, DEFLATE_CHUNK = 16384 };
+enum { RAW_DEFLATE = -15, DEFLATE_MEMORY = 7, DEFLATE_CHUNK = 16384, SEND_BLOCK = 65536 };
 
 static const unsigned char GZIP_HEADER[] = {0x1f, 0x8b, Z_DEFLATED, 0, 0, 0, 0, 0, 0, 3};
 
@@ -40,9 +41,16 @@ struct metrics {
     struct source sources[];
 };
 
+struct part {
+    const void *data;
+    size_t length;
+};
+
 /* What a response holds on to. */
 struct body {
     struct metrics *metrics;
+    struct part *parts;
+    size_t part_count;
     struct __attribute__((packed)) {
         unsigned char last_block[2];
         uint32_t checksum, length;
@@ -64,6 +72,7 @@ static void release_body(void *context) {
     struct body *body = context;
     for (size_t i = 0; i < body->metrics->count; i++)
         release_piece(body->metrics, body->pieces[i]);
+    free(body->parts);
     free(body);
 }
 
@@ -159,36 +168,50 @@ static void deflate_piece(z_stream *deflater, struct piece *piece) {
     feed_deflater(deflater, &(struct buffer){0}, Z_SYNC_FLUSH, &piece->deflated);
 }
 
-static size_t list_gzip_parts(struct body *body, struct MHD_IoVec *parts) {
+static size_t list_gzip_parts(struct body *body, struct part *parts) {
     size_t count = 0;
     uLong checksum = 0;
     uLong length = 0;
-    parts[count++] = (struct MHD_IoVec){GZIP_HEADER, sizeof GZIP_HEADER};
+    parts[count++] = (struct part){GZIP_HEADER, sizeof GZIP_HEADER};
     for (size_t i = 0; i < body->metrics->count; i++) {
         struct piece *piece = body->pieces[i];
         if (piece->deflated.length == 0)
             deflate_piece(&body->metrics->deflater, piece);
-        parts[count++] = (struct MHD_IoVec){piece->deflated.data, piece->deflated.length};
+        parts[count++] = (struct part){piece->deflated.data, piece->deflated.length};
         checksum = crc32_combine(checksum, piece->checksum, (z_off_t)piece->length);
         length += piece->length;
     }
     body->trailer.last_block[0] = 3; /* final, fixed codes, empty */
     body->trailer.checksum = htole32((uint32_t)checksum);
     body->trailer.length = htole32((uint32_t)length);
-    parts[count++] = (struct MHD_IoVec){&body->trailer, sizeof body->trailer};
+    parts[count++] = (struct part){&body->trailer, sizeof body->trailer};
     return count;
 }
 
-static size_t list_plain_parts(const struct body *body, struct MHD_IoVec *parts) {
+static size_t list_plain_parts(const struct body *body, struct part *parts) {
     size_t count = 0;
     for (size_t i = 0; i < body->metrics->count; i++) {
         const struct piece *piece = body->pieces[i];
         for (size_t j = 0; j < piece->family_count; j++)
             if (piece->families[j].length)
-                parts[count++] =
-                    (struct MHD_IoVec){piece->families[j].data, piece->families[j].length};
+                parts[count++] = (struct part){piece->families[j].data, piece->families[j].length};
     }
     return count;
+}
+
+/* Clients share a response, each at a position of its own. */
+static ssize_t read_body(void *context, uint64_t position, char *out, size_t size) {
+    const struct body *body = context;
+    size_t filled = 0;
+    for (size_t i = 0; i < body->part_count && filled < size; i++) {
+        const struct part *part = &body->parts[i];
+        size_t skipped = MIN(position, part->length);
+        size_t length = MIN(part->length - skipped, size - filled);
+        memcpy(out + filled, (const char *)part->data + skipped, length);
+        position -= skipped;
+        filled += length;
+    }
+    return filled ? (ssize_t)filled : MHD_CONTENT_READER_END_OF_STREAM;
 }
 
 static struct MHD_Response *new_response(struct metrics *metrics, bool gzip) {
@@ -198,11 +221,14 @@ static struct MHD_Response *new_response(struct metrics *metrics, bool gzip) {
         body->pieces[i] = metrics->sources[i].piece;
         body->pieces[i]->references++;
     }
-    struct MHD_IoVec *parts = memory_new(metrics->family_count + metrics->count + 2, sizeof *parts);
-    size_t count = gzip ? list_gzip_parts(body, parts) : list_plain_parts(body, parts);
-    struct MHD_Response *response =
-        memory_check(MHD_create_response_from_iovec(parts, (unsigned)count, release_body, body));
-    free(parts);
+    struct part *parts = body->parts =
+        memory_new(metrics->family_count + metrics->count + 2, sizeof *parts);
+    body->part_count = gzip ? list_gzip_parts(body, parts) : list_plain_parts(body, parts);
+    uint64_t length = 0;
+    for (size_t i = 0; i < body->part_count; i++)
+        length += parts[i].length;
+    struct MHD_Response *response = memory_check(
+        MHD_create_response_from_callback(length, SEND_BLOCK, read_body, body, release_body));
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE,
                             "text/plain; version=0.0.4; charset=utf-8");
     MHD_add_response_header(response, MHD_HTTP_HEADER_VARY, MHD_HTTP_HEADER_ACCEPT_ENCODING);
