@@ -17,11 +17,16 @@ enum {
     AGENTX_NOTIFY = 12, /* RFC 2741, 6.1; net-snmp's header for it is not installed */
 };
 
+/* Where the drop-in for snmpd has the socket, and where its first version had it. */
+#define DROP_IN_SOCKET "/var/net-snmp/hca-exporter/master"
+#define FORMER_SOCKET "/run/hca-exporter-agentx/master"
+
 enum standing { UNTRIED, SERVING, ABSENT, REFUSED };
 
 static struct {
     char *address;
-    const char *path; /* NULL over TCP */
+    const char *path;     /* NULL over TCP */
+    bool follows_drop_in; /* FORMER_SOCKET was asked for */
     netsnmp_session *session;
     bool is_new; /* the session, whose registration is yet to be judged */
     enum standing standing;
@@ -65,6 +70,7 @@ static bool subagent_open(const struct snmp_settings *settings) {
         master.address = library_address("tcp", given, "127.0.0.1");
     else if (*master.path && strlen(master.path) < sizeof((struct sockaddr_un){0}).sun_path)
         master.address = memory_format("unix:%s", master.path);
+    master.follows_drop_in = master.path && strcmp(master.path, FORMER_SOCKET) == 0;
     if (!master.address)
         log_error("--snmp.agentx-socket=%s: give an absolute path of under 108 bytes, or "
                   "tcp:HOST:PORT",
@@ -72,9 +78,21 @@ static bool subagent_open(const struct snmp_settings *settings) {
     return master.address && library_prepare(true);
 }
 
+/* For the next attempt. snmpd removes its sockets when it stops, and may return with either. */
+static void choose_socket(void) {
+    if (master.follows_drop_in) {
+        bool moved = access(FORMER_SOCKET, F_OK) != 0 && errno == ENOENT &&
+                     access(DROP_IN_SOCKET, F_OK) == 0;
+        master.path = moved ? DROP_IN_SOCKET : FORMER_SOCKET;
+        free(master.address);
+        master.address = memory_format("unix:%s", master.path);
+    }
+    netsnmp_ds_set_string(NETSNMP_DS_APPLICATION_ID, NETSNMP_DS_AGENT_X_SOCKET, master.address);
+}
+
 static bool subagent_start(const struct snmp_settings *settings) {
     (void)settings;
-    netsnmp_ds_set_string(NETSNMP_DS_APPLICATION_ID, NETSNMP_DS_AGENT_X_SOCKET, master.address);
+    choose_socket();
     set_interval(RETRY_SECONDS);
     /* A stream loses nothing, and a slow master would act on every copy. */
     netsnmp_ds_set_int(NETSNMP_DS_LIBRARY_ID, NETSNMP_DS_LIB_RETRIES, 0);
@@ -122,6 +140,8 @@ static bool subagent_tend(void) {
         report_absence();
         master.standing = ABSENT;
     }
+    if (!master.session)
+        choose_socket();
     return master.standing == SERVING;
 }
 

@@ -8,6 +8,7 @@ import pytest
 
 import snmp
 import sysfs
+from accounts import needs_root
 from harness import SOURCE, Metrics, Process, free_port, run, wait_for
 from snmp_zabbix import Zabbix
 
@@ -39,6 +40,24 @@ def test_the_drop_in_opens_the_socket_and_the_view(folder, started, exporter):
     exporter(*snmp.hca_alone(folder), f"--snmp.agentx-socket={folder}{socket}")
     master.manager.wait("hcaExporterVersion.0")
     assert (folder / "var/agentx/master").stat().st_mode & 0o777 == 0o660
+
+
+@needs_root
+def test_the_former_socket_is_followed_to_where_the_drop_in_has_it(folder, started, exporter):
+    former = "/run/hca-exporter-agentx/master"
+    drop_in = (SOURCE / "packaging/snmp/snmpd-hca-exporter.conf").read_text()
+    sockets = re.search(r"^agentXSocket (\S+)", drop_in, re.MULTILINE)[1].split(",")
+    assert all(re.match("/var/(agentx|net-snmp)/", path) for path in sockets)  # snmpd_var_lib_t
+    for name in "run", "var":
+        (folder / name).mkdir()
+    snmp.write_mib(folder)
+    exporter(*snmp.hca_alone(folder), f"--snmp.agentx-socket={former}", prefix=[
+        "unshare", "--mount", "sh", "-c",
+        'mount --bind run /run && mount --bind var /var && exec "$@"', "sh"])
+    for path in sockets[-1], former:
+        master = started(snmp.Snmpd(folder, agentx=f"{folder}{path}"))
+        master.manager.wait("hcaExporterVersion.0")
+        master.stop()
 
 
 def test_the_templates_numbers_are_the_objects_that_it_names(folder):
