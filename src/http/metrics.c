@@ -211,7 +211,7 @@ static ssize_t read_body(void *context, uint64_t position, char *out, size_t siz
         position -= skipped;
         filled += length;
     }
-    return filled ? (ssize_t)filled : MHD_CONTENT_READER_END_OF_STREAM;
+    return filled ? (ssize_t)filled : (ssize_t)MHD_CONTENT_READER_END_OF_STREAM;
 }
 
 static struct MHD_Response *new_response(struct metrics *metrics, bool gzip) {
