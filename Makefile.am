@@ -46,6 +46,7 @@ include src/plugins/hca/local.am
 include src/plugins/openmp/local.am
 include src/plugins/fabric/local.am
 include src/plugins/otf2/local.am
+include src/bundle/local.am
 include dashboards/local.am
 include packaging/local.am
 include tests/local.am

@@ -23,6 +23,7 @@ BuildRequires:  pkgconfig(sqlite3)
 BuildRequires:  pkgconfig(libcurl) pkgconfig(libibmad) pkgconfig(libibumad)
 BuildRequires:  pkgconfig(libmnl) pkgconfig(libseccomp) pkgconfig(ncursesw) pkgconfig(yaml-0.1)
 BuildRequires:  pkgconfig(zlib)
+BuildRequires:  pkgconfig(libarchive)
 BuildRequires:  pkgconfig(libmicrohttpd) >= 0.9.72
 %if %{with otf2}
 BuildRequires:  otf2-devel
