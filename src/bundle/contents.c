@@ -26,7 +26,8 @@ void contents_free(struct contents *contents) {
 /* An entry is kept as its kind, in one byte, and then its data. */
 void contents_add(struct contents *contents, const char *path, struct entry entry) {
     struct buffer value = {0};
-    buffer_append(&value, &(char){(char)entry.kind}, 1);
+    char kind = (char)entry.kind;
+    buffer_append(&value, &kind, 1);
     buffer_append(&value, entry.data, entry.size);
     json_object_set_new_nocheck(contents->entries, path,
                                 memory_check(json_stringn_nocheck(value.data, value.length)));

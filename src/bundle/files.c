@@ -87,6 +87,14 @@ struct path files_resolve(struct worker *worker, const char *path) {
     return found ? at : (struct path){0};
 }
 
+bool files_copy_link(struct worker *worker, const char *path) {
+    char first = 0;
+    if (readlink(on_disk(worker, path).text, &first, 1) < 0)
+        return false;
+    files_resolve(worker, path);
+    return true;
+}
+
 json_t *files_list(struct worker *worker, const char *path) {
     struct dirent **found = NULL;
     if (!worker_begin(worker, path))

@@ -27,6 +27,9 @@ struct path files_path(const char *format, ...) __attribute__((format(printf, 1,
  * leads out of the tree, or in a circle. */
 struct path files_resolve(struct worker *worker, const char *path);
 
+/* Whether a name in a resolved folder is a link, which is then added. */
+bool files_copy_link(struct worker *worker, const char *path);
+
 /* The names in a folder, in order, as a JSON array; NULL if it is none. */
 json_t *files_list(struct worker *worker, const char *path);
 

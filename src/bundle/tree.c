@@ -136,8 +136,8 @@ static void copy_folder(struct copy *copy, const struct rule *rules, const char 
             queue_interface(copy, path.text);
             continue;
         }
-        if (strcmp(files_resolve(worker, path.text).text, path.text) != 0)
-            continue; /* a link, which has been added */
+        if (files_copy_link(worker, path.text))
+            continue;
         json_t *within = files_list(worker, path.text);
         if (!within)
             files_copy(worker, path.text);
