@@ -108,6 +108,7 @@ struct topology {
     struct topology_node *origin; /* where discovery began, if that is known */
     unsigned origin_port;         /* the port that it went out by; known only in a live fabric */
     uint16_t master_sm_lid;       /* as that port has it; likewise */
+    uint64_t m_key;               /* that it used; likewise */
     const char **files;           /* all that was read to make it: the plan, definitions, the map */
     size_t file_count, file_capacity;
     const char *warning; /* the first thing in the file that was unclear and left out, or NULL */
@@ -128,6 +129,7 @@ struct topology_options {
     const char *device;           /* for discovery: the local adapter, else the first that is up */
     unsigned port;
     unsigned timeout_ms; /* for each try of a query */
+    const char *m_key_file;
 };
 
 /* Reads a plan or a saved fabric in any format, which it tells from the content. */
