@@ -147,7 +147,7 @@ static ssize_t read_guarded(struct worker *worker, const char *path, char *bytes
         return 0;
     ssize_t length = read_once(on_disk(worker, path).text, bytes, size);
     if (length < 0 && !is_no_fault(path, -length))
-        worker_add_problem(worker, length == -EACCES ? path : group.text, strerror((int)-length));
+        worker_add_problem(worker, length == -EINVAL ? group.text : path, strerror((int)-length));
     return length;
 }
 

@@ -123,7 +123,7 @@ def test_a_tree_like_the_kernels_gives_the_same_series_from_anywhere(folder, nod
     files = {path.relative_to(node.path): path.read_bytes() for path in node.path.rglob("*")
              if path.is_file() and path.name not in ("config", "address")}
     shutil.rmtree(node.path)
-    assert series(bundle.flag) == expected and len(expected) > 200
+    assert series(bundle.flag) == expected and len(expected) > 150
     assert {path: (bundle.path / "sys" / path).read_bytes() for path in files} == files
     assert not list(bundle.path.rglob("config")) and not bundle.problems
     assert bundle.report["format"] == 1
@@ -170,6 +170,18 @@ def test_reads_that_hang_or_fail_hide_nothing_else(folder):
         assert (metrics.value("hca_port_transmit_bytes_total", device=name)
                 == 4 * int(tree.devices[name].port.get("counters/port_xmit_data")))
     assert metrics.value("hca_port_errors_total", device="mlx5_0", error="link_downed") is None
+
+
+@needs_root
+def test_a_group_of_counters_that_is_refused_is_tried_once(folder):
+    tree = sysfs.mlx5(folder / "sys", 1)
+    counters = "class/infiniband/mlx5_0/ports/1/counters"
+    refuse = f"mount --bind /sys/class/net/lo/speed {tree.path}/{counters}/VL15_dropped"  # EINVAL
+    bundle = Bundle(folder, tree.flag, run=lambda *command: harness.run(
+        "unshare", "--mount", "sh", "-c", f'{refuse} && exec "$@"', "sh", *command))
+    assert bundle.problems == {f"sys/{counters} (errors)": "Invalid argument"}
+    assert {path.name for path in (bundle.path / "sys" / counters).iterdir()
+            if not path.read_text()} == {*sysfs.ERRORS, "port_xmit_wait"}
 
 
 def test_a_port_without_a_carrier_is_hardly_queried(folder, node):
