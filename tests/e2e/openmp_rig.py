@@ -100,6 +100,20 @@ def expect(daemon, wanted, timeout=40, lasting=0):
     return harness.wait_for(probe, timeout + lasting + 10)
 
 
+def scrapes(daemon, seconds):
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        yield daemon.scrape()
+        time.sleep(0.1)
+
+
+def expect_unjudged(daemon, jobs):
+    """Waits until the jobs have no verdict at all, which must then last for over a window."""
+    daemon.wait_until(lambda m: not any(job.conditions(m) for job in jobs))
+    for metrics in scrapes(daemon, WINDOW + 1):
+        assert not any(job.conditions(metrics) for job in jobs)
+
+
 def shares(job, before, after):
     """Each state's share of the job's thread time between two scrapes."""
     spent = {state: seconds - job.seconds(before)[state]

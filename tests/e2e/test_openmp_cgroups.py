@@ -7,7 +7,7 @@ import pytest
 
 import harness
 import openmp_rig as rig
-from openmp_rig import OMPT, WINDOW, Job, build, expect
+from openmp_rig import OMPT, Job, build, expect
 
 ROOT = Path("/sys/fs/cgroup")
 VERSION_1 = (ROOT / "cpuset/cpuset.cpus").exists()
@@ -141,7 +141,7 @@ def test_a_frozen_job_is_not_hung(compiler, daemon, allocation, rank):
     daemon.wait_value("omp_info", 1, source="memory", **job.labels)
     allocation.freeze(True)
     try:
-        expect(daemon, {job: []}, lasting=WINDOW)
+        rig.expect_unjudged(daemon, [job])
     finally:
         allocation.freeze(False)
         os.kill(job.pid, signal.SIGKILL)

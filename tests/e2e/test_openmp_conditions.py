@@ -74,13 +74,25 @@ def test_hangs_are_named_and_clear_when_they_end(daemon, job):
     expect(daemon, dict.fromkeys(cured + stragglers, ()))
 
 
-def test_a_stopped_job_is_not_hung_even_if_it_was(daemon, job):
-    jobs = [job(compiler, shape, env=OMPT) for compiler in ("gcc", "clang")
-            for shape in ("racing_barriers", "lock_order")]
-    daemon.wait_until(lambda m: all(each.info(m).get("source") == "memory" for each in jobs))
+def test_a_stopped_job_is_not_judged(daemon, job):
+    jobs = [job(compiler, "racing_barriers", env=OMPT) for compiler in ("gcc", "clang")]
+    expect(daemon, dict.fromkeys(jobs, ()))
     for each in jobs:
         os.kill(each.pid, signal.SIGSTOP)
-    expect(daemon, dict.fromkeys(jobs, ()), lasting=1)
+    rig.expect_unjudged(daemon, jobs)
+
+
+def test_neither_a_stop_nor_a_new_collector_clears_a_deadlock(daemon, job):
+    jobs = [job(compiler, "lock_order") for compiler in ("gcc", "clang")]
+    expect(daemon, dict.fromkeys(jobs, ["deadlocked"]))
+    for pids, number in (([each.pid for each in jobs], signal.SIGSTOP),
+                         ([each.pid for each in jobs], signal.SIGCONT),
+                         ([daemon.children()["openmp"]], signal.SIGKILL)):
+        for pid in pids:
+            os.kill(pid, number)
+        for metrics in rig.scrapes(daemon, 2 * WINDOW if number == signal.SIGKILL else WINDOW):
+            assert all(each.conditions(metrics).get("deadlocked") != 0 for each in jobs)
+    expect(daemon, dict.fromkeys(jobs, ["deadlocked"]))
 
 
 @pytest.mark.alone
@@ -106,14 +118,14 @@ def test_too_many_threads_are_oversubscribed_and_not_imbalanced(daemon, job):
     metrics = expect(daemon, dict.fromkeys(jobs, ["oversubscribed"])
                      | dict.fromkeys(pinned, ["misbound"]))
     for each in jobs:
-        assert each.conditions(metrics)["imbalanced"] == 0
         assert metrics.value("omp_team_size", **each.labels) == 5
         assert metrics.value("omp_allowed_cpus", **each.labels) == 2
-        os.kill(each.pid, signal.SIGSTOP)
+        os.kill(each.pid, signal.SIGKILL)
     for each in pinned:
         assert metrics.value("omp_allowed_cpus", **each.labels) == 1
         subprocess.run(["taskset", "-acp", rig.CPU_LIST, str(each.pid)], check=True)
-    expect(daemon, dict.fromkeys(jobs + pinned, ()))
+    expect(daemon, dict.fromkeys(pinned, ()))
+    daemon.wait_until(lambda m: not any(each.raised(m) for each in jobs))
 
 
 def test_counts_tasks_and_blind_spots(daemon, job):

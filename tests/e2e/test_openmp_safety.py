@@ -155,7 +155,7 @@ def test_totals_are_counted_once_across_restarts_and_exec_and_outlast_the_job(
     counted.stop()
     metrics = daemon.wait_value("omp_processes", 0, **counted.labels)
     assert metrics.value("omp_barriers_total", **counted.labels) == 9000
-    assert counted.conditions(metrics) == {}
+    daemon.wait_until(lambda m: counted.conditions(m) == {})
 
 
 def test_once_gives_what_one_sample_can(folder, started):

@@ -18,9 +18,9 @@ struct scene {
     struct runtime_facts facts;
     struct judge judge;
     struct crowd crowd;
-    bool advancing, blind;
+    bool advancing, blind, throttled;
     double job_cpus;
-    unsigned samples, ever;
+    unsigned samples, ever, ever_clear;
 };
 
 static struct scene *scene;
@@ -36,7 +36,7 @@ static int set_up(void **state) {
                                       .count = TEAM,
                                       .timed = true,
                                       .quota.known = true,
-                                      .now = PLUGIN_SECOND};
+                                      .now = 100 * PLUGIN_SECOND};
     cpus_parse(&scene->threads.given, "0-7");
     for (size_t i = 0; i < TEAM; i++)
         scene->list[i] = (struct thread){
@@ -65,12 +65,22 @@ static void put(size_t first, enum thread_state state, enum sleep sleep, double 
     }
 }
 
+static enum verdict verdict(size_t condition) {
+    return scene->judge.conditions[condition].verdict;
+}
+
 /* Returns the conditions that stand at the end. */
 static unsigned run(unsigned samples) {
     unsigned raised = 0;
     for (; samples > 0; samples--) {
         scene->threads.now += scene->node.window / WINDOW;
         scene->facts.progress += scene->advancing;
+        scene->threads.quota.periods++;
+        scene->threads.quota.throttled_periods += scene->throttled;
+        if (scene->threads.paused)
+            scene->threads.paused_at = scene->threads.now;
+        scene->threads.span_began =
+            scene->threads.now - scene->node.window / WINDOW_SLICES * SPAN_SLICES;
         for (size_t i = 0; i < scene->threads.count; i++)
             if (!scene->list[i].quiet)
                 scene->list[i].ran_at = scene->threads.now;
@@ -81,8 +91,10 @@ static unsigned run(unsigned samples) {
             judge_slice(&scene->judge, &scene->threads, &crowding);
         }
         raised = 0;
-        for (unsigned i = 0; i < CONDITION_COUNT; i++)
-            raised |= (unsigned)(scene->judge.verdicts[i] == VERDICT_RAISED) << i;
+        for (unsigned i = 0; i < CONDITION_COUNT; i++) {
+            raised |= (unsigned)(verdict(i) == VERDICT_RAISED) << i;
+            scene->ever_clear |= (unsigned)(verdict(i) == VERDICT_CLEAR) << i;
+        }
         scene->ever |= raised;
     }
     return raised;
@@ -96,10 +108,10 @@ static void check_only_ever(unsigned conditions) {
 TEST(nothing_is_judged_before_a_window_has_passed) {
     run(WINDOW - 1);
     for (size_t i = 0; i < CONDITION_COUNT; i++)
-        assert_int_equal(scene->judge.verdicts[i], VERDICT_UNKNOWN);
+        assert_int_equal(verdict(i), VERDICT_UNKNOWN);
     run(2);
     for (size_t i = 0; i < CONDITION_COUNT; i++)
-        assert_int_equal(scene->judge.verdicts[i], VERDICT_CLEAR);
+        assert_int_equal(verdict(i), VERDICT_CLEAR);
 }
 
 TEST(a_deadlock_needs_every_sample_of_a_window_and_clears_at_once) {
@@ -153,7 +165,7 @@ TEST(without_the_runtime_only_a_job_that_was_parallel_can_stall) {
     run(WINDOW);
     put(0, STATE_WORK, SLEEP_FUTEX, 0, 0);
     check_only_ever(ONLY(STALLED));
-    assert_int_equal(scene->judge.verdicts[CONDITION_DEADLOCKED], VERDICT_UNKNOWN);
+    assert_int_equal(verdict(CONDITION_DEADLOCKED), VERDICT_UNKNOWN);
 }
 
 TEST(imbalance_explains_unused_cpus_and_clears_within_a_window) {
@@ -167,12 +179,13 @@ TEST(barrier_waits_that_other_tenants_can_have_caused_are_not_imbalance) {
     put(0, STATE_WORK, SLEEP_NONE, 0.95, 0.05);
     put(4, STATE_BARRIER, SLEEP_NONE, 0.95, 0.05);
     check_only_ever(NONE);
+    assert_false(scene->ever_clear & ONLY(IMBALANCED));
 }
 
 TEST(contention_is_not_ruled_out_where_spinning_looks_like_work) {
     scene->facts.locks_inferred = true;
     check_only_ever(NONE);
-    assert_int_equal(scene->judge.verdicts[CONDITION_LOCK_CONTENDED], VERDICT_UNKNOWN);
+    assert_int_equal(verdict(CONDITION_LOCK_CONTENDED), VERDICT_UNKNOWN);
 }
 
 TEST(contention_explains_barrier_waits) {
@@ -223,11 +236,109 @@ TEST(a_pod_is_underused_only_against_its_limit) {
     scene->threads.identity.job.pod = true;
     cpus_parse(&scene->threads.given, "0-127");
     run(2 * WINDOW);
-    assert_int_equal(scene->judge.verdicts[CONDITION_UNDERUSED], VERDICT_UNKNOWN);
+    assert_int_equal(verdict(CONDITION_UNDERUSED), VERDICT_UNKNOWN);
     scene->threads.quota.cpus = 8;
     check_only_ever(NONE);
     scene->threads.quota.cpus = 32;
     check_only_ever(ONLY(UNDERUSED));
+}
+
+static void fall_ill(enum condition condition) {
+    scene->advancing = condition != CONDITION_DEADLOCKED && condition != CONDITION_STALLED;
+    scene->throttled = condition == CONDITION_THROTTLED;
+    if (condition == CONDITION_DEADLOCKED || condition == CONDITION_LOCK_CONTENDED)
+        put(condition == CONDITION_LOCK_CONTENDED, STATE_LOCK, SLEEP_NONE, 1, 0);
+    if (condition == CONDITION_STALLED)
+        put(0, STATE_WORK, SLEEP_DISK, 0, 0);
+    if (condition == CONDITION_IMBALANCED)
+        put(2, STATE_BARRIER, SLEEP_NONE, 1, 0);
+    if (condition == CONDITION_UNDERUSED)
+        put(1, STATE_IDLE, SLEEP_FUTEX, 0, 0);
+    if (condition == CONDITION_OVERSUBSCRIBED || condition == CONDITION_MISBOUND)
+        put(0, STATE_WORK, SLEEP_NONE, 0.5, 0.5);
+    if (condition == CONDITION_OVERSUBSCRIBED)
+        cpus_parse(&scene->threads.given, "0-3");
+    for (size_t i = 0; condition == CONDITION_MISBOUND && i < TEAM; i++)
+        cpus_parse(&scene->list[i].affinity, "0-3");
+}
+
+static void recover(void) {
+    scene->advancing = true;
+    scene->throttled = false;
+    cpus_parse(&scene->threads.given, "0-7");
+    put(0, STATE_WORK, SLEEP_NONE, 1, 0);
+    for (size_t i = 0; i < TEAM; i++)
+        scene->list[i].affinity = scene->threads.given;
+}
+
+static void raise_afresh(enum condition condition) {
+    recover();
+    scene->judge = (struct judge){0};
+    run(WINDOW);
+    fall_ill(condition);
+    assert_int_equal(run(2 * WINDOW), 1U << condition);
+    scene->ever_clear = 0;
+}
+
+static void restart(void) {
+    scene->judge = (struct judge){.past_unseen = true};
+}
+
+TEST(a_new_collector_never_clears_a_condition_that_still_holds) {
+    for (enum condition i = 0; i < CONDITION_COUNT; i++) {
+        raise_afresh(i);
+        for (unsigned phase = 0; phase < WINDOW / WINDOW_SLICES; phase++) {
+            restart();
+            assert_int_equal(run(2 * WINDOW + 1), 1U << i);
+        }
+        assert_false(scene->ever_clear & 1U << i);
+    }
+}
+
+TEST(a_job_that_has_recovered_is_cleared_by_the_same_collector_or_a_new_one) {
+    for (unsigned i = 0; i < 2 * CONDITION_COUNT; i++) {
+        raise_afresh(i / 2);
+        recover();
+        if (i % 2)
+            restart();
+        run(WINDOW + 1);
+        assert_int_equal(verdict(i / 2), VERDICT_CLEAR);
+    }
+}
+
+TEST(a_stopped_job_is_no_evidence_and_is_as_sick_afterwards) {
+    for (enum condition i = 0; i < CONDITION_COUNT; i++) {
+        raise_afresh(i);
+        scene->threads.paused = true;
+        scene->advancing = scene->throttled = false;
+        put(0, STATE_WORK, SLEEP_STOPPED, 0, 0);
+        run(2 * WINDOW);
+        for (size_t each = 0; each < CONDITION_COUNT; each++)
+            assert_int_equal(verdict(each), VERDICT_UNKNOWN);
+        scene->threads.paused = false;
+        put(0, STATE_WORK, SLEEP_NONE, 1, 0); /* as threads look that were just woken */
+        run(2);
+        fall_ill(i);
+        assert_int_equal(run(WINDOW / 2), 1U << i);
+        assert_false(scene->ever_clear & 1U << i);
+    }
+}
+
+TEST(a_new_collector_does_not_clear_a_stall_whose_past_it_missed) {
+    put(0, STATE_WORK, SLEEP_FUTEX, 0, 0);
+    scene->blind = true;
+    restart();
+    run(3 * WINDOW);
+    assert_false(scene->ever_clear & ONLY(STALLED));
+}
+
+TEST(contention_that_once_showed_clears_when_it_no_longer_does) {
+    scene->facts.locks_inferred = true;
+    put(1, STATE_LOCK, SLEEP_FUTEX, 0, 0);
+    check_only_ever(ONLY(LOCK_CONTENDED));
+    recover();
+    run(WINDOW);
+    assert_int_equal(verdict(CONDITION_LOCK_CONTENDED), VERDICT_CLEAR);
 }
 
 #define SCENE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -251,6 +362,11 @@ int main(void) {
         SCENE(a_serial_phase_is_underuse_only_if_it_lasts),
         SCENE(one_thread_on_each_core_uses_them_all),
         SCENE(a_pod_is_underused_only_against_its_limit),
+        SCENE(a_new_collector_never_clears_a_condition_that_still_holds),
+        SCENE(a_job_that_has_recovered_is_cleared_by_the_same_collector_or_a_new_one),
+        SCENE(a_stopped_job_is_no_evidence_and_is_as_sick_afterwards),
+        SCENE(a_new_collector_does_not_clear_a_stall_whose_past_it_missed),
+        SCENE(contention_that_once_showed_clears_when_it_no_longer_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

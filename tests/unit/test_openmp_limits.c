@@ -97,11 +97,38 @@ TEST(a_finished_row_stays_for_two_minutes_unless_a_live_one_needs_its_place) {
     guard_free(rows.guard);
 }
 
+static void give_verdict(struct process *process, enum verdict verdict) {
+    struct condition_state *state = &process->judge.conditions[CONDITION_DEADLOCKED];
+    state->verdict = verdict;
+    state->last_known = verdict == VERDICT_UNKNOWN ? state->last_known : verdict;
+}
+
+TEST(healthy_ranks_do_not_clear_a_sick_one_but_its_end_does) {
+    static struct process healthy, sick, newcomer;
+    healthy.next = &sick;
+    sick.predates_collector = true;
+    struct row row = {.processes = &healthy};
+    give_verdict(&healthy, VERDICT_CLEAR);
+    assert_int_equal(rows_pass_verdict(&row, CONDITION_DEADLOCKED), VERDICT_UNKNOWN);
+    give_verdict(&sick, VERDICT_RAISED);
+    assert_int_equal(rows_pass_verdict(&row, CONDITION_DEADLOCKED), VERDICT_RAISED);
+    give_verdict(&sick, VERDICT_UNKNOWN);
+    assert_int_equal(rows_pass_verdict(&row, CONDITION_DEADLOCKED), VERDICT_UNKNOWN);
+
+    row.processes = &newcomer;
+    assert_int_equal(rows_pass_verdict(&row, CONDITION_DEADLOCKED), VERDICT_CLEAR);
+    assert_int_equal(rows_pass_verdict(&row, CONDITION_DEADLOCKED), VERDICT_UNKNOWN);
+    newcomer.next = &healthy;
+    healthy.next = NULL;
+    assert_int_equal(rows_pass_verdict(&row, CONDITION_DEADLOCKED), VERDICT_CLEAR);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_that_hang_are_left_behind_and_cost_only_their_owner),
         cmocka_unit_test(a_read_that_is_slow_again_and_again_rests),
         cmocka_unit_test(a_finished_row_stays_for_two_minutes_unless_a_live_one_needs_its_place),
+        cmocka_unit_test(healthy_ranks_do_not_clear_a_sick_one_but_its_end_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -78,7 +78,7 @@ struct crowding crowd_weigh(struct crowd *crowd, double job_cpus) {
     struct crowding crowding = {.known = crowd->count > 0};
     for (size_t i = 0; i < crowd->count; i++) {
         cpus_merge(&given, &crowd->processes[i]->given);
-        crowding.known &= crowd->processes[i]->timed;
+        crowding.known &= crowd->processes[i]->timed && !threads_were_paused(crowd->processes[i]);
     }
     size_t count = cpus_count(&given);
     crowding.known &= count > 0;

@@ -7,6 +7,7 @@
 struct census {
     /* OpenMP's threads, but for the idle ones. */
     size_t free;     /* it works, might, or waits for input */
+    size_t starved;  /* it gets no CPU, so its state may be out of date */
     size_t waiting;  /* the runtime says so */
     size_t spinning; /* among those */
     size_t on_locks, on_tasks;
@@ -44,6 +45,8 @@ static void count_member(struct census *census, const struct threads *threads,
         census->on_timers++;
     } else if (thread->sleep == SLEEP_DISK) {
         census->on_disk++;
+    } else if (thread->sleep == SLEEP_NONE && !shows_its_state(threads, thread)) {
+        census->starved++;
     } else {
         census->free++;
     }
@@ -86,20 +89,21 @@ static bool is_stall(const struct census *census) {
 
 enum hang hang_in_runtime(const struct threads *threads, const struct runtime_facts *facts) {
     struct census census = take_census(threads, facts);
-    if (threads->paused || facts->partial || census.free)
+    if (census.free)
         return HANG_NONE;
+    if (facts->partial || census.starved)
+        return HANG_UNKNOWN;
     if (is_deadlock(&census, facts))
         return HANG_DEADLOCK;
     return is_stall(&census) ? HANG_STALL : HANG_NONE;
 }
 
-enum hang hang_in_kernel(const struct threads *threads, bool was_parallel) {
+enum hang hang_in_kernel(const struct threads *threads, enum hang if_on_futexes) {
     bool on_disk = false;
     for (const struct thread *at = threads->list; at < threads->list + threads->count; at++) {
         if (!on_futex(at) && at->sleep != SLEEP_DISK)
             return HANG_NONE;
         on_disk |= at->sleep == SLEEP_DISK;
     }
-    /* A pool of processes that waits for work sleeps on futexes too. */
-    return !threads->paused && (on_disk || was_parallel) ? HANG_STALL : HANG_NONE;
+    return on_disk ? HANG_STALL : if_on_futexes;
 }

@@ -6,6 +6,7 @@
 #include "plugins/openmp/threads.h"
 
 enum hang {
+    HANG_UNKNOWN, /* the sample shows neither a hang nor a way to go on */
     HANG_NONE,
     HANG_STALL,    /* nothing works, and what it waits for is not input */
     HANG_DEADLOCK, /* nothing is left that could end the wait */
@@ -17,7 +18,8 @@ static inline bool state_waits(enum thread_state state) {
 
 enum hang hang_in_runtime(const struct threads *threads, const struct runtime_facts *facts);
 
-/* From /proc alone, a deadlock cannot be told from a stall. */
-enum hang hang_in_kernel(const struct threads *threads, bool was_parallel);
+/* From /proc alone, a deadlock cannot be told from a stall. A pool of processes that waits for work
+ * sleeps on futexes too, so the caller says what it means if every thread does. */
+enum hang hang_in_kernel(const struct threads *threads, enum hang if_on_futexes);
 
 #endif

@@ -12,18 +12,14 @@
 #define THROTTLED_SHARE 0.25 /* of the quota's periods */
 #define RUNNING_CPUS 0.005   /* below this, a process is a bystander in its throttled cgroup */
 
-enum { MIN_STREAK = 10, SLICES_TO_CLEAR = 3 };
+enum { HANG_SAMPLES = 10, SLICES_TO_CLEAR = 3 };
 
-static enum verdict verdict_of(bool raised) {
-    return raised ? VERDICT_RAISED : VERDICT_CLEAR;
+static enum symptom symptom_of(bool present) {
+    return present ? SYMPTOM_PRESENT : SYMPTOM_ABSENT;
 }
 
-/* Returns whether the streak has lasted a window. */
-static bool extend(struct streak *streak, bool holds, const struct threads *threads) {
-    if (!holds || streak->samples == 0)
-        *streak = (struct streak){.since = threads->now};
-    streak->samples += holds;
-    return streak->samples >= MIN_STREAK && threads->now - streak->since >= threads->node->window;
+static bool is_raised(const struct judge *judge, enum condition condition) {
+    return judge->conditions[condition].verdict == VERDICT_RAISED;
 }
 
 static void gather_evidence(struct evidence *evidence, const struct threads *threads,
@@ -43,27 +39,59 @@ static void gather_evidence(struct evidence *evidence, const struct threads *thr
     }
 }
 
+/* One kind of hang says nothing of the other, until it is certain enough to take its place. */
+static enum symptom weigh_hang(enum hang seen, enum hang wanted, bool other_raised) {
+    if (seen == HANG_NONE || seen == wanted)
+        return symptom_of(seen == wanted);
+    return seen != HANG_UNKNOWN && other_raised ? SYMPTOM_DISPROVED : SYMPTOM_UNKNOWN;
+}
+
+/* A signal or a debugger wakes a hung thread for a moment, so only progress clears at once. */
+static void follow_hang(struct judge *judge, enum condition condition, enum symptom symptom,
+                        const struct threads *threads) {
+    uint64_t window = threads->node->window;
+    struct delays delays = {window, window / WINDOW_SLICES * SLICES_TO_CLEAR, HANG_SAMPLES,
+                            HANG_SAMPLES};
+    if (threads->now - judge->began < window) {
+        delays.clear_time = window;
+        symptom = symptom == SYMPTOM_DISPROVED ? SYMPTOM_ABSENT : symptom;
+    }
+    verdict_update(&judge->conditions[condition], symptom, threads->now, &delays);
+}
+
+static enum hang weigh_sleep(const struct judge *judge) {
+    if (judge->was_parallel)
+        return HANG_STALL;
+    return judge->past_unseen ? HANG_UNKNOWN : HANG_NONE;
+}
+
+static void judge_hangs(struct judge *judge, const struct threads *threads,
+                        const struct runtime_facts *facts, bool progressed) {
+    enum hang hang = HANG_UNKNOWN;
+    if (threads->timed && !threads->paused &&
+        threads->now - judge->sampled < threads->node->window / 2)
+        hang =
+            facts ? hang_in_runtime(threads, facts) : hang_in_kernel(threads, weigh_sleep(judge));
+    enum symptom deadlock = weigh_hang(hang, HANG_DEADLOCK, is_raised(judge, CONDITION_STALLED));
+    follow_hang(judge, CONDITION_DEADLOCKED,
+                progressed ? SYMPTOM_DISPROVED
+                : facts    ? deadlock
+                           : SYMPTOM_UNKNOWN,
+                threads);
+    enum symptom stall = weigh_hang(hang, HANG_STALL, is_raised(judge, CONDITION_DEADLOCKED));
+    follow_hang(judge, CONDITION_STALLED, progressed ? SYMPTOM_DISPROVED : stall, threads);
+}
+
 void judge_sample(struct judge *judge, const struct threads *threads,
                   const struct runtime_facts *facts) {
-    uint64_t window = threads->node->window;
-    bool progressed = facts && facts->progress != judge->progress;
-    bool unbroken = !progressed && threads->timed && threads->now - judge->sampled < window / 2;
+    bool progressed = facts && judge->has_progress && facts->progress != judge->progress;
     judge->began = judge->began ? judge->began : threads->now;
+    judge_hangs(judge, threads, facts, progressed);
     judge->sampled = threads->now;
     judge->progress = facts ? facts->progress : 0;
+    judge->has_progress = facts != NULL;
 
-    enum hang hang = HANG_NONE;
-    if (unbroken)
-        hang =
-            facts ? hang_in_runtime(threads, facts) : hang_in_kernel(threads, judge->was_parallel);
-    bool deadlocked = extend(&judge->deadlock, hang == HANG_DEADLOCK, threads);
-    bool stalled = extend(&judge->stall, hang == HANG_STALL, threads);
-    bool watched = threads->timed && threads->now - judge->began >= window;
-    judge->verdicts[CONDITION_DEADLOCKED] =
-        watched && facts ? verdict_of(deadlocked) : VERDICT_UNKNOWN;
-    judge->verdicts[CONDITION_STALLED] = watched ? verdict_of(stalled) : VERDICT_UNKNOWN;
-
-    struct evidence *evidence = &judge->slices[judge->slice];
+    struct evidence *evidence = &judge->slices[judge->slice_count % SPAN_SLICES];
     evidence->progressed |= progressed;
     if (facts && !threads->paused)
         gather_evidence(evidence, threads, facts);
@@ -92,41 +120,47 @@ static double own_share(const struct evidence *span, enum thread_state state) {
     return delayed > DELAYED_SHARE ? 0 : span->states[state] / span->threads - delayed * (team - 1);
 }
 
-/* `unseen` is how many thread samples may have been in the state without showing it. */
-static enum verdict weigh_waits(const struct evidence *span, enum thread_state state, bool eligible,
-                                double unseen) {
-    if (span->threads == 0)
-        return VERDICT_UNKNOWN;
-    if (eligible && own_share(span, state) >= WAITING_SHARE)
-        return VERDICT_RAISED;
-    return unseen >= WAITING_SHARE * span->threads ? VERDICT_UNKNOWN : VERDICT_CLEAR;
+/* What a symptom that is present says of those that it can cause. */
+enum cause { CAUSE_NONE, CAUSE_POSSIBLE, CAUSE_CERTAIN };
+
+static enum symptom unless_caused(enum symptom symptom, enum cause cause) {
+    if (symptom != SYMPTOM_PRESENT || cause == CAUSE_NONE)
+        return symptom;
+    return cause == CAUSE_CERTAIN ? SYMPTOM_ABSENT : SYMPTOM_UNKNOWN;
 }
 
-static enum verdict weigh_quota(const struct quota *before, const struct quota *now,
+/* `unseen` is how many thread samples may have been in the state without showing it. */
+static enum symptom weigh_waits(const struct evidence *span, enum thread_state state, bool eligible,
+                                double unseen) {
+    if (span->threads == 0)
+        return SYMPTOM_UNKNOWN;
+    if (eligible && own_share(span, state) >= WAITING_SHARE)
+        return SYMPTOM_PRESENT;
+    if (eligible && span->states[state] >= WAITING_SHARE * span->threads)
+        return SYMPTOM_UNKNOWN;
+    return unseen >= WAITING_SHARE * span->threads ? SYMPTOM_UNSEEN : SYMPTOM_ABSENT;
+}
+
+static enum symptom weigh_quota(const struct quota *before, const struct quota *now,
                                 double running) {
-    if (!now->known)
-        return VERDICT_UNKNOWN;
-    return verdict_of(before->known && before->identity == now->identity &&
-                      running >= RUNNING_CPUS &&
+    if (!now->known || !before->known || before->identity != now->identity)
+        return SYMPTOM_UNKNOWN;
+    return symptom_of(running >= RUNNING_CPUS &&
                       now->throttled_periods > before->throttled_periods &&
                       (double)(now->throttled_periods - before->throttled_periods) >=
                           THROTTLED_SHARE * (double)(now->periods - before->periods));
 }
 
 /* `span` is how many slices the symptom was taken over. Returns whether it holds, or just did. */
-static bool follow(struct judge *judge, enum condition condition, enum verdict symptom,
-                   unsigned span) {
-    struct trend *trend = &judge->trends[condition];
-    enum verdict *verdict = &judge->verdicts[condition];
-    bool present = symptom == VERDICT_RAISED;
-    trend->judged = symptom == VERDICT_UNKNOWN ? 0 : trend->judged + 1;
-    trend->present = present ? trend->present + 1 : 0;
-    trend->missing = present ? 0 : trend->missing + 1;
-    if (trend->present + span > WINDOW_SLICES && trend->judged >= WINDOW_SLICES)
-        *verdict = VERDICT_RAISED;
-    else if (*verdict != VERDICT_RAISED || trend->missing >= SLICES_TO_CLEAR)
-        *verdict = trend->judged >= WINDOW_SLICES ? VERDICT_CLEAR : VERDICT_UNKNOWN;
-    return present || *verdict == VERDICT_RAISED;
+static bool follow(struct judge *judge, const struct threads *threads, enum condition condition,
+                   enum symptom symptom, unsigned span) {
+    struct delays delays = {.raise_samples = WINDOW_SLICES + 1 - span,
+                            .clear_samples = SLICES_TO_CLEAR};
+    if (judge->slice_count < WINDOW_SLICES)
+        delays.raise_samples = delays.clear_samples = WINDOW_SLICES;
+    verdict_update(&judge->conditions[condition],
+                   threads_were_paused(threads) ? SYMPTOM_UNKNOWN : symptom, threads->now, &delays);
+    return symptom == SYMPTOM_PRESENT || is_raised(judge, condition);
 }
 
 /* Returns whether the process lacks CPUs through its own or its job's doing. */
@@ -139,16 +173,33 @@ static bool judge_supply(struct judge *judge, const struct threads *threads,
         running += at->running;
     }
     judge->was_parallel |= busy > 1;
-    enum verdict oversubscribed = VERDICT_UNKNOWN, misbound = VERDICT_UNKNOWN;
+    enum symptom oversubscribed = SYMPTOM_UNKNOWN, misbound = SYMPTOM_UNKNOWN;
     if (crowding->known) {
-        oversubscribed = verdict_of(busy && crowding->oversubscribed);
-        misbound = verdict_of(busy && crowding->misbound);
+        oversubscribed = symptom_of(busy && crowding->oversubscribed);
+        misbound = symptom_of(busy && crowding->misbound);
     }
-    enum verdict throttled = weigh_quota(&judge->quota, &threads->quota, running);
+    enum symptom throttled = weigh_quota(&judge->quota, &threads->quota, running);
     judge->quota = threads->quota;
-    bool starved = follow(judge, CONDITION_OVERSUBSCRIBED, oversubscribed, 1);
-    starved |= follow(judge, CONDITION_MISBOUND, misbound, 1);
-    return follow(judge, CONDITION_THROTTLED, throttled, 1) || starved;
+    bool starved = follow(judge, threads, CONDITION_OVERSUBSCRIBED, oversubscribed, 1);
+    starved |= follow(judge, threads, CONDITION_MISBOUND, misbound, 1);
+    return follow(judge, threads, CONDITION_THROTTLED, throttled, 1) || starved;
+}
+
+static enum cause find_hang(const struct judge *judge) {
+    static const enum condition hangs[] = {CONDITION_DEADLOCKED, CONDITION_STALLED};
+    enum cause cause = CAUSE_NONE;
+    for (size_t i = 0; i < PLUGIN_COUNT(hangs); i++) {
+        if (is_raised(judge, hangs[i]))
+            return CAUSE_CERTAIN;
+        if (hold_lasted(&judge->conditions[hangs[i]].symptom, true, judge->sampled, 0,
+                        HANG_SAMPLES))
+            cause = CAUSE_POSSIBLE;
+    }
+    return cause;
+}
+
+static enum cause add_cause(enum cause cause, bool holds) {
+    return holds && cause == CAUSE_NONE ? CAUSE_POSSIBLE : cause;
 }
 
 void judge_slice(struct judge *judge, const struct threads *threads,
@@ -156,20 +207,22 @@ void judge_slice(struct judge *judge, const struct threads *threads,
     struct evidence span = threads->timed ? sum_span(judge) : (struct evidence){0};
     for (const struct thread *at = threads->list; at < threads->list + threads->count; at++)
         span.waiting += at->member ? at->waiting : 0;
-    judge->slice = (judge->slice + 1) % SPAN_SLICES;
-    judge->slices[judge->slice] = (struct evidence){0};
+    judge->slices[++judge->slice_count % SPAN_SLICES] = (struct evidence){0};
 
-    bool explained = judge_supply(judge, threads, crowding);
-    explained |= judge->deadlock.samples >= MIN_STREAK || judge->stall.samples >= MIN_STREAK;
+    enum cause cause = add_cause(find_hang(judge), judge_supply(judge, threads, crowding));
     /* Waiting for a thread that itself waits for input is neither contention nor imbalance. */
-    enum verdict locks =
-        weigh_waits(&span, STATE_LOCK, !explained && span.worked, span.unseen_locks);
-    explained |= follow(judge, CONDITION_LOCK_CONTENDED, locks, SPAN_SLICES);
-    enum verdict barriers =
-        weigh_waits(&span, STATE_BARRIER, !explained && (span.progressed || span.computed),
-                    span.states[STATE_UNKNOWN]);
-    explained |= follow(judge, CONDITION_IMBALANCED, barriers, SPAN_SLICES);
-    follow(judge, CONDITION_UNDERUSED,
-           crowding->use_known ? verdict_of(!explained && crowding->underused) : VERDICT_UNKNOWN,
+    enum symptom locks = weigh_waits(&span, STATE_LOCK, span.worked, span.unseen_locks);
+    enum symptom barriers = weigh_waits(&span, STATE_BARRIER, span.progressed || span.computed,
+                                        span.states[STATE_UNKNOWN]);
+    cause = add_cause(cause, follow(judge, threads, CONDITION_LOCK_CONTENDED,
+                                    unless_caused(locks, cause), SPAN_SLICES));
+    cause = add_cause(cause, follow(judge, threads, CONDITION_IMBALANCED,
+                                    unless_caused(barriers, cause), SPAN_SLICES));
+    /* Threads that wait for an unknown reason leave CPUs unused all the same. */
+    cause = add_cause(cause, span.threads > 0 &&
+                                 (locks == SYMPTOM_UNKNOWN || barriers == SYMPTOM_UNKNOWN));
+    follow(judge, threads, CONDITION_UNDERUSED,
+           crowding->use_known ? unless_caused(symptom_of(crowding->underused), cause)
+                               : SYMPTOM_UNKNOWN,
            1);
 }

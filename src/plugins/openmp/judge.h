@@ -4,9 +4,7 @@
 
 #include "plugins/openmp/crowd.h"
 #include "plugins/openmp/snapshot.h"
-
-/* In the order in which a row's processes outrank each other. */
-enum verdict { VERDICT_UNKNOWN, VERDICT_CLEAR, VERDICT_RAISED };
+#include "plugins/openmp/verdict.h"
 
 struct evidence {
     double states[STATE_COUNT]; /* thread samples */
@@ -17,27 +15,16 @@ struct evidence {
     bool worked, computed; /* a thread that was not waiting ran at all, or was busy */
 };
 
-/* A hang must show in every sample for a window. */
-struct streak {
-    uint64_t since;
-    unsigned samples;
-};
-
-/* Any other symptom must show in every slice for a window. */
-struct trend {
-    unsigned judged, present, missing; /* slices in a row */
-};
-
 /* All zero has seen nothing. */
 struct judge {
-    enum verdict verdicts[CONDITION_COUNT];
-    struct streak deadlock, stall;
-    struct trend trends[CONDITION_COUNT];
+    struct condition_state conditions[CONDITION_COUNT];
     struct evidence slices[SPAN_SLICES];
-    size_t slice;
+    size_t slice_count;
     uint64_t began, sampled, progress;
     struct quota quota;
+    bool has_progress; /* the previous sample was of the runtime */
     bool was_parallel; /* it has kept several threads busy */
+    bool past_unseen;  /* it may have done so before it was watched */
 };
 
 /* `facts` is NULL for a process whose runtime cannot be read. Skip a sample that merely failed. */

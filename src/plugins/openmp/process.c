@@ -8,6 +8,7 @@
 struct process *process_new(const struct node *node, const struct identity *identity) {
     struct process *process = memory_new(1, sizeof *process);
     process->identity = *identity;
+    process->predates_collector = identity->stat.started < node->opened;
     process->threads = threads_new(node, identity);
     process->summary.runtime = identity->runtime;
     process->summary.threads = identity->stat.threads;
@@ -55,7 +56,7 @@ static void credit(struct process *process, struct total *totals, enum job_colum
     struct total *reading = &process->readings[column];
     if (!reading->known && process->identity.returning)
         reading->count = count;
-    else if (!reading->known && process->identity.stat.started < process->threads->node->opened)
+    else if (!reading->known && process->predates_collector)
         totals[column].inherited = true;
     reading->known = totals[column].known = true;
     if (count > reading->count) {
@@ -132,7 +133,9 @@ void process_account(struct process *process, struct guard *guard,
     } else if (!access_reads_memory(process->summary.access)) {
         process->summary.facts = (struct runtime_facts){0};
         /* Its busy threads were not OpenMP's, so their sleep means nothing. */
-        process->judge.was_parallel &= process->summary.access != ACCESS_NOT_STARTED;
+        bool started = process->summary.access != ACCESS_NOT_STARTED;
+        process->judge.was_parallel &= started;
+        process->judge.past_unseen = started && process->predates_collector;
         judge_sample(&process->judge, process->threads, NULL);
     }
 }

@@ -29,6 +29,7 @@ struct process {
     struct judge judge;
     struct summary summary;
 
+    bool predates_collector;
     bool ended;
     bool current;     /* `threads` is of this round, and may be used */
     bool probed;      /* the probe's errand was offered in this round */

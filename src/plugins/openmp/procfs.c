@@ -20,8 +20,10 @@ static const struct {
     const char *part;
     enum sleep sleep;
 } wait_channels[] = {
-    {"futex", SLEEP_FUTEX},      {"nanosleep", SLEEP_TIMER}, {"pause", SLEEP_TIMER},
-    {"sigsuspend", SLEEP_TIMER}, {"poll", SLEEP_POLL},       {"select", SLEEP_POLL},
+    {"futex", SLEEP_FUTEX},         {"nanosleep", SLEEP_TIMER},     {"pause", SLEEP_TIMER},
+    {"sigsuspend", SLEEP_TIMER},    {"poll", SLEEP_POLL},           {"select", SLEEP_POLL},
+    {"ptrace_stop", SLEEP_STOPPED}, {"signal_stop", SLEEP_STOPPED}, {"freezer", SLEEP_STOPPED},
+    {"get_signal", SLEEP_STOPPED},
 };
 
 static bool read_open(int descriptor, char *text, size_t size) {

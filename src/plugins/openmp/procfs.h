@@ -16,8 +16,9 @@ enum sleep {
     SLEEP_EVENT, /* a futex under a condition variable, a semaphore or a join */
     SLEEP_TIMER,
     SLEEP_POLL,
-    SLEEP_DISK,  /* uninterruptibly */
-    SLEEP_OTHER, /* input, mostly */
+    SLEEP_DISK,    /* uninterruptibly */
+    SLEEP_STOPPED, /* by a signal, a debugger or a freezer */
+    SLEEP_OTHER,   /* input, mostly */
 };
 
 struct procfs_stat {

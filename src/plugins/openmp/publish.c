@@ -55,20 +55,16 @@ static void describe_processes(struct row *row, struct plugin_value *values) {
     values[JOB_TASKS_PENDING] = count_if(sum.facts.has_tasks, sum.facts.tasks);
 }
 
-/* One sick rank makes a sick job. */
-static struct plugin_value pass_verdict(const struct row *row, enum condition condition) {
-    enum verdict worst = VERDICT_UNKNOWN;
-    for (const struct process *process = row->processes; process; process = process->next)
-        if (process->judge.verdicts[condition] > worst)
-            worst = process->judge.verdicts[condition];
-    return count_if(worst != VERDICT_UNKNOWN, worst == VERDICT_RAISED);
+static struct plugin_value pass_verdict(struct row *row, enum condition condition) {
+    enum verdict verdict = rows_pass_verdict(row, condition);
+    return count_if(verdict != VERDICT_UNKNOWN, verdict == VERDICT_RAISED);
 }
 
 /* The process with the gravest condition, or 0. */
 static pid_t find_sickest(const struct row *row) {
     for (size_t condition = 0; condition < CONDITION_COUNT; condition++)
         for (const struct process *process = row->processes; process; process = process->next)
-            if (process->judge.verdicts[condition] == VERDICT_RAISED)
+            if (process->judge.conditions[condition].verdict == VERDICT_RAISED)
                 return process->identity.pid;
     return 0;
 }

@@ -200,6 +200,33 @@ void rows_sample(struct rows *rows, uint64_t now, bool slice_ends) {
         judge_job(rows, row, now);
 }
 
+/* Whether the process, though it has no verdict now, may be why the daemon holds one raised. */
+static bool is_suspect(const struct process *process, enum condition condition) {
+    enum verdict last = process->judge.conditions[condition].last_known;
+    if (last != VERDICT_UNKNOWN)
+        return last == VERDICT_RAISED;
+    bool needs_runtime = condition == CONDITION_DEADLOCKED || condition == CONDITION_IMBALANCED ||
+                         condition == CONDITION_LOCK_CONTENDED;
+    if (needs_runtime && process->sampled && process->summary.access == ACCESS_NOT_STARTED)
+        return false;
+    return process->identity.returning || process->predates_collector;
+}
+
+/* One sick rank makes a sick job, and its healthy ranks do not clear it. That rank's end does. */
+enum verdict rows_pass_verdict(struct row *row, enum condition condition) {
+    bool raised = false, suspect = false, clear = row->may_be_raised[condition];
+    for (const struct process *process = row->processes; process; process = process->next) {
+        enum verdict verdict = process->judge.conditions[condition].verdict;
+        raised |= verdict == VERDICT_RAISED;
+        clear |= verdict == VERDICT_CLEAR;
+        suspect |= is_suspect(process, condition);
+    }
+    row->may_be_raised[condition] = suspect;
+    if (raised)
+        return VERDICT_RAISED;
+    return clear && !suspect ? VERDICT_CLEAR : VERDICT_UNKNOWN;
+}
+
 void rows_expire(struct rows *rows, uint64_t now) {
     retire_all(rows, &rows->stuck);
     for (struct row **link = &rows->first; *link;) {

@@ -19,6 +19,7 @@ struct row {
     enum runtime runtime; /* these two outlast the processes */
     enum access access;
     struct total totals[JOB_COUNTER_COUNT];
+    bool may_be_raised[CONDITION_COUNT]; /* in the daemon, as of the last publication */
 
     struct cgroup_place job_place;
     bool job_time_known;
@@ -44,6 +45,9 @@ void rows_sample(struct rows *rows, uint64_t now, bool slice_ends);
 
 /* Drops the rows that have lingered long enough. */
 void rows_expire(struct rows *rows, uint64_t now);
+
+/* The verdict to publish for all of a row's processes. */
+enum verdict rows_pass_verdict(struct row *row, enum condition condition);
 
 /* The row after the last one of this row's job. */
 struct row *rows_next_job(const struct row *row);

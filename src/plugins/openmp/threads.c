@@ -79,6 +79,8 @@ static enum sleep read_sleep(const struct threads *threads, const struct thread 
     if (!procfs_read_thread(threads->folder, thread->tid, "stat", NULL, text, sizeof text) ||
         !procfs_parse_stat(text, &stat) || stat.state == 'R')
         return SLEEP_NONE;
+    if (stat.state == 'T' || stat.state == 't')
+        return SLEEP_STOPPED;
     return stat.state == 'D' ? SLEEP_DISK : SLEEP_OTHER;
 }
 
@@ -115,23 +117,27 @@ static bool sample_thread(struct threads *threads, struct thread *thread) {
 static void sample_threads(struct threads *threads) {
     if (threads->count != threads->stat.threads)
         list_threads(threads);
-    bool on_disk = false, ran = false;
+    bool on_disk = false, ran = false, stopped = false;
     for (size_t i = 0; i < threads->count; i++) {
         struct thread *thread = &threads->list[i];
         /* One that fails has ended, and the next sample looks for any that took its place. */
         thread->listed = sample_thread(threads, thread) || !threads->timed;
         ran |= !thread->quiet;
         on_disk |= thread->sleep == SLEEP_DISK;
+        stopped |= thread->sleep == SLEEP_STOPPED;
     }
     drop_unlisted(threads);
-    threads->paused = threads->stat.state == 'T' || threads->stat.state == 't' ||
+    threads->paused = stopped || threads->stat.state == 'T' || threads->stat.state == 't' ||
                       (!ran && (on_disk || threads->stat.state == 'D') &&
                        cgroup_frozen(threads->node->sysfs, &threads->cgroups));
+    if (threads->paused)
+        threads->paused_at = threads->now;
 }
 
 static void end_slice(struct threads *threads) {
     size_t oldest = threads->oldest_mark;
     double span = (double)(threads->now - threads->marked[oldest]);
+    threads->span_began = threads->marked[oldest];
     for (size_t i = 0; i < threads->count; i++) {
         struct thread *thread = &threads->list[i];
         thread->running = (double)(thread->run - thread->marks[oldest].run) / span;

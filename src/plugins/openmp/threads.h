@@ -59,7 +59,8 @@ struct threads {
     bool timed;  /* the kernel keeps scheduler statistics */
     struct procfs_stat stat;
     uint64_t wait; /* of all the threads that were ever seen */
-    uint64_t sampled;
+    uint64_t sampled, paused_at;
+    uint64_t span_began;          /* the one that the last slice ended */
     uint64_t marked[SPAN_SLICES]; /* when each of the threads' marks was made */
     size_t oldest_mark;
     struct thread *list; /* by tid */
@@ -70,6 +71,11 @@ struct threads {
     struct cpus given;
     struct quota quota;
 };
+
+/* If so, the shares of the latest span say nothing of how the process runs. */
+static inline bool threads_were_paused(const struct threads *threads) {
+    return threads->paused_at && threads->paused_at >= threads->span_began;
+}
 
 struct threads *threads_new(const struct node *node, const struct identity *identity);
 void threads_free(struct threads *threads);
