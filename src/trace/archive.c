@@ -112,6 +112,8 @@ static bool glance_at_events(struct archive *archive) {
         char *path = path_of(archive, thread, FILES_EVENTS);
         const char *problem = files_check(path, FILES_EVENTS, FILES_GLANCE, &facts);
         free(path);
+        if (problem)
+            problem = check(archive, thread, FILES_EVENTS, &facts);
         if (problem && !(facts.missing && may_be_missing(thread)))
             return archive_refuse(archive, thread, FILES_EVENTS, "%s", problem);
         archive->progress(0);

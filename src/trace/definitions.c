@@ -49,7 +49,8 @@ static OTF2_CallbackCode on_region(void *data, OTF2_RegionRef self, OTF2_StringR
 
 static OTF2_CallbackCode on_node(void *data, OTF2_SystemTreeNodeRef self, OTF2_StringRef name,
                                  OTF2_StringRef class_name, OTF2_SystemTreeNodeRef parent) {
-    return add(data, DEFINED_NODE, (struct definition){.id = self, .name = name, .parent = parent});
+    struct definition node = {.id = self, .name = name, .parent = parent, .origin = class_name};
+    return add(data, DEFINED_NODE, node);
 }
 
 static OTF2_CallbackCode on_domain(void *data, OTF2_SystemTreeNodeRef node,

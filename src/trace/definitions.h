@@ -22,7 +22,7 @@ struct definition {
     uint64_t count;  /* a location's events, a group's members */
     uint32_t name;   /* a string */
     uint32_t parent; /* a node's or process's node, a location's process, a communicator's group */
-    uint32_t origin; /* a region's source file; the process that made an accelerator's context */
+    uint32_t origin; /* a region's source file, a node's class, an accelerator context's process */
     uint8_t type;    /* OTF2's type of process, location or group */
     bool mpi;        /* a region's or group's paradigm */
 };

@@ -3,8 +3,8 @@
  * The library ignores a short read, and takes whatever its buffer held before for the rest of the
  * chunk: a cut file yields old events again, for ever. A file is a run of chunks of one size, of
  * which only the last is shorter. So it is enough to step through that chunk's records, without
- * decoding them, and see that the end mark comes exactly at the end. That takes the same time for
- * a file of any size. */
+ * decoding them, and see that they lead to the end mark. That takes the same time for a file of
+ * any size. Bytes after the mark, such as an editor's newline, are ignored, as by the library. */
 #include "trace/files.h"
 
 #include <endian.h>
@@ -28,6 +28,7 @@ enum {
     LONG_LENGTH = 0xff,
     LAST_EVENT_OFFSET = 10,
     HEADER_SIZE = 18,
+    ANCHOR_NUMBERS_END = 46, /* its versions and counts could look like the end mark */
     LARGEST_ANCHOR = 256 * 1024,
 };
 
@@ -57,18 +58,17 @@ static size_t skip_record(const uint8_t *chunk, size_t size, size_t at, enum fil
     return body > size || word_at(chunk, at + 2) > size ? size + 1 : body + word_at(chunk, at + 2);
 }
 
-bool files_chunk_is_last(const uint8_t *chunk, size_t size, enum files_kind kind,
-                         uint64_t *events) {
+size_t files_chunk_end(const uint8_t *chunk, size_t size, enum files_kind kind, uint64_t *events) {
     if (size < HEADER_SIZE || chunk[0] != CHUNK_HEADER ||
         (chunk[1] != LITTLE_ENDIAN_MARK && chunk[1] != BIG_ENDIAN_MARK))
-        return false;
+        return 0;
     size_t at = HEADER_SIZE;
     while (at + 2 < size && chunk[at] != END_OF_FILE && chunk[at] != END_OF_CHUNK)
         at = skip_record(chunk, size, at, kind);
-    if (at + 2 != size || chunk[at] != END_OF_FILE || chunk[at + 1] != END_OF_BUFFER)
-        return false;
+    if (at + 2 > size || chunk[at] != END_OF_FILE || chunk[at + 1] != END_OF_BUFFER)
+        return 0;
     *events = word_at(chunk, LAST_EVENT_OFFSET);
-    return true;
+    return at + 2;
 }
 
 static const char *check_anchor(const uint8_t *bytes, size_t size) {
@@ -78,7 +78,9 @@ static const char *check_anchor(const uint8_t *bytes, size_t size) {
         return CUT;
     if (memcmp(bytes + 2, NAME, sizeof NAME) != 0)
         return "is not an OTF2 anchor file";
-    return memcmp(bytes + size - sizeof END, END, sizeof END) == 0 ? NULL : CUT;
+    bool whole = size > ANCHOR_NUMBERS_END &&
+                 memmem(bytes + ANCHOR_NUMBERS_END, size - ANCHOR_NUMBERS_END, END, sizeof END);
+    return whole ? NULL : CUT;
 }
 
 static const char *check_end_mark(int descriptor, uint64_t file_size) {
@@ -88,14 +90,8 @@ static const char *check_end_mark(int descriptor, uint64_t file_size) {
     return found ? NULL : CUT;
 }
 
-static const char *check_end(int descriptor, uint64_t file_size, enum files_kind kind,
-                             uint64_t chunk_size, uint64_t *events) {
-    if (file_size < 2)
-        return CUT;
-    if (chunk_size == FILES_GLANCE)
-        return check_end_mark(descriptor, file_size);
-    uint64_t start = (file_size - 1) / chunk_size * chunk_size;
-    size_t size = file_size - start;
+static const char *check_chunk(int descriptor, uint64_t start, size_t size, enum files_kind kind,
+                               uint64_t *events) {
     uint8_t *chunk = memory_new(size, 1);
     ssize_t got = pread(descriptor, chunk, size, (off_t)start);
     const char *problem = NULL;
@@ -103,9 +99,23 @@ static const char *check_end(int descriptor, uint64_t file_size, enum files_kind
         problem = "cannot be read";
     else if (kind == FILES_ANCHOR)
         problem = check_anchor(chunk, (size_t)got);
-    else if (!files_chunk_is_last(chunk, (size_t)got, kind, events))
+    else if (!files_chunk_end(chunk, (size_t)got, kind, events))
         problem = CUT;
     free(chunk);
+    return problem;
+}
+
+static const char *check_end(int descriptor, uint64_t file_size, enum files_kind kind,
+                             uint64_t chunk_size, uint64_t *events) {
+    if (file_size < 2)
+        return CUT;
+    if (chunk_size == FILES_GLANCE)
+        return check_end_mark(descriptor, file_size);
+    uint64_t start = (file_size - 1) / chunk_size * chunk_size;
+    const char *problem = check_chunk(descriptor, start, file_size - start, kind, events);
+    /* What follows the end mark may reach into the next chunk's place. */
+    if (problem && start > 0)
+        problem = check_chunk(descriptor, start - chunk_size, chunk_size, kind, events);
     return problem;
 }
 

@@ -17,15 +17,17 @@ struct files_facts {
     bool missing;
 };
 
-/* As a chunk size: look only at the last two bytes, which a cut file can have right by chance. */
+/* As a chunk size: look only at the last two bytes. A cut file can have them right by chance,
+ * and a whole one wrong, if something was appended to it. */
 enum { FILES_GLANCE = 0 };
 
 /* Returns NULL if the file is whole, else what is wrong, to follow the file's name. */
 const char *files_check(const char *path, enum files_kind kind, uint64_t chunk_size,
                         struct files_facts *facts);
 
-/* Whether a file's last chunk ends where its last record does. Sets `events` if so. */
-bool files_chunk_is_last(const uint8_t *chunk, size_t size, enum files_kind kind, uint64_t *events);
+/* The offset after the end mark to which a chunk's records lead, or 0 if they lead to none: it is
+ * cut, or not its file's last. Sets `events` if they do. */
+size_t files_chunk_end(const uint8_t *chunk, size_t size, enum files_kind kind, uint64_t *events);
 
 /* A number that changes when the file is written or replaced; 0 if there is no such file. */
 uint64_t files_stamp(const char *path);

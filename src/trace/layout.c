@@ -13,10 +13,26 @@ struct named {
     size_t definition;
 };
 
+/* The MPI standard reserves these prefixes. EZTrace calls Fortran's entry points mpi_send_. */
+static bool has_mpi_name(const char *name) {
+    name += *name == 'P' || *name == 'p';
+    return strncmp(name, "MPI_", 4) == 0 ||
+           (strncmp(name, "mpi_", 4) == 0 && name[strlen(name) - 1] == '_');
+}
+
+/* EZTrace gives every region the paradigm USER. */
+static bool marks_mpi_regions(const struct definition_list *regions) {
+    for (size_t i = 0; i < regions->count; i++)
+        if (regions->items[i].mpi)
+            return true;
+    return false;
+}
+
 /* Arcane marks its regions by the name of their source file. */
-static enum kind kind_of(const struct definitions *definitions, const struct definition *region) {
+static enum kind kind_of(const struct definitions *definitions, const struct definition *region,
+                         bool mpi_marked) {
     const char *source = definitions_text(definitions, region->origin);
-    if (region->mpi)
+    if (mpi_marked ? region->mpi : has_mpi_name(definitions_text(definitions, region->name)))
         return KIND_MPI;
     if (strcmp(source, "Entry Point") == 0)
         return KIND_ENTRY_POINT;
@@ -33,9 +49,10 @@ static int by_kind_and_name(const void *left, const void *right) {
 static void merge_regions(struct layout *layout, const struct definitions *definitions) {
     const struct definition_list *list = &definitions->lists[DEFINED_REGION];
     struct named *sorted = memory_new(list->count, sizeof *sorted);
+    bool mpi_marked = marks_mpi_regions(list);
     for (size_t i = 0; i < list->count; i++) {
         const char *name = definitions_text(definitions, list->items[i].name);
-        enum kind kind = kind_of(definitions, &list->items[i]);
+        enum kind kind = kind_of(definitions, &list->items[i], mpi_marked);
         sorted[i] = (struct named){{*name ? name : "(unnamed)", kind}, i};
         layout->arcane |= kind == KIND_ENTRY_POINT;
     }
@@ -60,6 +77,10 @@ static const char *host_of(const struct definitions *definitions,
             return definitions_text(definitions, node->name);
         node = definitions_find(definitions, DEFINED_NODE, node->parent);
     }
+    /* EZTrace has one node for the whole run, whose name and class are both the program's. */
+    if (parent && parent->parent == OTF2_UNDEFINED_SYSTEM_TREE_NODE &&
+        parent->name == parent->origin)
+        return NULL;
     return parent ? definitions_text(definitions, parent->name) : NULL;
 }
 

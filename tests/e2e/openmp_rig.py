@@ -15,6 +15,10 @@ PASSIVE = {"OMP_WAIT_POLICY": "passive"}
 # For a program whose timing must be its own on a busy machine. Each job is a session of its own,
 # and the scheduler may weigh sessions before processes.
 URGENT = ("sh", "-c", 'echo -20 > /proc/self/autogroup; exec nice -n -20 "$@"', "sh")
+# mpirun listens on every interface, so it gets a network that has only loopback.
+MPIRUN = ("unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh",
+          "mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none",
+          "--mca", "pml", "ob1", "--mca", "btl", "self,vader")
 CPUS = sorted(os.sched_getaffinity(0))[:2]
 CPU_LIST = ",".join(map(str, CPUS))
 

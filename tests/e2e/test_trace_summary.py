@@ -2,12 +2,14 @@
 import os
 import random
 import re
+from pathlib import Path
 
 import pytest
 from pytest import approx
 
 import traces
 from harness import SHARED, run
+from openmp_rig import MPIRUN
 from traces import MS, TRACE, call, enter, leave, repeat, summary
 
 
@@ -24,6 +26,39 @@ def assert_agrees_with_otf2_print(anchor):
     expected = traces.printed_regions(anchor)
     assert len(expected) > 2
     assert figures(summary(anchor)) == {name: near(sums) for name, sums in expected.items()}
+
+
+@pytest.mark.parametrize("marks_mpi, calls", [
+    (True, {"MPI_Send"}), (False, {"MPI_Send", "mpi_recv_", "PMPI_Wait"})])
+def test_names_tell_mpi_calls_only_where_no_paradigm_does(folder, marks_mpi, calls):
+    names = ("MPI_Send", "mpi_recv_", "PMPI_Wait", "mpi_setup", "compute")
+    found = summary(traces.write(folder, [sum((call(name, MS) for name in names), [])],
+                                 marks_mpi=marks_mpi))
+    assert {region["name"] for region in found["regions"] if region["kind"] == "mpi"} == calls
+    assert found["mpi_ratio"] == near(len(calls) / len(names))
+
+
+@pytest.mark.slow
+def test_an_archive_that_eztrace_writes_has_its_mpi_time(folder):
+    assert run("mpicc", Path(__file__).with_name("trace_uneven.c"), "-o", folder / "uneven"
+               ).returncode == 0
+    result = run(*MPIRUN, "-np", 2, "eztrace", "-t", "openmpi", "./uneven", cwd=folder)
+    assert result.returncode == 0, result.stderr
+    anchor = folder / "uneven_trace/eztrace_log.otf2"
+    found, printed = summary(anchor), traces.printed_time(anchor, "MPI_Barrier")
+    assert found["mpi_seconds"] == near(printed) and printed > 0.2
+    assert (found["slowest_rank"], found["hosts"]) == (1, [])
+
+
+@pytest.mark.parametrize("tail", [b"\n", b"\r\n", bytes(100), b"\x02\x01", b"x" * traces.CHUNK],
+                         ids=["newline", "crlf", "zeros", "mark", "chunk"])
+def test_bytes_after_the_end_marks_change_nothing(folder, tail):
+    anchor = traces.arcane(folder, work=(MS, 2 * MS), steps=3000, score_p=True, date=10**18)
+    before = summary(anchor)
+    for path in folder.rglob("*.*"):
+        path.write_bytes(path.read_bytes() + tail)
+    assert summary(anchor) == before
+    assert_agrees_with_otf2_print(anchor)
 
 
 def test_nested_time_is_counted_once(folder):

@@ -50,8 +50,8 @@ class Script:
     """The input of trace_writer. A region's name decides its kind, as in Arcane: MPI_*,
     Synchronize, or *.ComputeLoop. What follows a # only sets namesakes apart."""
 
-    def __init__(self, score_p):
-        self.score_p = score_p
+    def __init__(self, score_p, marks_mpi):
+        self.score_p, self.marks_mpi = score_p, marks_mpi
         self.strings, self.regions, self.events, self.definitions = {}, {}, [], []
 
     def string(self, text):
@@ -111,7 +111,7 @@ class Script:
             name = key.split("#")[0]
             source = ("MPI" if name.startswith("MPI_") else name if name == "Synchronize"
                       else "Entry Point" if name.endswith(".ComputeLoop") else "main.c")
-            paradigm = PARADIGM_MPI if source == "MPI" else PARADIGM_NONE
+            paradigm = PARADIGM_MPI if source == "MPI" and self.marks_mpi else PARADIGM_NONE
             self.definitions.append(
                 ("region", number, self.string(name), paradigm, self.string(source)))
 
@@ -124,12 +124,12 @@ class Script:
 
 def write(folder, ranks, *, name="Demo", program="", score_p=False, hosts=("node1",), start=0,
           resolution=10**9, date=UNDEFINED, declared=lambda count: count, threads=None,
-          locations=None, drift=0, chunk=CHUNK):
+          locations=None, drift=0, chunk=CHUNK, marks_mpi=True):
     """Writes an archive with a list of events for each rank, and returns its anchor.
 
     `program` is what ProgramBegin names: "" for the archive's name, None for no such event.
     `threads` gives a rank's second thread, and `locations` each rank's location id."""
-    script = Script(score_p)
+    script = Script(score_p, marks_mpi)
     script.add_system(hosts, len(ranks))
     locations = locations or range(len(ranks))
     end = start
@@ -211,6 +211,13 @@ def summary(anchor):
     found["by_name"] = {region["name"]: region for region in found["regions"]}
     assert len(found["by_name"]) == len(found["regions"])
     return found
+
+
+def printed_time(anchor, region):
+    """Seconds in a region that never calls itself, by otf2-print, where a tick is a nanosecond."""
+    found = re.findall(rf'^(ENTER|LEAVE) +\d+ +(\d+) +Region: "{region}"',
+                       run("otf2-print", anchor).stdout, re.M)
+    return sum(int(tick) * (1 if word == "LEAVE" else -1) for word, tick in found) / 1e9
 
 
 def printed_regions(anchor):

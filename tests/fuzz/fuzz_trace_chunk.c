@@ -6,10 +6,11 @@
 
 static void check(const uint8_t *data, size_t size, enum files_kind kind) {
     uint64_t events = 0;
-    if (!files_chunk_is_last(data, size, kind, &events))
-        return;
-    for (size_t cut = 0; cut < size; cut++)
-        if (files_chunk_is_last(data, cut, kind, &events))
+    size_t end = files_chunk_end(data, size, kind, &events);
+    if (end > size || files_chunk_end(data, end, kind, &events) != end)
+        abort();
+    for (size_t cut = 0; cut < end; cut++)
+        if (files_chunk_end(data, cut, kind, &events))
             abort();
 }
 

@@ -23,16 +23,16 @@ static const uint8_t ENDLESS_RECORD[] = {
 TEST(a_big_endian_chunk_is_whole_only_at_its_full_length) {
     uint64_t events = 0;
     for (size_t size = 0; size < sizeof BIG_ENDIAN_EVENTS; size++)
-        assert_false(files_chunk_is_last(BIG_ENDIAN_EVENTS, size, FILES_EVENTS, &events));
+        assert_false(files_chunk_end(BIG_ENDIAN_EVENTS, size, FILES_EVENTS, &events));
     assert_true(
-        files_chunk_is_last(BIG_ENDIAN_EVENTS, sizeof BIG_ENDIAN_EVENTS, FILES_EVENTS, &events));
+        files_chunk_end(BIG_ENDIAN_EVENTS, sizeof BIG_ENDIAN_EVENTS, FILES_EVENTS, &events));
     assert_int_equal(events, 258);
 }
 
 TEST(a_length_cannot_wrap_around) {
     uint64_t events = 0;
     assert_false(
-        files_chunk_is_last(ENDLESS_RECORD, sizeof ENDLESS_RECORD, FILES_DEFINITIONS, &events));
+        files_chunk_end(ENDLESS_RECORD, sizeof ENDLESS_RECORD, FILES_DEFINITIONS, &events));
 }
 
 TEST(an_anchor_has_a_name_before_its_suffix) {
