@@ -1,6 +1,7 @@
 /* OpenMP programs, sick and healthy, for the tests: `openmp_shapes SHAPE`.
  * Each repeats its shape until it is killed. SIGUSR1 cures it: it then repeats a healthy one. Most
  * sleep in place of work, so that many can run at once and their timing is their own. */
+#include <fcntl.h>
 #include <omp.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -10,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -34,6 +36,13 @@ static void burn(double milliseconds) {
     for (double end = cpu_seconds() + milliseconds / 1000; !cured && cpu_seconds() < end;)
         for (volatile int i = 0; i < 2000; i++)
             continue;
+}
+
+static const char *setting(const char *name) {
+    const char *value = getenv(name);
+    if (!value)
+        exit(2);
+    return value;
 }
 
 static void await_input(void) {
@@ -117,6 +126,24 @@ static void condition_in_region(void) {
         pthread_cond_timedwait(&condition, &mutexes[0], &(struct timespec){time(NULL) + 3600, 0});
         pthread_mutex_unlock(&mutexes[0]);
     }
+}
+
+static void timed_lock(void) {
+    pthread_mutex_lock(&mutexes[0]);
+#pragma omp parallel
+    if (omp_get_thread_num() == 1)
+        pthread_mutex_timedlock(&mutexes[0], &(struct timespec){time(NULL) + 3600, 0});
+}
+
+/* As when another process holds it. */
+static void shared_lock(void) {
+    pthread_mutex_t mutex;
+    pthread_mutexattr_t shared;
+    pthread_mutexattr_init(&shared);
+    pthread_mutexattr_setpshared(&shared, PTHREAD_PROCESS_SHARED);
+    pthread_mutex_init(&mutex, &shared);
+#pragma omp parallel
+    pthread_mutex_lock(&mutex);
 }
 
 static void *read_under_mutex(void *unused) {
@@ -345,6 +372,26 @@ static void timed(void) {
     fflush(stdout);
 }
 
+/* Regions of REGION_MICROSECONDS, of which the workers use WORKER_SHARE. After each, the file
+ * TRUTH holds the seconds that have passed, and those that the average thread worked. */
+static void self_timed(void) {
+    double length = strtod(setting("REGION_MICROSECONDS"), NULL) / 1e6;
+    double share = strtod(setting("WORKER_SHARE"), NULL);
+    double *truth = mmap(NULL, 2 * sizeof *truth, PROT_READ | PROT_WRITE, MAP_SHARED,
+                         open(setting("TRUTH"), O_RDWR), 0);
+    for (double began = omp_get_wtime();;) {
+        double worked = 0;
+#pragma omp parallel reduction(+ : worked)
+        {
+            double start = omp_get_wtime();
+            while (worked < length * (omp_get_thread_num() ? share : 1))
+                worked = omp_get_wtime() - start;
+        }
+        truth[0] = omp_get_wtime() - began;
+        truth[1] += worked / omp_get_max_threads();
+    }
+}
+
 /* Of 50 tasks, each of two threads is held up in one. */
 static void backlog(void) {
 #pragma omp parallel num_threads(2)
@@ -389,6 +436,8 @@ static const struct {
     SHAPE(input_in_critical),
     SHAPE(semaphore_in_region),
     SHAPE(condition_in_region),
+    SHAPE(timed_lock),
+    SHAPE(shared_lock),
     SHAPE(reader_holds_mutex),
     SHAPE(brief_locks),
     SHAPE(racing_barriers),
@@ -412,6 +461,7 @@ static const struct {
     SHAPE(long_serial_phase),
     SHAPE(counted),
     SHAPE(timed),
+    SHAPE(self_timed),
     SHAPE(backlog),
     SHAPE(taskwait),
 };

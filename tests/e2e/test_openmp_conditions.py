@@ -12,7 +12,8 @@ from openmp_rig import OMPT, PASSIVE, URGENT, WINDOW, Job, build, expect
 LIGHT_AND_HEALTHY = (
     "balanced", "long_sleep", "many_light_threads", "serial_input", "input_in_region",
     "input_in_critical", "semaphore_in_region", "condition_in_region", "reader_holds_mutex",
-    "brief_locks", "tasks", "nested", "changing_teams", "two_roots", "detached_task", "backlog")
+    "brief_locks", "tasks", "nested", "changing_teams", "two_roots", "detached_task", "backlog",
+    "timed_lock", "shared_lock")
 BUSY_AND_HEALTHY = ("balanced_busy", "long_region", "serial_phases", "racing_barriers")
 DEADLOCKS = ("lock_order", "lock_at_barrier", "skipped_barrier", "mutex_order", "lock_in_task")
 TWO_CPUS = ("taskset", "-c", rig.CPU_LIST)

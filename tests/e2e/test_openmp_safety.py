@@ -78,6 +78,17 @@ def test_another_users_job_in_a_container_is_read(exporter, folder, started):
 
 
 @needs_root
+def test_a_wait_on_a_future_is_no_hang_whoever_owns_the_job(exporter, folder, started):
+    daemon = exporter(*rig.FLAGS)
+    program = shutil.copy(build("g++", "openmp_futures.cc"), folder)
+    wanted = {started(Job(folder, program, shape, owner, PASSIVE)): conditions
+              for owner in ((), NOBODY)
+              for shape, conditions in (("timed", []), ("polled", []), ("promised", []),
+                                        ("locked", ["deadlocked"]))}
+    expect(daemon, wanted, lasting=rig.WINDOW)
+
+
+@needs_root
 def test_without_the_capability_it_reports_its_own_users_jobs_and_says_so_once(
         exporter, folder, started):
     program = shutil.copy(build("gcc"), folder)

@@ -4,6 +4,7 @@
 
 #include "common/memory.h"
 #include "plugins/openmp/cgroup.h"
+#include "plugins/openmp/futex.h"
 #include "plugins/openmp/maps.h"
 #include "plugins/openmp/procfs.h"
 
@@ -43,6 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     require(parsed == (cpus_count(&cpus) > 0));
     require(procfs_parse_numbers(text, numbers, 6) <= 6 && procfs_parse_id(text) >= 0);
     require(procfs_parse_wchan(text) <= SLEEP_OTHER);
+    require(futex_parse_syscall(text) <= SLEEP_EVENT);
     parse_cgroups(text);
     parse_maps(text, size);
     free(text);

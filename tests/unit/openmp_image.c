@@ -258,7 +258,8 @@ static enum sleep workers_sleep(struct remote *remote, struct member *member) {
 
 struct fake *fake_new(enum fake_kind kind) {
     struct fake *fake = memory_new(1, sizeof *fake);
-    fake->remote = (struct remote){.gather = gather, .sleep = workers_sleep};
+    fake->remote =
+        (struct remote){.gather = gather, .sleep = workers_sleep, .examine = workers_sleep};
     fake->maps = (struct maps){
         .libraries = {{kind == FAKE_LIBGOMP ? RUNTIME_LIBGOMP : RUNTIME_LIBOMP, FAKE_BASE}},
         .count = 1};

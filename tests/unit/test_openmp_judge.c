@@ -182,6 +182,25 @@ TEST(barrier_waits_that_other_tenants_can_have_caused_are_not_imbalance) {
     assert_false(scene->ever_clear & ONLY(IMBALANCED));
 }
 
+TEST(barrier_waits_count_only_beyond_what_the_collector_can_have_caused) {
+    put(4, STATE_BARRIER, SLEEP_NONE, 1, 0);
+    scene->facts.error = 0.5;
+    check_only_ever(NONE);
+    assert_false(scene->ever_clear & ONLY(IMBALANCED));
+    scene->facts.error = 0.2;
+    check_only_ever(ONLY(IMBALANCED));
+    put(0, STATE_WORK, SLEEP_NONE, 1, 0);
+    assert_int_equal(run(WINDOW), NONE);
+    assert_int_equal(verdict(CONDITION_IMBALANCED), VERDICT_CLEAR);
+}
+
+TEST(imbalance_beside_a_busy_neighbour_is_neither_cleared_nor_called_underuse) {
+    put(0, STATE_WORK, SLEEP_NONE, 0.3, 0.7);
+    put(2, STATE_BARRIER, SLEEP_FUTEX, 0, 0);
+    check_only_ever(NONE);
+    assert_false(scene->ever_clear & ONLY(IMBALANCED));
+}
+
 TEST(contention_is_not_ruled_out_where_spinning_looks_like_work) {
     scene->facts.locks_inferred = true;
     check_only_ever(NONE);
@@ -354,6 +373,8 @@ int main(void) {
         SCENE(without_the_runtime_only_a_job_that_was_parallel_can_stall),
         SCENE(imbalance_explains_unused_cpus_and_clears_within_a_window),
         SCENE(barrier_waits_that_other_tenants_can_have_caused_are_not_imbalance),
+        SCENE(barrier_waits_count_only_beyond_what_the_collector_can_have_caused),
+        SCENE(imbalance_beside_a_busy_neighbour_is_neither_cleared_nor_called_underuse),
         SCENE(contention_is_not_ruled_out_where_spinning_looks_like_work),
         SCENE(contention_explains_barrier_waits),
         SCENE(one_thread_too_many_is_oversubscription_and_explains_the_rest),

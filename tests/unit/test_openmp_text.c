@@ -4,10 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "plugin.h"
 #include "plugins/openmp/cgroup.h"
+#include "plugins/openmp/futex.h"
 #include "plugins/openmp/maps.h"
 #include "plugins/openmp/procfs.h"
 #include "unit/unit.h"
@@ -144,8 +146,29 @@ TEST(threads_are_seated_as_well_as_they_can_be) {
     }
 }
 
+TEST(only_a_private_futex_without_a_timeout_is_a_lock) {
+    static const struct {
+        int call;
+        const char *arguments;
+        enum sleep sleep;
+    } cases[] = {
+        {SYS_futex, "0x55d0 0x80 0x2 0x0 0x0 0x0 0x7ffe 0x7f12", SLEEP_FUTEX},
+        {SYS_futex, "0x55d0 0x89 0x2 0x7ffe10 0x0 0xffffffff 0x7ffe 0x7f12", SLEEP_EVENT},
+        {SYS_futex, "0x55d0 0x0 0x80000000 0x0 0x0 0x0 0x7ffe 0x7f12", SLEEP_EVENT},
+        {SYS_restart_syscall, "0x55d0 0x89 0x2 0x7ffe10 0x0 0x0 0x7ffe 0x7f12", SLEEP_EVENT},
+        {-1, "0x7ffe 0x7f12", SLEEP_NONE},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        char text[128];
+        snprintf(text, sizeof text, "%d %s\n", cases[i].call, cases[i].arguments);
+        assert_int_equal(futex_parse_syscall(text), cases[i].sleep);
+    }
+    assert_int_equal(futex_parse_syscall("running\n"), SLEEP_NONE);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_a_private_futex_without_a_timeout_is_a_lock),
         cmocka_unit_test(cgroup_paths_name_their_jobs),
         cmocka_unit_test(the_tightest_quota_above_a_cgroup_is_its_quota),
         cmocka_unit_test(a_command_cannot_pose_as_the_fields_after_it),

@@ -3,7 +3,7 @@
 
 #include <elf.h>
 
-enum { MAX_SEGMENTS = 32, MAX_TAGS = 128, MAX_CHAIN = 256, MAX_RELOCATIONS = 4096, MAX_NAME = 64 };
+enum { MAX_SEGMENTS = 32, MAX_TAGS = 128, MAX_CHAIN = 256, MAX_RELOCATIONS = 4096, MAX_NAME = 160 };
 
 static void note_tag(struct image *image, const Elf64_Dyn *tag) {
     /* glibc relocates these in place, and other loaders do not. */

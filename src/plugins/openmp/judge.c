@@ -29,6 +29,7 @@ static void gather_evidence(struct evidence *evidence, const struct threads *thr
         if (!at->member)
             continue;
         evidence->threads++;
+        evidence->disturbed += facts->error;
         evidence->states[at->state]++;
         if (facts->locks_inferred && at->state == STATE_WORK)
             evidence->unseen_locks += at->running;
@@ -105,19 +106,12 @@ static struct evidence sum_span(const struct judge *judge) {
         sum.samples += at->samples;
         sum.threads += at->threads;
         sum.unseen_locks += at->unseen_locks;
+        sum.disturbed += at->disturbed;
         sum.progressed |= at->progressed;
         sum.worked |= at->worked;
         sum.computed |= at->computed;
     }
     return sum;
-}
-
-/* The share of thread time in a waiting state that other tenants cannot have caused: while one
- * thread waits for a CPU, all the rest may wait for it. */
-static double own_share(const struct evidence *span, enum thread_state state) {
-    double team = span->threads / span->samples;
-    double delayed = span->waiting / team;
-    return delayed > DELAYED_SHARE ? 0 : span->states[state] / span->threads - delayed * (team - 1);
 }
 
 /* What a symptom that is present says of those that it can cause. */
@@ -129,14 +123,19 @@ static enum symptom unless_caused(enum symptom symptom, enum cause cause) {
     return cause == CAUSE_CERTAIN ? SYMPTOM_ABSENT : SYMPTOM_UNKNOWN;
 }
 
-/* `unseen` is how many thread samples may have been in the state without showing it. */
+/* While one thread waits for a CPU, all the rest may wait for it, and it does not wait itself where
+ * it would have. So other tenants can both cause and hide waits. In thread samples, `unseen` may
+ * have been in the state without showing it, and `disturbed` may be wrong either way. */
 static enum symptom weigh_waits(const struct evidence *span, enum thread_state state, bool eligible,
-                                double unseen) {
+                                double unseen, double disturbed) {
     if (span->threads == 0)
         return SYMPTOM_UNKNOWN;
-    if (eligible && own_share(span, state) >= WAITING_SHARE)
+    double team = span->threads / span->samples, delayed = span->waiting / team;
+    double share = span->states[state] / span->threads, error = disturbed / span->threads;
+    if (eligible && delayed <= DELAYED_SHARE &&
+        share - error - delayed * (team - 1) >= WAITING_SHARE)
         return SYMPTOM_PRESENT;
-    if (eligible && span->states[state] >= WAITING_SHARE * span->threads)
+    if (eligible && share + error + (share > 0 ? delayed : 0) >= WAITING_SHARE)
         return SYMPTOM_UNKNOWN;
     return unseen >= WAITING_SHARE * span->threads ? SYMPTOM_UNSEEN : SYMPTOM_ABSENT;
 }
@@ -211,9 +210,9 @@ void judge_slice(struct judge *judge, const struct threads *threads,
 
     enum cause cause = add_cause(find_hang(judge), judge_supply(judge, threads, crowding));
     /* Waiting for a thread that itself waits for input is neither contention nor imbalance. */
-    enum symptom locks = weigh_waits(&span, STATE_LOCK, span.worked, span.unseen_locks);
+    enum symptom locks = weigh_waits(&span, STATE_LOCK, span.worked, span.unseen_locks, 0);
     enum symptom barriers = weigh_waits(&span, STATE_BARRIER, span.progressed || span.computed,
-                                        span.states[STATE_UNKNOWN]);
+                                        span.states[STATE_UNKNOWN], span.disturbed);
     cause = add_cause(cause, follow(judge, threads, CONDITION_LOCK_CONTENDED,
                                     unless_caused(locks, cause), SPAN_SLICES));
     cause = add_cause(cause, follow(judge, threads, CONDITION_IMBALANCED,

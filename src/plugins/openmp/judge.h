@@ -11,6 +11,7 @@ struct evidence {
     double samples, threads;    /* samples of the runtime, and its threads summed over them */
     double waiting;             /* of a whole span: those that waited for a CPU, on average */
     double unseen_locks;        /* thread samples of "work" that may have been spinning on a lock */
+    double disturbed;           /* thread samples that the look itself may have changed */
     bool progressed;
     bool worked, computed; /* a thread that was not waiting ran at all, or was busy */
 };

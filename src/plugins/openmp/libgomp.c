@@ -164,6 +164,7 @@ static bool read_tasks(struct look *look, struct gomp_team *team) {
     facts->tasking |= team->tasking;
     facts->tasks += counts.queued;
     facts->progress += generation >> GENERATION_SHIFT;
+    facts->barriers += generation >> GENERATION_SHIFT;
     return counts.queued <= INT32_MAX;
 }
 
@@ -222,17 +223,29 @@ static size_t seat(struct look *look, const struct gomp_team *team, size_t waiti
     return waiting;
 }
 
+/* Asks what the team's threads sleep on, and counts those on a lock or a barrier. */
+static size_t count_sleepers(struct look *look, const struct gomp_team *team, bool closely) {
+    size_t count = 0;
+    for (size_t i = 0; i < look->count; i++) {
+        struct gomp_thread *thread = &look->threads[i];
+        if (!belongs(thread, team) || thread->member->flat_out)
+            continue;
+        if (!closely)
+            thread->sleep = look->remote->sleep(look->remote, thread->member);
+        else if (thread->sleep == SLEEP_FUTEX)
+            thread->sleep = look->remote->examine(look->remote, thread->member);
+        count += thread->sleep == SLEEP_FUTEX;
+    }
+    return count;
+}
+
 static bool follow_team(struct look *look, const struct gomp_pool *pool, uint64_t address) {
     struct gomp_team team = {.address = address};
     if (!read_team(look, &team))
         return false;
-    size_t waiting = count_waiting(&team), on_futex = 0;
-    for (size_t i = 0; i < look->count; i++) {
-        struct gomp_thread *thread = &look->threads[i];
-        if (belongs(thread, &team) && !thread->member->flat_out)
-            thread->sleep = look->remote->sleep(look->remote, thread->member);
-        on_futex += belongs(thread, &team) && thread->sleep == SLEEP_FUTEX;
-    }
+    size_t waiting = count_waiting(&team), on_futex = count_sleepers(look, &team, false);
+    if (on_futex > waiting)
+        on_futex = count_sleepers(look, &team, true);
     bool locked = on_futex > waiting && stood_still(look, pool, &team);
     waiting = seat(look, &team, waiting, 1U << SLEEP_FUTEX);
     if (team.present == team.size) { /* else those that arrived may be others, as after a fork */

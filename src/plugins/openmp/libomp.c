@@ -166,6 +166,7 @@ static bool read_team(struct look *look, struct kmp_team *team) {
         team->arrivals[kind] = block_int(barrier, layout->team.arrivals);
         team->master_arrivals[kind] = block_int(barrier, layout->team.master_arrivals);
         look->snapshot->facts.progress += team->passed[kind];
+        look->snapshot->facts.barriers += team->passed[kind];
     }
     return team->size >= 1 && team->size <= MAX_TEAM;
 }

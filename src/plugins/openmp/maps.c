@@ -1,4 +1,4 @@
-/* Finds the OpenMP runtimes among a process's mappings. */
+/* Finds the OpenMP runtimes, and what else is read of a process, among its mappings. */
 #include "plugins/openmp/maps.h"
 
 #include <errno.h>
@@ -32,20 +32,60 @@ static enum runtime runtime_of(const char *file) {
     return runtime;
 }
 
-/* A line starts "START-END rwxp OFFSET". A library counts once its code is mapped, which it is not
- * in a linker that only reads the file. */
-static void parse_line(struct maps *maps, const char *line, struct library *pending) {
-    const char *slash = strrchr(line, '/');
-    enum runtime runtime = slash ? runtime_of(slash + 1) : RUNTIME_COUNT;
-    const char *permissions = runtime < RUNTIME_COUNT ? strchr(line, ' ') : NULL;
-    if (!permissions || strnlen(permissions, 6) < 6)
+struct mapping {
+    struct range range;
+    const char *permissions;
+    uint64_t offset;
+    const char *file; /* without its folder; "" if it has none */
+};
+
+/* A line starts "START-END rwxp OFFSET". */
+static bool parse_mapping(struct mapping *mapping, const char *line) {
+    char *next = NULL;
+    mapping->range.start = strtoull(line, &next, 16);
+    if (*next != '-')
+        return false;
+    mapping->range.end = strtoull(next + 1, &next, 16);
+    if (strnlen(next, 6) < 6)
+        return false;
+    const char *slash = strrchr(next, '/');
+    mapping->permissions = next + 1;
+    mapping->offset = strtoull(next + 6, NULL, 16);
+    mapping->file = slash ? slash + 1 : "";
+    return true;
+}
+
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* A library counts once its code is mapped, which it is not in a linker that only reads it. */
+static void note_runtime(struct maps *maps, const struct mapping *mapping,
+                         struct library *pending) {
+    enum runtime runtime = runtime_of(mapping->file);
+    if (runtime == RUNTIME_COUNT)
         return;
-    if (strtoull(permissions + 6, NULL, 16) == 0)
-        *pending = (struct library){runtime, strtoull(line, NULL, 16)};
-    if (permissions[3] == 'x' && pending->runtime == runtime) {
+    if (mapping->offset == 0)
+        *pending = (struct library){runtime, mapping->range.start};
+    if (mapping->permissions[2] == 'x' && pending->runtime == runtime &&
+        maps->count < MAX_LIBRARIES) {
         maps->libraries[maps->count++] = *pending;
         pending->runtime = RUNTIME_COUNT;
     }
+}
+
+static void parse_line(struct maps *maps, const char *line, struct library *pending) {
+    struct mapping mapping;
+    if (!parse_mapping(&mapping, line))
+        return;
+    if (!*mapping.file) {
+        if (strstr(line, "[stack]"))
+            maps->stack = mapping.range;
+        return;
+    }
+    note_runtime(maps, &mapping, pending);
+    if (mapping.offset == 0 && starts_with(mapping.file, "libstdc++"))
+        maps->libstdcxx = mapping.range.start;
 }
 
 void maps_parse(struct maps *maps, FILE *file) {
@@ -53,8 +93,7 @@ void maps_parse(struct maps *maps, FILE *file) {
     struct library pending = {.runtime = RUNTIME_COUNT};
     char *line = NULL;
     size_t size = 0;
-    while (maps->count < MAX_LIBRARIES && maps->lines++ < MAX_LINES &&
-           getline(&line, &size, file) > 0)
+    while (maps->lines++ < MAX_LINES && getline(&line, &size, file) > 0)
         parse_line(maps, line, &pending);
     free(line);
 }

@@ -1,4 +1,4 @@
-/* Finds the OpenMP runtimes among a process's mappings. */
+/* Finds the OpenMP runtimes, and what else is read of a process, among its mappings. */
 #ifndef OPENMP_MAPS_H
 #define OPENMP_MAPS_H
 
@@ -10,6 +10,14 @@ enum runtime { RUNTIME_LIBGOMP, RUNTIME_LIBOMP, RUNTIME_LIBIOMP5, RUNTIME_COUNT 
 
 enum { MAX_LIBRARIES = 8 }; /* each Python wheel may bring its own */
 
+struct range {
+    uint64_t start, end;
+};
+
+static inline bool range_holds(struct range range, uint64_t address) {
+    return address >= range.start && address < range.end;
+}
+
 struct library {
     enum runtime runtime;
     uint64_t base; /* the address of its ELF header */
@@ -18,7 +26,9 @@ struct library {
 struct maps {
     struct library libraries[MAX_LIBRARIES];
     size_t count;
-    size_t lines; /* a measure of what the reading cost */
+    uint64_t libstdcxx; /* the address of its ELF header, or 0 */
+    struct range stack; /* the main thread's */
+    size_t lines;       /* a measure of what the reading cost */
 };
 
 extern const char *const runtime_names[RUNTIME_COUNT];

@@ -18,7 +18,7 @@ struct watch {
     struct node node;
     struct rows rows;
     struct search_result left_out;
-    uint64_t search_due, publication_due, slice_due;
+    uint64_t search_due, publication_due, slice_due, sample_due;
     unsigned short seed[3];
     bool told_hidden, told_denied, told_namespace, refusing;
 };
@@ -108,6 +108,7 @@ static uint64_t collect(void *state) {
     struct watch *watch = state;
     const struct plugin_host *host = watch->node.host;
     uint64_t search_interval = longer(SEARCH_INTERVAL, host->interval);
+    rows_wake(&watch->rows, watch->sample_due ? watch->sample_due : host->now());
     size_t before = watch->rows.process_count;
     if (host->now() >= watch->search_due) {
         watch->search_due = host->next_tick(search_interval);
@@ -124,7 +125,8 @@ static uint64_t collect(void *state) {
         publish_all(&watch->rows, &watch->left_out, now, seldom ? search_interval : 0);
         tell_limits(watch);
     }
-    return watch->rows.process_count > 0 ? next_sample(watch, now) : watch->search_due;
+    watch->sample_due = watch->rows.process_count > 0 ? next_sample(watch, now) : watch->search_due;
+    return watch->sample_due;
 }
 
 static void close_watch(void *state) {

@@ -7,13 +7,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/memory.h"
+#include "plugins/openmp/futex.h"
 
 /* glibc's struct pthread on x86-64. It starts with its own address. */
 enum { PTHREAD_ROBUST_LIST = 0x2e0, PTHREAD_CLEANUP = 0x2f8 };
@@ -23,9 +26,12 @@ enum {
     MAX_RESTARTS = 8,  /* of the back-off between searches */
     MAX_DOUBLINGS = 7,
     BATCH = 256,
+    STACK_BUDGET = 600,            /* for a stack, and the search for a few symbols */
+    WORKER_STACK_READ = 64 * 1024, /* below a thread's control block */
 };
 
 #define FIRST_RETRY (PLUGIN_SECOND / 4)
+#define NEGLIGIBLE_ERROR 0.01 /* below this, it is not worth asking where the threads run */
 
 static struct probe *probe_of(struct remote *remote) {
     return (struct probe *)(void *)((char *)remote - offsetof(struct probe, remote));
@@ -66,6 +72,42 @@ static enum sleep read_sleep(struct remote *remote, struct member *member) {
     return refine(remote, member, procfs_parse_wchan(text));
 }
 
+static void read_maps(struct probe *probe) {
+    int error = maps_read(&probe->maps, probe->folder);
+    probe->denied = error == EACCES || error == EPERM;
+    probe->maps_read_at = probe->now;
+}
+
+static enum sleep examine_stack(struct probe *probe, const struct member *member) {
+    if (probe->now - probe->maps_read_at >= probe->node->window)
+        read_maps(probe);
+    struct range stack = {member->handle - WORKER_STACK_READ, member->handle};
+    size_t budget = probe->remote.budget;
+    probe->remote.budget = STACK_BUDGET;
+    bool future = futex_awaits_future(&probe->remote, &probe->maps,
+                                      member->tid == probe->pid ? probe->maps.stack : stack);
+    probe->remote.budget = budget;
+    return future ? SLEEP_EVENT : SLEEP_FUTEX;
+}
+
+/* Only its owner may open a thread's `syscall` file, whatever CAP_SYS_PTRACE allows. A look at the
+ * stack costs far more, so that stands for a while even if the thread keeps waking. */
+static enum sleep examine(struct remote *remote, struct member *member) {
+    struct probe *probe = probe_of(remote);
+    bool asleep = member->sleep != SLEEP_NONE;
+    if (asleep ? member->examined.asleep : probe->now < member->examined.valid_until)
+        return member->examined.sleep;
+    char text[256];
+    if (procfs_read_thread(probe->folder, member->tid, "syscall", NULL, text, sizeof text)) {
+        member->examined.sleep = futex_parse_syscall(text);
+    } else {
+        member->examined.sleep = examine_stack(probe, member);
+        member->examined.valid_until = probe->now + probe->node->window / WINDOW_SLICES;
+    }
+    member->examined.asleep = asleep && member->examined.sleep != SLEEP_NONE;
+    return member->examined.sleep;
+}
+
 /* Thread ids in the job's memory are of its own PID namespace; the control block is of none. */
 static uint64_t find_handle(struct remote *remote, pid_t tid) {
     void *list = NULL;
@@ -84,19 +126,56 @@ static void find_handles(struct probe *probe) {
             snapshot->members[i].handle = find_handle(&probe->remote, snapshot->members[i].tid);
 }
 
+static void refine_sleep(struct probe *probe, struct member *member, bool closely) {
+    member->sleep = refine(&probe->remote, member, member->sleep);
+    if (closely && member->sleep == SLEEP_FUTEX)
+        member->sleep = examine(&probe->remote, member);
+}
+
+/* What the other threads wait for matters only if one of OpenMP's may be waiting for them. */
 static void refine_sleeps(struct probe *probe) {
     struct snapshot *snapshot = &probe->reader.snapshot;
+    struct member *end = snapshot->members + snapshot->count;
+    bool waiting = snapshot->facts.tasking;
     probe->remote.budget = snapshot->count;
-    for (struct member *at = snapshot->members; at < snapshot->members + snapshot->count; at++)
-        if (!at->enrolled || (at->state != STATE_IDLE && at->state != STATE_BARRIER))
-            at->sleep = refine(&probe->remote, at, at->sleep);
+    for (struct member *at = snapshot->members; at < end; at++) {
+        if (at->enrolled && at->state != STATE_IDLE && at->state != STATE_BARRIER) {
+            refine_sleep(probe, at, true);
+            waiting |= at->sleep == SLEEP_FUTEX;
+        }
+    }
+    for (struct member *at = snapshot->members; at < end; at++)
+        if (!at->enrolled)
+            refine_sleep(probe, at, waiting);
+}
+
+static bool displaces_a_thread(struct probe *probe) {
+    const struct snapshot *snapshot = &probe->reader.snapshot;
+    intrusion_add(&probe->intrusion, probe->node, sched_getcpu());
+    for (const struct member *at = snapshot->members; at < snapshot->members + snapshot->count;
+         at++) {
+        char text[PROCFS_LINE];
+        struct procfs_stat stat;
+        if (at->enrolled && at->active &&
+            procfs_read_thread(probe->folder, at->tid, "stat", NULL, text, sizeof text) &&
+            procfs_parse_stat(text, &stat) &&
+            intrusion_reaches(&probe->intrusion, probe->node, stat.cpu))
+            return true;
+    }
+    return false;
+}
+
+static void weigh_intrusion(struct probe *probe) {
+    struct snapshot *snapshot = &probe->reader.snapshot;
+    double error =
+        intrusion_error(&probe->intrusion, &probe->pace, snapshot, clock_now(), clock_cpu());
+    if (error >= NEGLIGIBLE_ERROR && displaces_a_thread(probe))
+        snapshot->facts.error = error;
 }
 
 static void attach(struct probe *probe) {
-    struct maps maps;
-    int error = maps_read(&maps, probe->folder);
-    probe->denied = error == EACCES || error == EPERM;
-    probe->access = reader_attach(&probe->reader, &probe->remote, &maps);
+    read_maps(probe);
+    probe->access = reader_attach(&probe->reader, &probe->remote, &probe->maps);
     probe->sampled = access_reads_memory(probe->access);
     if (probe->denied && !probe->sampled)
         probe->access = ACCESS_DENIED;
@@ -119,8 +198,10 @@ static void look(struct probe *probe) {
             probe->access = ACCESS_UNRECOGNIZED;
     }
     probe->was_read |= probe->sampled;
-    if (probe->sampled)
+    if (probe->sampled) {
+        weigh_intrusion(probe);
         refine_sleeps(probe);
+    }
 }
 
 static void sample(struct errand *errand) {
@@ -137,7 +218,8 @@ static void sample(struct errand *errand) {
 struct probe *probe_new(const struct threads *threads) {
     struct probe *probe = memory_new(1, sizeof *probe);
     probe->errand = (struct errand){.run = sample, .owner = threads->identity.uid};
-    probe->remote = (struct remote){.gather = gather, .sleep = read_sleep};
+    probe->remote = (struct remote){.gather = gather, .sleep = read_sleep, .examine = examine};
+    probe->node = threads->node;
     probe->access = threads->node->own_pids ? ACCESS_NOT_STARTED : ACCESS_NAMESPACE;
     probe->pid = threads->identity.pid;
     probe->folder = fcntl(threads->folder, F_DUPFD_CLOEXEC, 0);
@@ -167,12 +249,17 @@ static bool follow_threads(struct snapshot *snapshot, const struct threads *thre
         else
             snapshot->members[i] = (struct member){.tid = thread->tid, .wchan = -1};
         snapshot->members[i].flat_out = thread->flat_out;
+        snapshot->members[i].active = thread->active;
         snapshot->members[i].sleep = thread->sleep;
+        snapshot->members[i].examined.asleep &= thread->sleep != SLEEP_NONE;
     }
     return changed;
 }
 
-bool probe_prepare(struct probe *probe, const struct threads *threads) {
+bool probe_prepare(struct probe *probe, const struct threads *threads,
+                   const struct intrusion *intrusion) {
+    probe->intrusion = *intrusion;
+    intrusion_add(&probe->intrusion, probe->node, threads->sampler_cpu);
     probe->sampled = false;
     probe->now = threads->now;
     if (probe->access == ACCESS_NAMESPACE || probe->access == ACCESS_ARCHITECTURE)

@@ -2,6 +2,7 @@
 #ifndef OPENMP_PROBE_H
 #define OPENMP_PROBE_H
 
+#include "plugins/openmp/intrusion.h"
 #include "plugins/openmp/reader.h"
 #include "plugins/openmp/threads.h"
 
@@ -13,6 +14,11 @@ struct probe {
     enum access access;
     bool sampled; /* the reader's snapshot is current */
 
+    const struct node *node;
+    struct maps maps;
+    uint64_t maps_read_at;
+    struct intrusion intrusion;
+    struct pace pace;
     pid_t pid;
     int folder;
     uint64_t now, retry_at;
@@ -24,6 +30,7 @@ struct probe *probe_new(const struct threads *threads);
 void probe_free(struct probe *probe);
 
 /* Takes over the list of threads. Returns whether the errand is worth running. */
-bool probe_prepare(struct probe *probe, const struct threads *threads);
+bool probe_prepare(struct probe *probe, const struct threads *threads,
+                   const struct intrusion *intrusion);
 
 #endif

@@ -5,6 +5,9 @@
 
 #include "common/memory.h"
 
+#define TOLERATED_ERROR 0.05 /* in a sample that counts towards the states' times */
+#define RECENT_SAMPLES 32.0
+
 struct process *process_new(const struct node *node, const struct identity *identity) {
     struct process *process = memory_new(1, sizeof *process);
     process->identity = *identity;
@@ -35,7 +38,8 @@ void process_queue_threads(struct process *process, struct guard *guard, uint64_
     guard_add(guard, &process->threads->errand);
 }
 
-void process_queue_probe(struct process *process, struct guard *guard) {
+void process_queue_probe(struct process *process, struct guard *guard,
+                         const struct intrusion *intrusion) {
     process->probed = false;
     process->current = process->current && process->threads->errand.done;
     process->ended = process->current && process->threads->ended;
@@ -45,7 +49,7 @@ void process_queue_probe(struct process *process, struct guard *guard) {
     if (!process->probe)
         process->probe = probe_new(process->threads);
     process->probed = !guard_holds(guard, &process->probe->errand) &&
-                      probe_prepare(process->probe, process->threads);
+                      probe_prepare(process->probe, process->threads, intrusion);
     if (process->probed)
         guard_add(guard, &process->probe->errand);
 }
@@ -93,14 +97,20 @@ static void account_runtime(struct process *process, struct total *totals) {
     uint64_t slice = threads->node->window / WINDOW_SLICES;
     for (size_t state = 0; process->counted && state < STATE_COUNT; state++)
         totals[JOB_FIRST_STATE + state].known = true;
+    bool disturbed = snapshot->facts.error > TOLERATED_ERROR;
+    double weight =
+        process->timed_samples < RECENT_SAMPLES ? process->timed_samples++ : RECENT_SAMPLES;
+    if (weight > 0)
+        process->summary.disturbed += (disturbed - process->summary.disturbed) / weight;
     process->counted = threads->now;
     for (size_t i = 0; i < threads->count; i++) {
         const struct member *member = &snapshot->members[i];
         threads->list[i].member = member->enrolled;
         threads->list[i].state = member->state;
         threads->list[i].sleep = member->sleep;
+        enum thread_state state = disturbed ? STATE_UNKNOWN : member->state;
         if (member->enrolled)
-            totals[JOB_FIRST_STATE + member->state].count += elapsed < slice ? elapsed : slice;
+            totals[JOB_FIRST_STATE + state].count += elapsed < slice ? elapsed : slice;
     }
     if (snapshot->has_regions)
         credit(process, totals, JOB_REGIONS, snapshot->regions);

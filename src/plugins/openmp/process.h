@@ -18,6 +18,7 @@ struct summary {
     enum access access;
     size_t threads;
     struct runtime_facts facts;
+    double disturbed; /* the share of recent samples that the collector itself may have changed */
     struct cpus allowed, given;
 };
 
@@ -31,11 +32,12 @@ struct process {
 
     bool predates_collector;
     bool ended;
-    bool current;     /* `threads` is of this round, and may be used */
-    bool probed;      /* the probe's errand was offered in this round */
-    bool slice_ends;  /* at its next sample */
-    uint64_t sampled; /* when the kernel's view was last read */
-    uint64_t counted; /* when the threads' states last were */
+    bool current;           /* `threads` is of this round, and may be used */
+    bool probed;            /* the probe's errand was offered in this round */
+    bool slice_ends;        /* at its next sample */
+    uint64_t sampled;       /* when the kernel's view was last read */
+    uint64_t counted;       /* when the threads' states last were */
+    unsigned timed_samples; /* of the runtime, up to a few dozen */
     struct total readings[JOB_THROTTLED];
 };
 
@@ -46,7 +48,8 @@ bool process_free(struct process *process, struct guard *guard);
 
 /* The three steps of a round. The guard runs after the first and after the second. */
 void process_queue_threads(struct process *process, struct guard *guard, uint64_t now);
-void process_queue_probe(struct process *process, struct guard *guard);
+void process_queue_probe(struct process *process, struct guard *guard,
+                         const struct intrusion *intrusion);
 void process_account(struct process *process, struct guard *guard,
                      struct total totals[static JOB_COUNTER_COUNT]);
 

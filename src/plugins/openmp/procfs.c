@@ -13,7 +13,14 @@
 #include "plugin.h"
 
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
-enum { STAT_STATE = 3, STAT_UTIME = 14, STAT_THREADS = 20, STAT_STARTED = 22, STAT_STACK = 28 };
+enum {
+    STAT_STATE = 3,
+    STAT_UTIME = 14,
+    STAT_THREADS = 20,
+    STAT_STARTED = 22,
+    STAT_STACK = 28,
+    STAT_CPU = 39
+};
 
 /* Parts of the names of kernel functions, which differ between versions. */
 static const struct {
@@ -108,13 +115,13 @@ bool procfs_parse_stat(const char *text, struct procfs_stat *stat) {
     const char *closing = strrchr(text, ')');
     if (!opening || !closing || closing < opening || closing[1] != ' ' || !closing[2])
         return false;
-    uint64_t fields[STAT_STACK + 1] = {0};
+    uint64_t fields[STAT_CPU + 1] = {0};
     const char *at = closing + 2;
-    for (size_t field = STAT_STATE + 1; field <= STAT_STACK; field++) {
+    for (size_t field = STAT_STATE + 1; field <= STAT_CPU && at; field++) {
         at = strchr(at, ' ');
-        if (!at)
+        if (!at && field <= STAT_STACK)
             return false;
-        fields[field] = strtoull(++at, NULL, 10);
+        fields[field] = at ? strtoull(++at, NULL, 10) : 0;
     }
     *stat = (struct procfs_stat){
         .state = closing[2],
@@ -122,6 +129,7 @@ bool procfs_parse_stat(const char *text, struct procfs_stat *stat) {
         .cpu_time = ticks_to_nanoseconds(fields[STAT_UTIME] + fields[STAT_UTIME + 1]),
         .started = ticks_to_nanoseconds(fields[STAT_STARTED]),
         .stack = fields[STAT_STACK],
+        .cpu = fields[STAT_CPU],
     };
     char command[16];
     snprintf(command, sizeof command, "%.*s", (int)(closing - opening - 1), opening + 1);

@@ -13,7 +13,7 @@ enum { PROCFS_LINE = 1024, PROCFS_PAGE = 16384, COMMAND_SIZE = 64 };
 enum sleep {
     SLEEP_NONE,  /* it runs, or could */
     SLEEP_FUTEX, /* a lock or a barrier, as far as is known */
-    SLEEP_EVENT, /* a futex under a condition variable, a semaphore or a join */
+    SLEEP_EVENT, /* a futex that is not a lock of this process alone, or has a timeout */
     SLEEP_TIMER,
     SLEEP_POLL,
     SLEEP_DISK,    /* uninterruptibly */
@@ -28,6 +28,7 @@ struct procfs_stat {
     uint64_t cpu_time; /* nanoseconds */
     uint64_t started;  /* nanoseconds after boot */
     uint64_t stack;    /* changes at exec; 0 once the main thread has ended */
+    uint64_t cpu;      /* where it last ran */
 };
 
 /* Reads as much of a file as fits, as a string. `name` is relative to the open `folder`. */

@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#define DISTURBED_SHARE 0.1 /* of a row's samples; beyond it, the known states' times mislead */
+
 static const struct {
     const char *source, *fallback_reason;
 } access_texts[ACCESS_COUNT] = {
@@ -55,6 +57,15 @@ static void describe_processes(struct row *row, struct plugin_value *values) {
     values[JOB_TASKS_PENDING] = count_if(sum.facts.has_tasks, sum.facts.tasks);
 }
 
+static bool is_disturbed(const struct row *row) {
+    double disturbed = 0, threads = 0;
+    for (const struct process *process = row->processes; process; process = process->next) {
+        disturbed += process->summary.disturbed * process->summary.facts.team_size;
+        threads += process->summary.facts.team_size;
+    }
+    return disturbed > DISTURBED_SHARE * threads;
+}
+
 static struct plugin_value pass_verdict(struct row *row, enum condition condition) {
     enum verdict verdict = rows_pass_verdict(row, condition);
     return count_if(verdict != VERDICT_UNKNOWN, verdict == VERDICT_RAISED);
@@ -98,8 +109,11 @@ static void publish_row(const struct plugin_host *host, struct row *row,
     }
 
     struct plugin_value values[JOB_COLUMN_COUNT] = {0};
+    if (row->processes)
+        row->disturbed = is_disturbed(row);
     for (size_t i = 0; i < JOB_COUNTER_COUNT; i++)
-        values[i] = settle_total(&row->totals[i]);
+        if (!row->disturbed || i < JOB_FIRST_STATE || i == JOB_FIRST_STATE + STATE_UNKNOWN)
+            values[i] = settle_total(&row->totals[i]);
     for (enum condition i = 0; i < CONDITION_COUNT; i++)
         values[JOB_FIRST_CONDITION + i] = pass_verdict(row, i);
     describe_processes(row, values);

@@ -14,6 +14,8 @@ struct remote {
                    void *out);
     /* What a thread sleeps on at this instant. */
     enum sleep (*sleep)(struct remote *remote, struct member *member);
+    /* The same, more closely and at more cost, for a thread that seems to wait for a lock. */
+    enum sleep (*examine)(struct remote *remote, struct member *member);
     size_t budget; /* addresses that may still be read, which bounds every walk */
 };
 

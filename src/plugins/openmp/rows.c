@@ -2,8 +2,10 @@
 #include "plugins/openmp/rows.h"
 
 #include <math.h>
+#include <sched.h>
 #include <stdlib.h>
 
+#include "common/clock.h"
 #include "common/memory.h"
 
 #define EACH_PROCESS(rows, row, process)                                                           \
@@ -181,14 +183,20 @@ static void account(struct rows *rows, struct row *row, struct process *process,
         row->job_place = *place;
 }
 
+void rows_wake(struct rows *rows, uint64_t due) {
+    rows->intrusion = (struct intrusion){.due = due, .cpu_time = clock_cpu()};
+    intrusion_add(&rows->intrusion, rows->node, sched_getcpu());
+}
+
 void rows_sample(struct rows *rows, uint64_t now, bool slice_ends) {
     EACH_PROCESS(rows, row, process) {
         process->slice_ends = slice_ends && process->sampled;
         process_queue_threads(process, rows->guard, now);
     }
     guard_run(rows->guard);
+    intrusion_add(&rows->intrusion, rows->node, sched_getcpu());
     EACH_PROCESS(rows, row, process) {
-        process_queue_probe(process, rows->guard);
+        process_queue_probe(process, rows->guard, &rows->intrusion);
     }
     guard_run(rows->guard);
     EACH_PROCESS(rows, row, process) {

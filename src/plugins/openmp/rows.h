@@ -19,6 +19,7 @@ struct row {
     enum runtime runtime; /* these two outlast the processes */
     enum access access;
     struct total totals[JOB_COUNTER_COUNT];
+    bool disturbed; /* by the collector, so that its times in each state are withheld */
     bool may_be_raised[CONDITION_COUNT]; /* in the daemon, as of the last publication */
 
     struct cgroup_place job_place;
@@ -35,10 +36,14 @@ struct rows {
     size_t count, process_count;
     struct process *stuck; /* they have ended, but the guard still holds them */
     struct crowd crowd;
+    struct intrusion intrusion;
 };
 
 /* For search_run. Refuses a process that would take the node, or its user, past a limit. */
 bool rows_adopt(void *context, const struct identity *identity);
+
+/* Call this as soon as the collector wakes up, with the time at which it should have. */
+void rows_wake(struct rows *rows, uint64_t due);
 
 /* Samples every process, and drops those that ended. */
 void rows_sample(struct rows *rows, uint64_t now, bool slice_ends);

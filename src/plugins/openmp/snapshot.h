@@ -14,7 +14,13 @@ struct member {
     uint64_t handle; /* its pthread_t, the address of its control block; 0 if unknown */
     int wchan;       /* kept open, or -1 */
     bool flat_out;   /* so it is not worth asking whether it sleeps */
+    bool active;     /* it has used a CPU for more than a moment since the previous sample */
     enum sleep sleep;
+    struct {
+        enum sleep sleep;
+        uint64_t valid_until; /* while it keeps waking */
+        bool asleep;          /* it was, and has not woken since */
+    } examined;
 
     /* A reader's findings. */
     bool enrolled; /* the runtime knows it */
@@ -25,6 +31,8 @@ struct runtime_facts {
     unsigned team_size;
     uint64_t tasks;
     uint64_t progress; /* changes whenever a team passes a barrier; 0 if that does not show */
+    uint64_t barriers; /* passed by the teams that are in a region now */
+    double error;      /* the share of the states that the look itself may have changed */
     bool has_tasks;
     bool tasking;        /* tasks may be outstanding, and one may await an outside event */
     bool partial;        /* the runtime has a thread that is not among the members */

@@ -6,6 +6,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -95,6 +96,8 @@ static bool sample_thread(struct threads *threads, struct thread *thread) {
     bool was_asleep = thread->quiet && thread->sleep != SLEEP_NONE;
     thread->quiet = thread->ran_at && times[0] == thread->run && times[2] == thread->turns;
     thread->flat_out = times[0] - thread->run > (threads->now - threads->sampled) / 10 * 9;
+    thread->active = (double)(times[0] - thread->run) >=
+                     ACTIVE_SHARE * (double)(threads->now - threads->sampled);
     threads->wait += times[1] - thread->wait;
     thread->run = times[0];
     thread->wait = times[1];
@@ -185,6 +188,7 @@ static bool read_stat(struct threads *threads) {
 static void sample(struct errand *errand) {
     struct threads *threads = (struct threads *)errand;
     bool first = !threads->sampled;
+    threads->sampler_cpu = sched_getcpu();
     if (first) {
         threads->folder = procfs_open_process(threads->node->procfs, threads->identity.pid);
         for (size_t i = 0; i < SPAN_SLICES; i++)

@@ -23,6 +23,7 @@ struct thread {
     uint64_t ran_at;         /* the last sample before which it had run */
     bool quiet;              /* it has not run since the previous sample */
     bool flat_out;           /* it has done little else since then */
+    bool active;             /* it has done more than look around */
     enum sleep sleep;        /* if it is quiet */
     struct cpus affinity;
     bool listed;
@@ -54,9 +55,10 @@ struct threads {
     uint64_t now;
     bool slice_ends; /* also read what changes slowly: affinities and cgroups */
 
-    bool ended;  /* or no longer is what `identity` says */
-    bool paused; /* by a signal, a debugger or a freezer */
-    bool timed;  /* the kernel keeps scheduler statistics */
+    int sampler_cpu; /* where the errand ran */
+    bool ended;      /* or no longer is what `identity` says */
+    bool paused;     /* by a signal, a debugger or a freezer */
+    bool timed;      /* the kernel keeps scheduler statistics */
     struct procfs_stat stat;
     uint64_t wait; /* of all the threads that were ever seen */
     uint64_t sampled, paused_at;
