@@ -26,7 +26,7 @@ CPU_LIST = ",".join(map(str, CPUS))
 @functools.cache
 def build(compiler, source="openmp_shapes.c", *options):
     """A stripped program, without debugging information."""
-    digest = hashlib.sha256((HERE / source).read_bytes()).hexdigest()[:16]
+    digest = hashlib.sha256((HERE / source).read_bytes() + repr(options).encode()).hexdigest()[:16]
     name = Path(source).stem.removeprefix("openmp_")
     program = harness.CACHE / "openmp" / f"{compiler}-{digest}" / name
     if not program.exists():

@@ -282,15 +282,33 @@ static void lock_in_task(void) {
     }
 }
 
-/* With libgomp, the child waits for workers that only its parent has. */
-static void region_after_fork(void) {
+static void become_child(void) {
     balanced();
     if (fork() != 0)
         wait(NULL);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     printf("child %d\n", getpid());
     fflush(stdout);
+}
+
+/* With libgomp, the child waits for workers that only its parent has. */
+static void region_after_fork(void) {
+    become_child();
     keep_balanced(NULL);
+}
+
+/* The new thread takes a dead worker's stack. */
+static void region_after_fork_and_thread(void) {
+    become_child();
+    start_thread(await_input_apart);
+    keep_balanced(NULL);
+}
+
+/* This one is healthy. */
+static void input_after_fork_and_thread(void) {
+    become_child();
+    start_thread(await_input_apart);
+    await_input();
 }
 
 static void *event_loop(void *unused) {
@@ -453,6 +471,8 @@ static const struct {
     SHAPE(mutex_order),
     SHAPE(lock_in_task),
     SHAPE(region_after_fork),
+    SHAPE(region_after_fork_and_thread),
+    SHAPE(input_after_fork_and_thread),
     SHAPE(lock_order_beside_thread),
     SHAPE(sleeping_straggler),
     SHAPE(imbalanced),
@@ -474,6 +494,15 @@ static void cure(int signal_number) {
 static void break_lock(int signal_number) {
     cured = signal_number;
     omp_unset_lock(&locks[0]); /* NOLINT(bugprone-signal-handler) */
+}
+
+/* For a program that loads this as a library. */
+void run_once(const char *name) {
+    omp_init_lock(&locks[0]);
+    omp_init_lock(&locks[1]);
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
+        if (strcmp(shapes[i].name, name) == 0)
+            shapes[i].run();
 }
 
 int main(int count, char **words) {

@@ -38,7 +38,7 @@ def test_jobs_that_sleep_or_wait_for_input_raise_nothing(daemon, job):
     metrics = expect(daemon, dict.fromkeys(jobs, ()), lasting=WINDOW)
     for each in jobs:
         assert each.info(metrics)["source"] == "memory", each.name
-        assert each.conditions(metrics)["deadlocked"] == 0, each.name
+        daemon.wait_value("omp_condition", 0, condition="deadlocked", **each.labels)
 
 
 def test_busy_jobs_that_crowd_each_other_raise_nothing(daemon, job):
@@ -61,11 +61,7 @@ def test_hangs_are_named_and_clear_when_they_end(daemon, job):
     wanted[job("gcc", "lock_order_beside_thread")] = ["stalled"]
     stragglers = [job(compiler, "sleeping_straggler") for compiler in ("gcc", "clang")]
     wanted |= dict.fromkeys(stragglers, ["stalled"])
-    forked = job("gcc", "region_after_fork")
-    forked.labels = {"pid": harness.wait_for(lambda: forked.log.split()[1:])[0]}
-    wanted[forked] = ["deadlocked"]
-    metrics = expect(daemon, wanted)
-    assert metrics.value("omp_parallel_regions_total", **forked.labels) is None
+    expect(daemon, wanted)
 
     cured = [each for each in wanted if each.name.startswith("lock_at_barrier")]
     for each in cured:
@@ -73,6 +69,17 @@ def test_hangs_are_named_and_clear_when_they_end(daemon, job):
     for each in stragglers:
         os.kill(each.pid, signal.SIGUSR1)
     expect(daemon, dict.fromkeys(cured + stragglers, ()))
+
+
+def test_a_region_after_a_fork_is_a_deadlock_whatever_other_threads_there_are(daemon, job):
+    wanted = {job("gcc", "region_after_fork"): ["deadlocked"],
+              job("gcc", "region_after_fork_and_thread"): ["deadlocked"],
+              job("gcc", "input_after_fork_and_thread"): [],
+              job("clang", "region_after_fork_and_thread", env=PASSIVE): []}
+    for each in wanted:
+        each.labels = {"pid": harness.wait_for(lambda: each.log.split()[1:])[0]}
+    metrics = expect(daemon, wanted, lasting=1)
+    assert metrics.value("omp_parallel_regions_total", **next(iter(wanted)).labels) is None
 
 
 def test_a_stopped_job_is_not_judged(daemon, job):
@@ -136,7 +143,7 @@ def test_counts_tasks_and_blind_spots(daemon, job):
     waiters = [job(compiler, "taskwait", env=PASSIVE) for compiler in counted]
     large = [job(compiler, "long_sleep", env={"OMP_NUM_THREADS": "300"}) for compiler in counted]
     blind = job("clang", "imbalanced", env={"KMP_BLOCKTIME": "infinite"})
-    debugged = job("clang", "balanced", env={"OMP_DEBUG": "enabled"})
+    debugged = job("clang", "balanced", env={"OMP_DEBUG": "enabled", **PASSIVE})
     daemon.wait_value("omp_fallback_info", 1, reason="not_started", **counted["gcc"].labels)
     for compiler, each in counted.items():
         rig.check_counts(daemon, each, barriers=compiler == "clang")
@@ -146,6 +153,6 @@ def test_counts_tasks_and_blind_spots(daemon, job):
     assert all(metrics.value("omp_team_size", **each.labels) == 300 for each in large)
     assert all(each.seconds(metrics)["taskwait"] > 1 for each in waiters)
     assert "imbalanced" not in blind.conditions(metrics)
-    assert blind.seconds(metrics)["work"] == 0 < blind.seconds(metrics)["unknown"]
-    assert debugged.seconds(metrics)["work"] > 1
+    assert blind.seconds(metrics).get("work", 0) == 0 < blind.seconds(metrics)["unknown"]
+    daemon.wait_until(lambda m: debugged.seconds(m).get("work", 0) > 1)
     harness.check_with_promtool(metrics)

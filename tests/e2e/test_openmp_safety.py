@@ -60,6 +60,48 @@ def test_renamed_runtimes_and_several_at_once_are_read(exporter, folder, started
     assert [job.info(metrics)["runtime"] for job in jobs.values()] == list(jobs)
 
 
+TWO_RUNTIMES = """
+import ctypes, sys
+first, second = map(ctypes.CDLL, sys.argv[1:3])
+first.run_once(b"balanced")
+input()
+while True:
+    second.run_once(sys.argv[3].encode())
+"""
+
+
+def test_a_runtime_that_is_used_second_is_read_too(exporter, folder, started):
+    daemon = exporter(*rig.FLAGS)
+    gcc, clang = (build(compiler, "openmp_shapes.c", "-shared", "-fPIC")
+                  for compiler in ("gcc", "clang"))
+    wanted = {started(Job(folder, second, shape, (sys.executable, "-c", TWO_RUNTIMES, first),
+                          PASSIVE, stdin=subprocess.PIPE)): conditions
+              for first, second in ((gcc, clang), (clang, gcc))
+              for shape, conditions in (("lock_order", ["deadlocked"]), ("balanced", []))}
+    wait_source(daemon, "memory", *wanted)
+    for job in wanted:
+        job.popen.stdin.write(b"\n")
+        job.popen.stdin.flush()
+    expect(daemon, wanted, lasting=rig.WINDOW)
+    daemon.wait_until(lambda m: all(m.value("omp_parallel_regions_total", **job.labels) > 10
+                                    for job, conditions in wanted.items() if not conditions))
+
+
+def test_a_runtime_that_is_linked_into_the_program_is_found(exporter, folder, started):
+    daemon = exporter(*rig.FLAGS)
+    archive = harness.run("gcc", "-print-file-name=libgomp.a").stdout.strip()
+    wanted = {started(Job(folder, build("gcc", "openmp_shapes.c", *options), shape, env=PASSIVE)):
+              conditions for options in (["-static"], [archive, "-Wl,--as-needed"])
+              for shape, conditions in (("lock_order", ["deadlocked"]), ("balanced", []))}
+    plain = started(harness.Process(folder, [sys.executable, "-c", (
+        "import threading, time; threading.Thread(target=time.sleep, args=[99]).start()")]))
+    metrics = expect(daemon, wanted)
+    for job in wanted:
+        assert "libgomp" not in Path(f"/proc/{job.pid}/maps").read_text()
+        assert (job.info(metrics)["runtime"], job.info(metrics)["source"]) == ("libgomp", "memory")
+    assert not metrics.select("omp_info", pid=plain.pid)
+
+
 @needs_root
 def test_another_users_job_in_a_container_is_read(exporter, folder, started):
     daemon = exporter(*rig.FLAGS)

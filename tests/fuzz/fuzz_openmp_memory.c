@@ -17,6 +17,8 @@ struct change {
 
 static void look(struct fake *fake, bool *attached) {
     fake->reads = 0;
+    if (!*attached)
+        reader_detach(&fake->reader);
     *attached = *attached
                     ? reader_sample(&fake->reader, &fake->remote)
                     : access_reads_memory(reader_attach(&fake->reader, &fake->remote, &fake->maps));
@@ -50,6 +52,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size == 0)
         return 0;
     struct fake *fake = fake_new(data[0] % FAKE_KINDS);
+    fake->maps.libraries[0].linked_in = data[0] > INT8_MAX;
     bool attached = false;
     struct change change;
     for (size_t at = 1, looks = 0; at + sizeof change <= size; at += sizeof change) {

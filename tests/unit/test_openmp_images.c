@@ -5,7 +5,10 @@
 #include "unit/unit.h"
 
 static enum access attach(struct fake *fake) {
-    return reader_attach(&fake->reader, &fake->remote, &fake->maps);
+    reader_detach(&fake->reader);
+    enum access access = reader_attach(&fake->reader, &fake->remote, &fake->maps);
+    assert_int_equal(reader_sample(&fake->reader, &fake->remote), access_reads_memory(access));
+    return access;
 }
 
 static void check_states(const struct fake *fake, enum thread_state master, enum thread_state first,

@@ -65,6 +65,11 @@ static void put(size_t first, enum thread_state state, enum sleep sleep, double 
     }
 }
 
+static void infer_locks(void) {
+    for (size_t i = 0; i < TEAM; i++)
+        scene->list[i].inferred = true;
+}
+
 static enum verdict verdict(size_t condition) {
     return scene->judge.conditions[condition].verdict;
 }
@@ -202,7 +207,7 @@ TEST(imbalance_beside_a_busy_neighbour_is_neither_cleared_nor_called_underuse) {
 }
 
 TEST(contention_is_not_ruled_out_where_spinning_looks_like_work) {
-    scene->facts.locks_inferred = true;
+    infer_locks();
     check_only_ever(NONE);
     assert_int_equal(verdict(CONDITION_LOCK_CONTENDED), VERDICT_UNKNOWN);
 }
@@ -352,7 +357,7 @@ TEST(a_new_collector_does_not_clear_a_stall_whose_past_it_missed) {
 }
 
 TEST(contention_that_once_showed_clears_when_it_no_longer_does) {
-    scene->facts.locks_inferred = true;
+    infer_locks();
     put(1, STATE_LOCK, SLEEP_FUTEX, 0, 0);
     check_only_ever(ONLY(LOCK_CONTENDED));
     recover();

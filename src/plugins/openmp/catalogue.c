@@ -67,13 +67,14 @@ static const struct plugin_column job_columns[JOB_COLUMN_COUNT] = {
     [JOB_RUNTIME] = INFO("runtime", 22, "Runtime", "libomp, libgomp or libiomp5."),
     [JOB_SOURCE] = INFO("source", 23, "Source",
                         "proc, memory or debug_table: the least that any process is read by."),
-    [JOB_FALLBACK] = {.name = "reason",
-                      .type = PLUGIN_TEXT,
-                      .value = {.metric = "omp_fallback_info",
-                                .help = "Why the runtime's memory is not read: not_started, "
-                                        "unrecognized, denied, blocked, architecture or namespace.",
-                                .snmp_column = 24,
-                                .snmp_name = "FallbackReason"}},
+    [JOB_FALLBACK] =
+        {.name = "reason",
+         .type = PLUGIN_TEXT,
+         .value = {.metric = "omp_fallback_info",
+                   .help = "Why the runtime's memory is not read: not_started, "
+                           "unrecognized, static, denied, blocked, architecture or namespace.",
+                   .snmp_column = 24,
+                   .snmp_name = "FallbackReason"}},
 
     [JOB_PROCESSES] = GAUGE("processes", 30, "Processes",
                             "Processes that have an OpenMP runtime loaded; 0 once the job ended."),

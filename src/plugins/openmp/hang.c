@@ -32,8 +32,8 @@ static bool shows_its_state(const struct threads *threads, const struct thread *
 }
 
 static void count_member(struct census *census, const struct threads *threads,
-                         const struct thread *thread, const struct runtime_facts *facts) {
-    bool inferred = facts->locks_inferred && thread->state != STATE_BARRIER;
+                         const struct thread *thread) {
+    bool inferred = thread->inferred && thread->state != STATE_BARRIER;
     if (state_waits(thread->state) && !inferred && shows_its_state(threads, thread)) {
         census->waiting++;
         census->spinning += !on_futex(thread);
@@ -52,11 +52,11 @@ static void count_member(struct census *census, const struct threads *threads,
     }
 }
 
-static struct census take_census(const struct threads *threads, const struct runtime_facts *facts) {
+static struct census take_census(const struct threads *threads) {
     struct census census = {0};
     for (const struct thread *at = threads->list; at < threads->list + threads->count; at++) {
         if (at->member && at->state != STATE_IDLE)
-            count_member(&census, threads, at, facts);
+            count_member(&census, threads, at);
         if (at->member)
             continue;
         census.others++;
@@ -87,13 +87,18 @@ static bool is_stall(const struct census *census) {
             (census->serial_blocked && !census->others));
 }
 
+bool hang_after_fork(const struct threads *threads, const struct runtime_facts *facts) {
+    return facts->workers_missing && threads->stat.forked;
+}
+
 enum hang hang_in_runtime(const struct threads *threads, const struct runtime_facts *facts) {
-    struct census census = take_census(threads, facts);
+    struct census census = take_census(threads);
     if (census.free)
         return HANG_NONE;
     if (facts->partial || census.starved)
         return HANG_UNKNOWN;
-    if (is_deadlock(&census, facts))
+    if (is_deadlock(&census, facts) ||
+        (hang_after_fork(threads, facts) && census.waiting + census.blocked))
         return HANG_DEADLOCK;
     return is_stall(&census) ? HANG_STALL : HANG_NONE;
 }

@@ -16,6 +16,10 @@ static inline bool state_waits(enum thread_state state) {
     return state == STATE_BARRIER || state == STATE_TASKWAIT || state == STATE_LOCK;
 }
 
+/* libgomp leaves a forked child its parent's pool, but fork copies none of the pool's threads. No
+ * other thread can end the wait for them. */
+bool hang_after_fork(const struct threads *threads, const struct runtime_facts *facts);
+
 enum hang hang_in_runtime(const struct threads *threads, const struct runtime_facts *facts);
 
 /* From /proc alone, a deadlock cannot be told from a stall. A pool of processes that waits for work

@@ -31,7 +31,7 @@ static void gather_evidence(struct evidence *evidence, const struct threads *thr
         evidence->threads++;
         evidence->disturbed += facts->error;
         evidence->states[at->state]++;
-        if (facts->locks_inferred && at->state == STATE_WORK)
+        if (at->inferred && at->state == STATE_WORK)
             evidence->unseen_locks += at->running;
         if (!state_waits(at->state) && at->state != STATE_IDLE) {
             evidence->worked |= !at->quiet;
@@ -40,11 +40,16 @@ static void gather_evidence(struct evidence *evidence, const struct threads *thr
     }
 }
 
-/* One kind of hang says nothing of the other, until it is certain enough to take its place. */
-static enum symptom weigh_hang(enum hang seen, enum hang wanted, bool other_raised) {
-    if (seen == HANG_NONE || seen == wanted)
-        return symptom_of(seen == wanted);
-    return seen != HANG_UNKNOWN && other_raised ? SYMPTOM_DISPROVED : SYMPTOM_UNKNOWN;
+/* One kind of hang does not clear the other, until it is certain enough to take its place. */
+static enum symptom weigh_hang(const struct judge *judge, enum hang seen,
+                               enum condition condition) {
+    enum condition shown = seen == HANG_DEADLOCK ? CONDITION_DEADLOCKED : CONDITION_STALLED;
+    if (seen == HANG_UNKNOWN)
+        return SYMPTOM_UNKNOWN;
+    if (seen == HANG_NONE || shown == condition)
+        return symptom_of(seen != HANG_NONE);
+    bool clear = judge->conditions[condition].verdict == VERDICT_CLEAR;
+    return clear || is_raised(judge, shown) ? SYMPTOM_DISPROVED : SYMPTOM_UNKNOWN;
 }
 
 /* A signal or a debugger wakes a hung thread for a moment, so only progress clears at once. */
@@ -73,13 +78,13 @@ static void judge_hangs(struct judge *judge, const struct threads *threads,
         threads->now - judge->sampled < threads->node->window / 2)
         hang =
             facts ? hang_in_runtime(threads, facts) : hang_in_kernel(threads, weigh_sleep(judge));
-    enum symptom deadlock = weigh_hang(hang, HANG_DEADLOCK, is_raised(judge, CONDITION_STALLED));
+    enum symptom deadlock = weigh_hang(judge, hang, CONDITION_DEADLOCKED);
     follow_hang(judge, CONDITION_DEADLOCKED,
                 progressed ? SYMPTOM_DISPROVED
                 : facts    ? deadlock
                            : SYMPTOM_UNKNOWN,
                 threads);
-    enum symptom stall = weigh_hang(hang, HANG_STALL, is_raised(judge, CONDITION_DEADLOCKED));
+    enum symptom stall = weigh_hang(judge, hang, CONDITION_STALLED);
     follow_hang(judge, CONDITION_STALLED, progressed ? SYMPTOM_DISPROVED : stall, threads);
 }
 

@@ -6,13 +6,7 @@
  * to wait for a lock. */
 #include "plugins/openmp/libgomp.h"
 
-/* struct gomp_thread. Its task lies two words before its pool, whose place depends on the version.
- */
-enum { RECORD_TEAM = 16, RECORD_NUMBER = 40, RECORD_ACTIVE_LEVEL = 48, POOL_TO_TASK = 16 };
-enum { FIRST_POOL = 88, LAST_POOL = 120, WORD = 8, MAX_THREAD_LOCALS = 8 };
-
-/* struct gomp_thread_pool. Its dock is the barrier that releases the workers into each region. */
-enum { POOL_USED = 12, POOL_LAST_TEAM = 16, POOL_DOCK = 64, POOL_SIZE = 72 };
+enum { WORD = 8 };
 
 /* struct gomp_team. Its pointer to the end of the implicit tasks moves along with the pool. */
 enum { TEAM_BARRIER = 128, TEAM_SIZE = 200, POOL_TO_TASKS_END = 16, MAX_TEAM_HEAD = 8192 };
@@ -56,31 +50,6 @@ struct gomp_team {
     bool tasking;
 };
 
-/* A record's pool lists the first worker's record, which names the same pool. */
-static bool leads_back(struct remote *remote, uint64_t record, size_t offset) {
-    uint64_t pool = remote_word(remote, record + offset);
-    uint64_t worker = remote_word(remote, remote_word(remote, pool) + WORD);
-    uint32_t number = 0;
-    return worker && remote_word(remote, worker + offset) == pool &&
-           remote_read(remote, worker + RECORD_NUMBER, &number, sizeof number) && number <= 1;
-}
-
-bool libgomp_attach(struct libgomp *libgomp, struct remote *remote, const struct image *image,
-                    const struct snapshot *snapshot) {
-    uint64_t offsets[MAX_THREAD_LOCALS];
-    size_t count = image_thread_locals(image, remote, offsets, MAX_THREAD_LOCALS);
-    libgomp->implicit_tasks = 0;
-    for (size_t i = 0; i < snapshot->count * count; i++) {
-        uint64_t handle = snapshot->members[i / count].handle;
-        libgomp->record = offsets[i % count];
-        for (libgomp->pool = FIRST_POOL; handle && libgomp->pool <= LAST_POOL;
-             libgomp->pool += WORD)
-            if (leads_back(remote, handle + libgomp->record, libgomp->pool))
-                return true;
-    }
-    return false;
-}
-
 static bool read_threads(struct look *look) {
     struct libgomp *libgomp = look->libgomp;
     struct snapshot *snapshot = look->snapshot;
@@ -112,8 +81,8 @@ static bool read_threads(struct look *look) {
 }
 
 static void settle(struct gomp_thread *thread, enum thread_state state) {
-    thread->settled = thread->member->enrolled = true;
-    thread->member->state = state;
+    thread->settled = true;
+    snapshot_enrol(thread->member, state, true);
 }
 
 static bool belongs(const struct gomp_thread *thread, const struct gomp_team *team) {
@@ -267,6 +236,7 @@ static void settle_outsiders(struct look *look, const struct gomp_pool *pool) {
     uint64_t last_team = block_word(pool->block, POOL_LAST_TEAM);
     uint32_t regions = block_int(pool->block, POOL_DOCK + BARRIER_GENERATION) >> GENERATION_SHIFT;
     size_t present = 0;
+    bool in_region = false;
     for (size_t i = 0; i < look->count; i++) {
         struct gomp_thread *thread = &look->threads[i];
         if (thread->pool != pool->address)
@@ -274,15 +244,17 @@ static void settle_outsiders(struct look *look, const struct gomp_pool *pool) {
         present++;
         if (!thread->in_region || thread->team == last_team)
             settle(thread, thread->number == 0 ? STATE_SERIAL : STATE_IDLE);
+        in_region |= !thread->settled;
     }
     struct snapshot *snapshot = look->snapshot;
     snapshot->facts.progress += regions + 1;
     snapshot_keep(snapshot, pool->address);
+    uint32_t size = block_int(pool->block, POOL_USED);
+    snapshot->facts.workers_missing |= in_region && present == 1 && size > 1;
     if (present < 2) /* a forked child has its parent's pool and count, and none of the workers */
         return;
     snapshot_tally(snapshot, pool->address, regions, 0, GENERATION_BITS);
     snapshot->has_regions = true;
-    uint32_t size = block_int(pool->block, POOL_USED);
     if (size > snapshot->facts.team_size)
         snapshot->facts.team_size = size;
 }
@@ -311,8 +283,7 @@ bool libgomp_sample(struct libgomp *libgomp, struct remote *remote, struct snaps
     for (size_t i = 0; i < look.count; i++)
         if (!look.threads[i].settled && !follow_pool(&look, look.threads[i].pool))
             return false;
-    snapshot->facts.locks_inferred = true;
-    snapshot->facts.has_tasks = libgomp->implicit_tasks != 0;
+    snapshot->facts.has_tasks |= libgomp->implicit_tasks != 0;
     return true;
 }
 

@@ -214,7 +214,8 @@ static bool read_root(struct look *look, uint64_t address) {
     snapshot_tally(snapshot, hot->address, hot->passed[BARRIER_JOIN],
                    hot->passed[BARRIER_PLAIN] + hot->passed[BARRIER_REDUCTION], 64);
     /* The "dist" barrier leaves the words at 0. */
-    snapshot->has_regions = snapshot->has_barriers = snapshot->regions || snapshot->barriers;
+    if (hot->passed[BARRIER_JOIN] || hot->passed[BARRIER_PLAIN] || hot->passed[BARRIER_REDUCTION])
+        snapshot->has_regions = snapshot->has_barriers = true;
     if (hot->size > snapshot->facts.team_size)
         snapshot->facts.team_size = hot->size;
     return true;
@@ -306,8 +307,7 @@ static bool read_queues(struct look *look, struct kmp_team *team, uint64_t task_
 static void enrol(struct snapshot *snapshot, uint64_t handle, enum thread_state state) {
     for (size_t i = 0; handle && i < snapshot->count; i++) {
         if (snapshot->members[i].handle == handle) {
-            snapshot->members[i].enrolled = true;
-            snapshot->members[i].state = state;
+            snapshot_enrol(&snapshot->members[i], state, false);
             return;
         }
     }
@@ -340,7 +340,7 @@ bool libomp_sample(struct libomp *libomp, struct remote *remote, struct snapshot
     for (size_t i = 0; i < look.count; i++)
         if (!follow_thread(&look, &look.threads[i]))
             return false;
-    snapshot->facts.has_tasks = libomp->layout.queues.stride != 0;
+    snapshot->facts.has_tasks |= libomp->layout.queues.stride != 0;
     return true;
 }
 

@@ -35,11 +35,11 @@ static enum runtime runtime_of(const char *file) {
 struct mapping {
     struct range range;
     const char *permissions;
-    uint64_t offset;
+    uint64_t offset, inode;
     const char *file; /* without its folder; "" if it has none */
 };
 
-/* A line starts "START-END rwxp OFFSET". */
+/* A line starts "START-END rwxp OFFSET DEVICE INODE". */
 static bool parse_mapping(struct mapping *mapping, const char *line) {
     char *next = NULL;
     mapping->range.start = strtoull(line, &next, 16);
@@ -50,7 +50,8 @@ static bool parse_mapping(struct mapping *mapping, const char *line) {
         return false;
     const char *slash = strrchr(next, '/');
     mapping->permissions = next + 1;
-    mapping->offset = strtoull(next + 6, NULL, 16);
+    mapping->offset = strtoull(next + 6, &next, 16);
+    mapping->inode = strtoull(strchrnul(next + (*next == ' '), ' '), NULL, 10);
     mapping->file = slash ? slash + 1 : "";
     return true;
 }
@@ -63,15 +64,29 @@ static bool starts_with(const char *text, const char *start) {
 static void note_runtime(struct maps *maps, const struct mapping *mapping,
                          struct library *pending) {
     enum runtime runtime = runtime_of(mapping->file);
-    if (runtime == RUNTIME_COUNT)
+    if (runtime == RUNTIME_NONE)
         return;
     if (mapping->offset == 0)
-        *pending = (struct library){runtime, mapping->range.start};
+        *pending = (struct library){.runtime = runtime, .base = mapping->range.start};
     if (mapping->permissions[2] == 'x' && pending->runtime == runtime &&
         maps->count < MAX_LIBRARIES) {
         maps->libraries[maps->count++] = *pending;
-        pending->runtime = RUNTIME_COUNT;
+        pending->runtime = RUNTIME_NONE;
     }
+}
+
+/* Older linkers put the constants in one segment with the header and the code. */
+static void note_program(struct program *program, const struct mapping *mapping) {
+    if (!program->base)
+        *program = (struct program){.inode = mapping->inode, .base = mapping->range.start};
+    if (mapping->inode != program->inode || mapping->permissions[0] != 'r' ||
+        mapping->permissions[1] == 'w')
+        return;
+    bool code = mapping->permissions[2] == 'x';
+    if (code)
+        program->code = mapping->range;
+    if ((!code || mapping->offset == 0) && program->segment_count < MAX_CONSTANT_SEGMENTS)
+        program->constants[program->segment_count++] = mapping->range;
 }
 
 static void parse_line(struct maps *maps, const char *line, struct library *pending) {
@@ -83,6 +98,7 @@ static void parse_line(struct maps *maps, const char *line, struct library *pend
             maps->stack = mapping.range;
         return;
     }
+    note_program(&maps->program, &mapping);
     note_runtime(maps, &mapping, pending);
     if (mapping.offset == 0 && starts_with(mapping.file, "libstdc++"))
         maps->libstdcxx = mapping.range.start;
@@ -90,7 +106,7 @@ static void parse_line(struct maps *maps, const char *line, struct library *pend
 
 void maps_parse(struct maps *maps, FILE *file) {
     *maps = (struct maps){0};
-    struct library pending = {.runtime = RUNTIME_COUNT};
+    struct library pending = {.runtime = RUNTIME_NONE};
     char *line = NULL;
     size_t size = 0;
     while (maps->lines++ < MAX_LINES && getline(&line, &size, file) > 0)

@@ -6,9 +6,16 @@
 #include <stdint.h>
 #include <stdio.h>
 
-enum runtime { RUNTIME_LIBGOMP, RUNTIME_LIBOMP, RUNTIME_LIBIOMP5, RUNTIME_COUNT };
+enum runtime {
+    RUNTIME_LIBGOMP,
+    RUNTIME_LIBOMP,
+    RUNTIME_LIBIOMP5,
+    RUNTIME_COUNT,
+    RUNTIME_NONE = RUNTIME_COUNT
+};
 
 enum { MAX_LIBRARIES = 8 }; /* each Python wheel may bring its own */
+enum { MAX_CONSTANT_SEGMENTS = 4 };
 
 struct range {
     uint64_t start, end;
@@ -20,12 +27,22 @@ static inline bool range_holds(struct range range, uint64_t address) {
 
 struct library {
     enum runtime runtime;
-    uint64_t base; /* the address of its ELF header */
+    uint64_t base;  /* the address of its ELF header */
+    bool linked_in; /* so that header is the program's */
+};
+
+/* The first file that is mapped. */
+struct program {
+    uint64_t inode, base;
+    struct range code;
+    struct range constants[MAX_CONSTANT_SEGMENTS];
+    size_t segment_count;
 };
 
 struct maps {
     struct library libraries[MAX_LIBRARIES];
     size_t count;
+    struct program program;
     uint64_t libstdcxx; /* the address of its ELF header, or 0 */
     struct range stack; /* the main thread's */
     size_t lines;       /* a measure of what the reading cost */

@@ -11,7 +11,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include "common/clock.h"
@@ -25,7 +24,7 @@ enum {
     MAX_FAILURES = 20, /* in a row, before the runtime counts as unrecognized */
     MAX_RESTARTS = 8,  /* of the back-off between searches */
     MAX_DOUBLINGS = 7,
-    BATCH = 256,
+    SEARCHES_AFTER_NEW_THREADS = 3,
     STACK_BUDGET = 600,            /* for a stack, and the search for a few symbols */
     WORKER_STACK_READ = 64 * 1024, /* below a thread's control block */
 };
@@ -34,23 +33,7 @@ enum {
 #define NEGLIGIBLE_ERROR 0.01 /* below this, it is not worth asking where the threads run */
 
 static struct probe *probe_of(struct remote *remote) {
-    return (struct probe *)(void *)((char *)remote - offsetof(struct probe, remote));
-}
-
-static bool gather(struct remote *remote, const uint64_t *addresses, size_t count, size_t size,
-                   void *out) {
-    struct probe *probe = probe_of(remote);
-    for (size_t done = 0; done < count; done += BATCH) {
-        size_t batch = count - done < BATCH ? count - done : BATCH;
-        struct iovec from[BATCH], to = {(char *)out + done * size, batch * size};
-        for (size_t i = 0; i < batch; i++)
-            from[i] = (struct iovec){(void *)(uintptr_t)addresses[done + i], size};
-        ssize_t copied = process_vm_readv(probe->pid, &to, 1, from, batch, 0);
-        probe->denied |= copied < 0 && (errno == EPERM || errno == ENOSYS);
-        if (copied != (ssize_t)to.iov_len)
-            return false;
-    }
-    return true;
+    return (struct probe *)(void *)((char *)remote - offsetof(struct probe, memory));
 }
 
 /* glibc pushes a cleanup handler where a thread waits on a condition, a semaphore or a join, all
@@ -74,19 +57,23 @@ static enum sleep read_sleep(struct remote *remote, struct member *member) {
 
 static void read_maps(struct probe *probe) {
     int error = maps_read(&probe->maps, probe->folder);
-    probe->denied = error == EACCES || error == EPERM;
+    probe->memory.denied = error == EACCES || error == EPERM;
     probe->maps_read_at = probe->now;
+    struct maps *maps = &probe->maps;
+    if (probe->linked_runtime != RUNTIME_NONE && maps->program.base && maps->count < MAX_LIBRARIES)
+        maps->libraries[maps->count++] =
+            (struct library){probe->linked_runtime, maps->program.base, true};
 }
 
 static enum sleep examine_stack(struct probe *probe, const struct member *member) {
     if (probe->now - probe->maps_read_at >= probe->node->window)
         read_maps(probe);
     struct range stack = {member->handle - WORKER_STACK_READ, member->handle};
-    size_t budget = probe->remote.budget;
-    probe->remote.budget = STACK_BUDGET;
-    bool future = futex_awaits_future(&probe->remote, &probe->maps,
-                                      member->tid == probe->pid ? probe->maps.stack : stack);
-    probe->remote.budget = budget;
+    size_t budget = probe->memory.remote.budget;
+    probe->memory.remote.budget = STACK_BUDGET;
+    bool future = futex_awaits_future(&probe->memory.remote, &probe->maps,
+                                      member->tid == probe->memory.pid ? probe->maps.stack : stack);
+    probe->memory.remote.budget = budget;
     return future ? SLEEP_EVENT : SLEEP_FUTEX;
 }
 
@@ -120,16 +107,17 @@ static uint64_t find_handle(struct remote *remote, pid_t tid) {
 
 static void find_handles(struct probe *probe) {
     struct snapshot *snapshot = &probe->reader.snapshot;
-    probe->remote.budget = snapshot->count;
+    probe->memory.remote.budget = snapshot->count;
     for (size_t i = 0; i < snapshot->count; i++)
         if (!snapshot->members[i].handle)
-            snapshot->members[i].handle = find_handle(&probe->remote, snapshot->members[i].tid);
+            snapshot->members[i].handle =
+                find_handle(&probe->memory.remote, snapshot->members[i].tid);
 }
 
 static void refine_sleep(struct probe *probe, struct member *member, bool closely) {
-    member->sleep = refine(&probe->remote, member, member->sleep);
+    member->sleep = refine(&probe->memory.remote, member, member->sleep);
     if (closely && member->sleep == SLEEP_FUTEX)
-        member->sleep = examine(&probe->remote, member);
+        member->sleep = examine(&probe->memory.remote, member);
 }
 
 /* What the other threads wait for matters only if one of OpenMP's may be waiting for them. */
@@ -137,7 +125,7 @@ static void refine_sleeps(struct probe *probe) {
     struct snapshot *snapshot = &probe->reader.snapshot;
     struct member *end = snapshot->members + snapshot->count;
     bool waiting = snapshot->facts.tasking;
-    probe->remote.budget = snapshot->count;
+    probe->memory.remote.budget = snapshot->count;
     for (struct member *at = snapshot->members; at < end; at++) {
         if (at->enrolled && at->state != STATE_IDLE && at->state != STATE_BARRIER) {
             refine_sleep(probe, at, true);
@@ -175,27 +163,30 @@ static void weigh_intrusion(struct probe *probe) {
 
 static void attach(struct probe *probe) {
     read_maps(probe);
-    probe->access = reader_attach(&probe->reader, &probe->remote, &probe->maps);
-    probe->sampled = access_reads_memory(probe->access);
-    if (probe->denied && !probe->sampled)
+    probe->access = reader_attach(&probe->reader, &probe->memory.remote, &probe->maps);
+    if (probe->memory.denied && !access_reads_memory(probe->access))
         probe->access = ACCESS_DENIED;
     else if (probe->access == ACCESS_NOT_STARTED && probe->was_read)
         probe->access = ACCESS_UNRECOGNIZED;
     unsigned doublings = probe->attempts < MAX_DOUBLINGS ? probe->attempts : MAX_DOUBLINGS;
     probe->retry_at = probe->now + (FIRST_RETRY << doublings);
     probe->attempts++;
-    probe->failures = 0;
+    probe->searches_due -= probe->searches_due > 0;
 }
 
 static void look(struct probe *probe) {
     find_handles(probe);
-    if (!access_reads_memory(probe->access)) {
+    if (!access_reads_memory(probe->access) ||
+        (probe->searches_due && probe->now >= probe->retry_at))
         attach(probe);
-    } else {
-        probe->sampled = reader_sample(&probe->reader, &probe->remote);
-        probe->failures = probe->sampled ? 0 : probe->failures + 1;
-        if (probe->failures == MAX_FAILURES)
-            probe->access = ACCESS_UNRECOGNIZED;
+    if (!access_reads_memory(probe->access))
+        return;
+    probe->sampled = reader_sample(&probe->reader, &probe->memory.remote);
+    probe->failures = probe->sampled ? 0 : probe->failures + 1;
+    if (probe->failures == MAX_FAILURES) {
+        probe->access = ACCESS_UNRECOGNIZED;
+        probe->failures = 0;
+        reader_detach(&probe->reader);
     }
     probe->was_read |= probe->sampled;
     if (probe->sampled) {
@@ -218,10 +209,12 @@ static void sample(struct errand *errand) {
 struct probe *probe_new(const struct threads *threads) {
     struct probe *probe = memory_new(1, sizeof *probe);
     probe->errand = (struct errand){.run = sample, .owner = threads->identity.uid};
-    probe->remote = (struct remote){.gather = gather, .sleep = read_sleep, .examine = examine};
+    probe->memory = live_open(threads->identity.pid);
+    probe->memory.remote.sleep = read_sleep;
+    probe->memory.remote.examine = examine;
     probe->node = threads->node;
     probe->access = threads->node->own_pids ? ACCESS_NOT_STARTED : ACCESS_NAMESPACE;
-    probe->pid = threads->identity.pid;
+    probe->linked_runtime = threads->identity.linked_in ? threads->identity.runtime : RUNTIME_NONE;
     probe->folder = fcntl(threads->folder, F_DUPFD_CLOEXEC, 0);
     return probe;
 }
@@ -266,10 +259,12 @@ bool probe_prepare(struct probe *probe, const struct threads *threads,
         return false;
     /* New threads are the sign that a runtime has started, so the search need not wait. */
     if (follow_threads(&probe->reader.snapshot, threads) && threads->count > 1 &&
-        !access_reads_memory(probe->access) && probe->attempts > 0 &&
-        probe->restarts < MAX_RESTARTS) {
-        probe->restarts++;
-        probe->retry_at = probe->attempts = 0;
+        probe->attempts > 0) {
+        probe->searches_due = SEARCHES_AFTER_NEW_THREADS;
+        if (probe->restarts < MAX_RESTARTS) {
+            probe->restarts++;
+            probe->retry_at = probe->attempts = 0;
+        }
     }
     return access_reads_memory(probe->access) || probe->now >= probe->retry_at;
 }

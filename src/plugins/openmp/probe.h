@@ -3,13 +3,14 @@
 #define OPENMP_PROBE_H
 
 #include "plugins/openmp/intrusion.h"
+#include "plugins/openmp/live.h"
 #include "plugins/openmp/reader.h"
 #include "plugins/openmp/threads.h"
 
 /* It shares nothing with the process's `struct threads`, so either can be stuck alone. */
 struct probe {
     struct errand errand; /* takes a sample */
-    struct remote remote;
+    struct live_memory memory;
     struct reader reader;
     enum access access;
     bool sampled; /* the reader's snapshot is current */
@@ -19,11 +20,12 @@ struct probe {
     uint64_t maps_read_at;
     struct intrusion intrusion;
     struct pace pace;
-    pid_t pid;
+    enum runtime linked_runtime;
     int folder;
     uint64_t now, retry_at;
     unsigned failures, attempts, restarts;
-    bool denied, was_read;
+    unsigned searches_due; /* for a further runtime, because threads have come */
+    bool was_read;
 };
 
 struct probe *probe_new(const struct threads *threads);

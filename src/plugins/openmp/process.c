@@ -106,6 +106,7 @@ static void account_runtime(struct process *process, struct total *totals) {
     for (size_t i = 0; i < threads->count; i++) {
         const struct member *member = &snapshot->members[i];
         threads->list[i].member = member->enrolled;
+        threads->list[i].inferred = member->inferred;
         threads->list[i].state = member->state;
         threads->list[i].sleep = member->sleep;
         enum thread_state state = disturbed ? STATE_UNKNOWN : member->state;
@@ -116,7 +117,7 @@ static void account_runtime(struct process *process, struct total *totals) {
         credit(process, totals, JOB_REGIONS, snapshot->regions);
     if (snapshot->has_barriers)
         credit(process, totals, JOB_BARRIERS, snapshot->barriers);
-    process->summary.runtime = process->probe->reader.runtime;
+    process->summary.runtime = process->probe->reader.sources[0].library.runtime;
     process->summary.facts = snapshot->facts;
     judge_sample(&process->judge, threads, &snapshot->facts);
 }

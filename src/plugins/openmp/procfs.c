@@ -15,12 +15,16 @@
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
 enum {
     STAT_STATE = 3,
+    STAT_PARENT = 4,
+    STAT_FLAGS = 9,
     STAT_UTIME = 14,
     STAT_THREADS = 20,
     STAT_STARTED = 22,
     STAT_STACK = 28,
     STAT_CPU = 39
 };
+
+enum { PF_FORKNOEXEC = 0x40 };
 
 /* Parts of the names of kernel functions, which differ between versions. */
 static const struct {
@@ -125,6 +129,8 @@ bool procfs_parse_stat(const char *text, struct procfs_stat *stat) {
     }
     *stat = (struct procfs_stat){
         .state = closing[2],
+        .forked = fields[STAT_FLAGS] & PF_FORKNOEXEC,
+        .parent = (pid_t)(fields[STAT_PARENT] & INT_MAX),
         .threads = fields[STAT_THREADS],
         .cpu_time = ticks_to_nanoseconds(fields[STAT_UTIME] + fields[STAT_UTIME + 1]),
         .started = ticks_to_nanoseconds(fields[STAT_STARTED]),

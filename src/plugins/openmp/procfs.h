@@ -24,6 +24,8 @@ enum sleep {
 struct procfs_stat {
     char command[COMMAND_SIZE]; /* printable */
     char state;
+    bool forked; /* and it has not run a program of its own since */
+    pid_t parent;
     uint64_t threads;
     uint64_t cpu_time; /* nanoseconds */
     uint64_t started;  /* nanoseconds after boot */

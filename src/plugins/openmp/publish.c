@@ -11,6 +11,7 @@ static const struct {
     [ACCESS_DEBUG_TABLE] = {"debug_table", NULL},
     [ACCESS_MEMORY] = {"memory", NULL},
     [ACCESS_NOT_STARTED] = {"proc", "not_started"},
+    [ACCESS_STATIC] = {"proc", "static"},
     [ACCESS_UNRECOGNIZED] = {"proc", "unrecognized"},
     [ACCESS_ARCHITECTURE] = {"proc", "architecture"},
     [ACCESS_NAMESPACE] = {"proc", "namespace"},

@@ -1,5 +1,5 @@
-/* Chooses how to read a process's OpenMP runtime, and takes snapshots of it. It does no I/O itself.
- */
+/* Chooses how to read each of a process's OpenMP runtimes, and takes snapshots of them all. It
+ * does no I/O itself. */
 #ifndef OPENMP_READER_H
 #define OPENMP_READER_H
 
@@ -12,6 +12,7 @@ enum access {
     ACCESS_NOT_STARTED,
     ACCESS_DEBUG_TABLE,
     ACCESS_MEMORY,
+    ACCESS_STATIC,
     ACCESS_UNRECOGNIZED,
     ACCESS_ARCHITECTURE,
     ACCESS_NAMESPACE,
@@ -24,16 +25,24 @@ static inline bool access_reads_memory(enum access access) {
     return access == ACCESS_DEBUG_TABLE || access == ACCESS_MEMORY;
 }
 
-/* All zero is ready to attach, once `snapshot` has the process's threads as members. */
-struct reader {
-    enum runtime runtime;
+/* A runtime that is being read. */
+struct source {
+    struct library library;
+    enum access access;
     struct libomp libomp;
     struct libgomp libgomp;
+};
+
+/* All zero is ready to attach, once `snapshot` has the process's threads as members. */
+struct reader {
+    struct source *sources;
+    size_t count, capacity;
     struct snapshot snapshot;
 };
 
-/* Tries each library. If it returns a way of reading memory, `snapshot` is current. */
+/* Adds the libraries that have come into use. Returns how the first is read, or why none is. */
 enum access reader_attach(struct reader *reader, struct remote *remote, const struct maps *maps);
+void reader_detach(struct reader *reader);
 
 bool reader_sample(struct reader *reader, struct remote *remote);
 

@@ -16,6 +16,8 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
+#include "plugins/openmp/linked.h"
+#include "plugins/openmp/live.h"
 
 #define REST_PER_MAPPING (PLUGIN_SECOND / 2000) /* bounds what a process with very many costs */
 #define SECOND_LOOK (10 * PLUGIN_SECOND)        /* at one that was found, and is not watched */
@@ -31,6 +33,10 @@ struct candidate {
     struct identity *identity; /* NULL unless it has a runtime */
     size_t mappings;
     bool hidden;
+    struct {
+        uint64_t inode, base; /* of the program that was searched for a runtime */
+        enum runtime runtime;
+    } linked;
 
     ino_t inode; /* of its folder: another means that the id may have been reused */
     clockid_t clock;
@@ -81,20 +87,51 @@ static bool identify(const struct node *node, int process, struct identity *iden
     return true;
 }
 
+/* The search brings a program's constants into memory, so it is made once, and only in a process
+ * that has threads and is no system service. */
+static enum runtime find_linked_runtime(struct candidate *candidate, int process,
+                                        const struct maps *maps) {
+    if (candidate->linked.inode == maps->program.inode &&
+        candidate->linked.base == maps->program.base)
+        return maps->program.base ? candidate->linked.runtime : RUNTIME_NONE;
+    char text[PROCFS_PAGE];
+    struct procfs_stat stat;
+    if (!candidate->node->own_pids || !procfs_read(process, "stat", text, sizeof text) ||
+        !procfs_parse_stat(text, &stat) || stat.threads < 2)
+        return RUNTIME_NONE;
+    procfs_read(process, "cgroup", text, sizeof text);
+    if (!job_of_process(text).length &&
+        (candidate->node->jobs_only || strstr(text, ":/system.slice/")))
+        return RUNTIME_NONE;
+    struct live_memory memory = live_open(candidate->pid);
+    candidate->linked.inode = maps->program.inode;
+    candidate->linked.base = maps->program.base;
+    return candidate->linked.runtime = linked_runtime(&memory.remote, maps);
+}
+
+static void find_runtime(struct candidate *candidate, int process, struct identity *identity) {
+    struct maps maps;
+    int error = maps_read(&maps, process);
+    candidate->hidden = error == EACCES || error == EPERM;
+    candidate->mappings = maps.lines;
+    identity->linked_in = maps.count == 0;
+    identity->runtime = maps.count > 0 ? maps.libraries[0].runtime
+                        : error        ? RUNTIME_NONE
+                                       : find_linked_runtime(candidate, process, &maps);
+}
+
 static void inspect(struct errand *errand) {
     struct candidate *candidate = (struct candidate *)errand;
     free(candidate->identity);
     candidate->identity = NULL;
     int process = procfs_open_process(candidate->node->procfs, candidate->pid);
-    struct maps maps;
-    int error = maps_read(&maps, process);
-    candidate->hidden = error == EACCES || error == EPERM;
-    candidate->mappings = maps.lines;
-    struct identity identity = {.pid = candidate->pid, .runtime = maps.libraries[0].runtime};
-    /* Looking again afterwards shows that the runtime is not that of a program it has since left.
-     */
-    if (maps.count > 0 && identify(candidate->node, process, &identity) &&
-        maps_read(&maps, process) == 0 && maps.count > 0) {
+    struct identity identity = {.pid = candidate->pid};
+    find_runtime(candidate, process, &identity);
+    bool found = identity.runtime != RUNTIME_NONE && identify(candidate->node, process, &identity);
+    /* Looking again shows that the runtime is not that of a program which it has since left. */
+    if (found)
+        find_runtime(candidate, process, &identity);
+    if (found && identity.runtime != RUNTIME_NONE) {
         candidate->identity = memory_new(1, sizeof identity);
         *candidate->identity = identity;
     }

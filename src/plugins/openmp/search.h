@@ -13,6 +13,7 @@ struct identity {
     pid_t pid;
     uid_t uid;
     enum runtime runtime;
+    bool linked_in; /* the runtime is part of the program */
     struct procfs_stat stat;
     char user[64];
     struct job job;

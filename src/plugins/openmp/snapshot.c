@@ -13,6 +13,23 @@ void snapshot_begin(struct snapshot *snapshot) {
         snapshot->tallies[i].seen = false;
 }
 
+/* A thread is in serial code for every runtime but the one that it works or waits in. */
+static unsigned precedence(enum thread_state state, bool inferred) {
+    static const unsigned ranks[STATE_COUNT] = {
+        [STATE_SERIAL] = 0, [STATE_IDLE] = 1,     [STATE_WORK] = 2,   [STATE_UNKNOWN] = 3,
+        [STATE_LOCK] = 4,   [STATE_TASKWAIT] = 4, [STATE_BARRIER] = 5};
+    return 2 * ranks[state] + !inferred;
+}
+
+void snapshot_enrol(struct member *member, enum thread_state state, bool inferred) {
+    if (member->enrolled &&
+        precedence(member->state, member->inferred) > precedence(state, inferred))
+        return;
+    member->enrolled = true;
+    member->state = state;
+    member->inferred = inferred;
+}
+
 static uint64_t gain(struct counter *counter, uint64_t reading, uint8_t bits) {
     uint64_t before = counter->total;
     counter_update(counter, reading, (struct plugin_format){.bits = bits, .wraps = true});

@@ -25,6 +25,7 @@ struct member {
     /* A reader's findings. */
     bool enrolled; /* the runtime knows it */
     enum thread_state state;
+    bool inferred; /* its runtime keeps no state for a thread, so its sleep tells of a lock */
 };
 
 struct runtime_facts {
@@ -34,9 +35,9 @@ struct runtime_facts {
     uint64_t barriers; /* passed by the teams that are in a region now */
     double error;      /* the share of the states that the look itself may have changed */
     bool has_tasks;
-    bool tasking;        /* tasks may be outstanding, and one may await an outside event */
-    bool partial;        /* the runtime has a thread that is not among the members */
-    bool locks_inferred; /* a wait for a lock was told from the thread's sleep alone */
+    bool tasking;         /* tasks may be outstanding, and one may await an outside event */
+    bool partial;         /* the runtime has a thread that is not among the members */
+    bool workers_missing; /* a region was begun with workers that the process does not have */
 };
 
 /* What an outermost team has been through. */
@@ -59,6 +60,9 @@ struct snapshot {
 
 /* Clears the findings. */
 void snapshot_begin(struct snapshot *snapshot);
+
+/* Gives a thread its state in one runtime. Of those in several, the most telling one stands. */
+void snapshot_enrol(struct member *member, enum thread_state state, bool inferred);
 
 /* Counts the readings of the team that `key` stands for. They wrap at `bits`. */
 void snapshot_tally(struct snapshot *snapshot, uint64_t key, uint64_t regions, uint64_t barriers,

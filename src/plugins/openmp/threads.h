@@ -29,7 +29,7 @@ struct thread {
     bool listed;
 
     /* From the runtime's memory, if that was read. */
-    bool member;
+    bool member, inferred;
     enum thread_state state;
 };
 
