@@ -43,6 +43,7 @@ static struct job match(const char *path, size_t index) {
         return (struct job){0};
 
     struct job job = {.length = (size_t)groups[0].rm_eo, .pod = scheduler->pod};
+    job.external = strncmp(path + job.length, "/step_extern", strlen("/step_extern")) == 0;
     regmatch_t id = groups[scheduler->id_group];
     char raw[JOB_ID_SIZE];
     snprintf(raw, sizeof raw, "%.*s", (int)(id.rm_eo - id.rm_so), path + id.rm_so);
@@ -62,6 +63,10 @@ struct job job_of_path(const char *path) {
     for (size_t i = 0; i < PLUGIN_COUNT(schedulers) && !job.length; i++)
         job = match(path, i);
     return job;
+}
+
+bool job_is_helper(const struct job *job, const char *command) {
+    return job->external || strcmp(command, JOB_SLURM_STEP_DAEMON) == 0;
 }
 
 struct job job_of_process(const char *text) {

@@ -2,6 +2,7 @@
 import functools
 import hashlib
 import os
+import signal
 import time
 from pathlib import Path
 
@@ -109,6 +110,15 @@ def scrapes(daemon, seconds):
     while time.monotonic() < deadline:
         yield daemon.scrape()
         time.sleep(0.1)
+
+
+def check_restart(daemon, wanted):
+    """Kills the collector. No condition that is wanted may clear while the next one starts."""
+    os.kill(daemon.children()["openmp"], signal.SIGKILL)
+    for metrics in scrapes(daemon, 2 * WINDOW):
+        for job, names in wanted.items():
+            assert all(job.conditions(metrics).get(name) != 0 for name in names), job.name
+    expect(daemon, wanted)
 
 
 def expect_unjudged(daemon, jobs):

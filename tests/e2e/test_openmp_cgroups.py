@@ -1,6 +1,7 @@
 """Real programs in real cgroups, laid out as Slurm lays them out."""
 import os
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -27,9 +28,9 @@ pytestmark = [pytest.mark.slow, pytest.mark.alone,
 class Allocation:
     """A job with two CPUs. `prefix` starts a program in it."""
 
-    def __init__(self, job_id):
+    def __init__(self, job_id, controllers=("cpu", "cpuacct", "cpuset", "freezer")):
         self.job_id, self.made = job_id, []
-        self.homes = {name: self.make(name) for name in ("cpu", "cpuacct", "cpuset", "freezer")}
+        self.homes = {name: self.make(name) for name in controllers}
         joins = "".join(f"echo $$ > {home}/cgroup.procs && " for home in self.homes.values())
         self.prefix = ("sh", "-c", joins + 'exec "$@"', "sh")
 
@@ -100,6 +101,39 @@ def test_ranks_that_each_look_fine_are_judged_together(daemon, allocation, rank)
     expect(daemon, {first: []})
     rank("gcc", "long_region")
     expect(daemon, {first: ["oversubscribed"]})
+
+
+POOL = """
+import ctypes, subprocess
+ctypes.CDLL("libgomp.so.1")
+for child in [subprocess.Popen(["setpriv", "--pdeathsig=KILL", "sh", "-c", "while :; do :; done"])
+              for _ in range(2)]:
+    child.wait()
+"""
+
+
+@pytest.mark.parametrize("bind, conditions", [("true", ["misbound"]), ("false", [])])
+def test_children_that_inherit_one_core_from_a_runtime_are_misbound(
+        bind, conditions, daemon, allocation, folder, started):
+    job = started(Job(folder, "-c", POOL, (*allocation.prefix, sys.executable),
+                      {"OMP_PROC_BIND": bind}))
+    job.labels = {"job_id": allocation.job_id}
+    try:
+        expect(daemon, {job: conditions}, lasting=1)
+        rig.check_restart(daemon, {job: conditions})
+    finally:
+        os.killpg(job.pid, signal.SIGKILL)
+        harness.wait_for(lambda: not (allocation.homes["cpu"] / "cgroup.procs").read_text())
+
+
+def test_a_job_that_is_only_bound_to_its_one_cpu_is_oversubscribed(daemon, folder, started):
+    """As under Slurm's task/affinity."""
+    allocation = started(Allocation(os.getpid(), ["freezer"]))
+    job = started(Job(folder, build("gcc"), "long_region",
+                      ("taskset", "-c", rig.CPUS[0], *allocation.prefix)))
+    job.labels = {"job_id": allocation.job_id}
+    metrics = expect(daemon, {job: ["oversubscribed"]})
+    assert metrics.value("omp_job_allocated_cpus", **job.labels) == 1
 
 
 def test_the_deadlocked_rank_of_a_job_is_named(daemon, rank):

@@ -1,5 +1,6 @@
 """Real programs from gcc and clang raise the condition that they have, and no other."""
 import os
+import shutil
 import signal
 import subprocess
 
@@ -93,14 +94,21 @@ def test_a_stopped_job_is_not_judged(daemon, job):
 def test_neither_a_stop_nor_a_new_collector_clears_a_deadlock(daemon, job):
     jobs = [job(compiler, "lock_order") for compiler in ("gcc", "clang")]
     expect(daemon, dict.fromkeys(jobs, ["deadlocked"]))
-    for pids, number in (([each.pid for each in jobs], signal.SIGSTOP),
-                         ([each.pid for each in jobs], signal.SIGCONT),
-                         ([daemon.children()["openmp"]], signal.SIGKILL)):
-        for pid in pids:
-            os.kill(pid, number)
-        for metrics in rig.scrapes(daemon, 2 * WINDOW if number == signal.SIGKILL else WINDOW):
+    for number in (signal.SIGSTOP, signal.SIGCONT):
+        for each in jobs:
+            os.kill(each.pid, number)
+        for metrics in rig.scrapes(daemon, WINDOW):
             assert all(each.conditions(metrics).get("deadlocked") != 0 for each in jobs)
-    expect(daemon, dict.fromkeys(jobs, ["deadlocked"]))
+    rig.check_restart(daemon, dict.fromkeys(jobs, ["deadlocked"]))
+
+
+def test_under_a_slurm_without_cgroups_a_task_is_given_what_it_is_bound_to(daemon, folder, started):
+    stepd = shutil.copy("/bin/dash", folder / "slurmstepd")
+    task = f"taskset -c {rig.CPUS[0]} setpriv --pdeathsig=KILL $0 $1 & echo $!; wait"
+    step = started(Job(folder, build("gcc"), "long_region", (stepd, "-c", task)))
+    step.labels = {"pid": harness.wait_for(lambda: step.log.strip())}
+    expect(daemon, {step: ["oversubscribed"]})
+    assert daemon.log.count("without cgroups") == 1
 
 
 @pytest.mark.alone

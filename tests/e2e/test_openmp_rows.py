@@ -1,5 +1,6 @@
 """Rows, jobs and limits, on generated /proc and cgroup trees."""
 import shutil
+import time
 
 import pytest
 
@@ -82,6 +83,40 @@ def test_each_scheduler_gives_its_job_id_and_allocation(node):
     assert metrics.select("omp_job_cpu_seconds_total") == [({"job_id": "41"}, 3)]
 
 
+def test_every_batch_job_is_listed_under_its_owner(node, exporter):
+    libc = "/usr/lib/libc.so.6"
+    node.add(100, "slurmstepd", f"0::{SCOPE}/job_7/step_0/slurm", library=libc)
+    node.add(110, "mpi", f"0::{SCOPE}/job_7/step_0/user/task_0", uid=43210, library=libc)
+    node.add(120, "sleep", f"0::{SCOPE}/job_7/step_extern/user/task_special", library=libc)
+    node.add(200, cgroup=f"0::{SCOPE}/job_8/step_0")
+    node.add(300, "sshd", library=libc)
+    node.add(400, cgroup="0::/user.slice/slurmstepd.scope/job_9")
+    daemon = exporter(*node.flags)
+    metrics = daemon.wait_value("hca_job_info", 1, job_id=7)
+    assert {labels["job_id"]: labels["user"]
+            for labels, _ in metrics.select("hca_job_info")} == {"7": "43210", "8": "root"}
+    assert not metrics.select("omp_info", job_id=7)
+    booted = time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
+    assert abs(metrics.value("hca_job_start_timestamp_seconds", job_id=7) - booted) < 2
+    harness.check_with_promtool(metrics)
+    for pid in (100, 110, 120):
+        shutil.rmtree(node.proc / str(pid))
+    assert daemon.wait_value("hca_job_info", None, job_id=7).value("hca_job_info", job_id=8) == 1
+
+
+@pytest.mark.parametrize("cpuset, given", [(None, 3), ("", 3), ("0-63", 64)])
+def test_without_a_cpuset_a_job_is_given_what_its_processes_are_bound_to(node, cpuset, given):
+    libc = "/usr/lib/libc.so.6"
+    node.add(100, "slurmstepd", f"0::{SCOPE}/job_7/step_batch/slurm", library=libc)
+    node.add(110, "sleep", f"0::{SCOPE}/job_7/step_extern/user", library=libc)
+    node.add(120, "bash", f"0::{SCOPE}/job_7/step_batch/user", cpus=["4-6"], library=libc)
+    node.add(130, cgroup=f"0::{SCOPE}/job_7/step_batch/user", cpus=["4", "4"])
+    if cpuset is not None:
+        write(node.cgroup / SCOPE[1:] / "job_7/cpuset.cpus", cpuset)
+        write(node.cgroup / SCOPE[1:] / "job_7/cpuset.cpus.effective", "0-63")
+    assert harness.once(*node.flags).value("omp_job_allocated_cpus") == given
+
+
 def test_jobs_only_and_anonymous(node):
     node.add(100, "secret", cgroup=f"0::{SCOPE}/job_7/step_0")
     node.add(200, "hidden", cgroup=f"0::{SCOPE}/job_7/step_1")
@@ -91,6 +126,7 @@ def test_jobs_only_and_anonymous(node):
     assert [(labels["job_id"], count) for labels, count in metrics.select("omp_processes")] == [
         ("7", 2)]
     assert metrics.value("omp_refused_processes") == 0
+    assert metrics.value("hca_job_info", job_id=7, user="") == 1
     assert not any(word in metrics.text + metrics.log for word in ("secret", '"hidden"', '"root"'))
 
 

@@ -184,8 +184,9 @@ static const struct plugin_column job_columns[JOB_COLUMN_COUNT] = {
 };
 
 static const struct plugin_column allocation_columns[ALLOCATION_COLUMN_COUNT] = {
-    [ALLOCATION_CPUS] = GAUGE("job_allocated_cpus", 20, "Cpus",
-                              "CPUs in the batch job's cpuset, or else all that are online."),
+    [ALLOCATION_CPUS] =
+        GAUGE("job_allocated_cpus", 20, "Cpus",
+              "CPUs in the batch job's cpuset, or else in its processes' affinities."),
     [ALLOCATION_CPU_TIME] = {.name = "cpu_seconds",
                              .type = PLUGIN_COUNTER,
                              .decimals = NANOSECONDS,
@@ -202,6 +203,30 @@ static const struct plugin_column node_columns[NODE_COLUMN_COUNT] = {
                            "OpenMP processes that are not watched, because there are too many."),
     [NODE_HIDDEN] = GAUGE("hidden_processes", 21, "HiddenProcesses",
                           "Processes that may use OpenMP, which the collector may not look into."),
+};
+
+static const struct plugin_column batch_columns[BATCH_COLUMN_COUNT] = {
+    [BATCH_USER] = {.name = "user",
+                    .type = PLUGIN_TEXT,
+                    .meaning = "The owner's name, or else the numeric user id.",
+                    .value = {.metric = "hca_job_info",
+                              .help =
+                                  "A batch job or pod on this node, whether it uses OpenMP or not.",
+                              .snmp_column = 20,
+                              .snmp_name = "User"}},
+    [BATCH_PROCESSES] = {.name = "processes",
+                         .type = PLUGIN_GAUGE,
+                         .value = {.help = "Processes in the job's cgroup.",
+                                   .snmp_column = 21,
+                                   .snmp_name = "Processes"}},
+    [BATCH_STARTED] = {.name = "start_timestamp_seconds",
+                       .type = PLUGIN_GAUGE,
+                       .value = {.metric = "hca_job_start_timestamp_seconds",
+                                 .help =
+                                     "When the oldest process that was seen in the job started.",
+                                 .snmp_column = 22,
+                                 .snmp_name = "Started",
+                                 .snmp_units = "seconds since 1970"}},
 };
 
 const struct plugin_table openmp_tables[TABLE_COUNT] = {
@@ -231,4 +256,12 @@ const struct plugin_table openmp_tables[TABLE_COUNT] = {
                     .snmp_arc = 3,
                     .columns = node_columns,
                     .column_count = NODE_COLUMN_COUNT},
+    [TABLE_BATCH_JOB] = {.name = "batch_job",
+                         .help = "Every batch job and pod on this node.",
+                         .snmp_name = "ompBatchJob",
+                         .snmp_arc = 4,
+                         .max_rows = 2 * MAX_BATCH_JOBS,
+                         .keys = {{"job_id", "Id", .help = "The batch job or pod."}},
+                         .columns = batch_columns,
+                         .column_count = BATCH_COLUMN_COUNT},
 };

@@ -95,6 +95,17 @@ bool cgroup_read_cpus(int sysfs, const struct cgroups *cgroups, struct cpus *cpu
     return false;
 }
 
+/* Under version 2, Slurm enables the controller even if it sets no CPUs. */
+bool cgroup_confines_job(int sysfs, const struct cgroups *cgroups) {
+    const struct cgroup_place *place = &cgroups->places[CONTROLLER_CPUSET];
+    char text[PROCFS_LINE];
+    if (!place->job_length || place->version == 1)
+        return place->job_length > 0;
+    if (read_file(sysfs, place, place->job_length, "cpuset.cpus", text))
+        return text[0] && text[0] != '\n';
+    return read_file(sysfs, place, place->job_length, "cpuset.cpus.effective", text);
+}
+
 /* In CPUs; 0 for none, which is written "max" or -1. */
 static double read_limit(int sysfs, const struct cgroup_place *place, size_t length) {
     uint64_t limit[2] = {0}; /* microseconds in each period, and the period */

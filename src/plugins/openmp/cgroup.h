@@ -41,6 +41,8 @@ void cgroup_parse(struct cgroups *cgroups, const char *text);
 
 /* `sysfs` is the open folder that holds fs/cgroup. */
 bool cgroup_read_cpus(int sysfs, const struct cgroups *cgroups, struct cpus *cpus);
+/* Whether the job has a cpuset of its own. */
+bool cgroup_confines_job(int sysfs, const struct cgroups *cgroups);
 struct quota cgroup_read_quota(int sysfs, const struct cgroups *cgroups);
 bool cgroup_read_job_time(int sysfs, const struct cgroup_place *cpuacct, uint64_t *nanoseconds);
 

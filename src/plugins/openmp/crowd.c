@@ -27,10 +27,16 @@ void crowd_add(struct crowd *crowd, const struct threads *threads) {
     crowd->processes[crowd->count++] = threads;
 }
 
-/* The threads that wanted a CPU for at least `demand` of the span. */
-static struct load measure(struct crowd *crowd, double demand) {
+void crowd_add_sibling(struct crowd *crowd, const struct threads *threads) {
+    crowd_add(crowd, threads);
+    crowd->sibling_count++;
+}
+
+/* Of the first `count` processes, the threads that wanted a CPU for `demand` of the span or more.
+ */
+static struct load measure(struct crowd *crowd, size_t count, double demand) {
     struct load load = {0};
-    for (size_t i = 0; i < crowd->count; i++) {
+    for (size_t i = 0; i < count; i++) {
         const struct threads *threads = crowd->processes[i];
         crowd->affinities = memory_grow(crowd->affinities, &crowd->affinity_capacity,
                                         load.threads + threads->count, sizeof(const struct cpus *));
@@ -46,16 +52,20 @@ static struct load measure(struct crowd *crowd, double demand) {
     return load;
 }
 
-static void weigh_load(struct crowd *crowd, double demand, size_t given,
+static void weigh_load(struct crowd *crowd, bool with_siblings, double demand,
                        struct crowding *crowding) {
-    struct load load = measure(crowd, demand);
+    struct load load =
+        measure(crowd, crowd->count - (with_siblings ? 0 : crowd->sibling_count), demand);
     if (load.waiting < QUEUED_THREADS)
         return;
     load.seated = cpus_match(crowd->affinities, load.threads);
     if (demand < ALWAYS_READY && load.running < FILLED_SHARE * (double)load.seated)
         return;
-    crowding->oversubscribed |= load.threads > given;
-    crowding->misbound |= load.seated < load.threads && load.seated < given;
+    if (load.threads > crowding->given && !with_siblings)
+        crowding->oversubscribed = (struct shortage){load.threads, crowding->given};
+    if (load.seated < load.threads && load.seated < crowding->given)
+        *(with_siblings ? &crowding->misbound_with_siblings : &crowding->misbound) =
+            (struct shortage){load.threads, load.seated};
 }
 
 /* Counts cores, since leaving a core's other hardware threads free is a common and sound choice. */
@@ -67,27 +77,35 @@ static void weigh_use(struct crowd *crowd, const struct cpus *given, double job_
     crowding->use_known = !isnan(job_cpus) && (quota > 0 || !first->identity.job.pod);
     if (quota > 0 && quota < cores)
         cores = quota;
-    bool computing = measure(crowd, BUSY_SHARE).threads > 0;
-    struct load all = measure(crowd, 0);
+    size_t count = crowd->count - crowd->sibling_count;
+    bool computing = measure(crowd, count, BUSY_SHARE).threads > 0;
+    struct load all = measure(crowd, count, 0);
+    crowding->used = fmax(job_cpus, all.running);
+    crowding->cores = cores;
     crowding->underused = crowding->use_known && computing && cores >= 2 &&
-                          fmax(job_cpus, all.running) + all.waiting <= USED_SHARE * cores;
+                          crowding->used + all.waiting <= USED_SHARE * cores;
 }
 
 struct crowding crowd_weigh(struct crowd *crowd, double job_cpus) {
     struct cpus given = {0};
-    struct crowding crowding = {.known = crowd->count > 0};
-    for (size_t i = 0; i < crowd->count; i++) {
+    size_t count = crowd->count - crowd->sibling_count;
+    struct crowding crowding = {.known = count > 0};
+    for (size_t i = 0; i < crowd->count; i++)
         cpus_merge(&given, &crowd->processes[i]->given);
+    for (size_t i = 0; i < count; i++)
         crowding.known &= crowd->processes[i]->timed && !threads_were_paused(crowd->processes[i]);
-    }
-    size_t count = cpus_count(&given);
-    crowding.known &= count > 0;
+    crowding.given = cpus_count(&given);
+    crowding.known &= crowding.given > 0;
     if (crowding.known) {
-        weigh_load(crowd, ALWAYS_READY, count, &crowding);
-        weigh_load(crowd, BUSY_SHARE, count, &crowding);
+        weigh_load(crowd, false, ALWAYS_READY, &crowding);
+        weigh_load(crowd, false, BUSY_SHARE, &crowding);
         weigh_use(crowd, &given, job_cpus, &crowding);
     }
-    crowd->count = 0;
+    if (crowding.known && crowd->sibling_count) {
+        weigh_load(crowd, true, ALWAYS_READY, &crowding);
+        weigh_load(crowd, true, BUSY_SHARE, &crowding);
+    }
+    crowd->count = crowd->sibling_count = 0;
     return crowding;
 }
 

@@ -172,15 +172,22 @@ static bool judge_supply(struct judge *judge, const struct threads *threads,
                          const struct crowding *crowding) {
     size_t busy = 0;
     double running = 0;
+    struct cpus allowed = {0};
     for (const struct thread *at = threads->list; at < threads->list + threads->count; at++) {
         busy += thread_is_busy(at);
         running += at->running;
+        cpus_merge(&allowed, &at->affinity);
     }
     judge->was_parallel |= busy > 1;
+    /* A runtime binds the thread that loads it, and the processes which that starts inherit this.
+     */
+    struct shortage pinned = busy ? crowding->misbound : (struct shortage){0};
+    if (!pinned.threads && cpus_count(&allowed) < crowding->given)
+        pinned = crowding->misbound_with_siblings;
     enum symptom oversubscribed = SYMPTOM_UNKNOWN, misbound = SYMPTOM_UNKNOWN;
     if (crowding->known) {
-        oversubscribed = symptom_of(busy && crowding->oversubscribed);
-        misbound = symptom_of(busy && crowding->misbound);
+        oversubscribed = symptom_of(busy && crowding->oversubscribed.threads);
+        misbound = symptom_of(pinned.threads);
     }
     enum symptom throttled = weigh_quota(&judge->quota, &threads->quota, running);
     judge->quota = threads->quota;

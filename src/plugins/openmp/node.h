@@ -13,6 +13,7 @@ struct node {
     bool own_pids;     /* procfs shows this PID namespace, so its ids mean the same to a syscall */
     bool may_trace;    /* it has CAP_SYS_PTRACE */
     uint64_t opened;   /* nanoseconds after boot */
+
     uint64_t window;
     size_t max_processes; /* fewer than MAX_PROCESSES if descriptors are few */
     bool jobs_only, anonymous;
@@ -21,6 +22,9 @@ struct node {
 
 void node_open(struct node *node, const struct plugin_host *host);
 void node_close(struct node *node);
+
+/* The wall clock's time, in whole seconds, at some nanoseconds after boot. */
+uint64_t node_date(uint64_t after_boot);
 
 bool node_read_online(const struct node *node, struct cpus *online);
 size_t node_count_cores(const struct node *node, const struct cpus *cpus);

@@ -20,7 +20,7 @@ struct watch {
     struct search_result left_out;
     uint64_t search_due, publication_due, slice_due, sample_due;
     unsigned short seed[3];
-    bool told_hidden, told_denied, told_namespace, refusing;
+    bool told_hidden, told_denied, told_namespace, told_cgroups, told_jobs, refusing;
 };
 
 static const struct plugin_flag flags[] = {
@@ -50,6 +50,8 @@ static void *open_watch(const struct plugin_host *host) {
     watch->rows.node = &watch->node;
     watch->rows.guard = guard_new(PATIENCE);
     watch->rows.search = search_new(&watch->node, watch->rows.guard);
+    watch->rows.batch = (struct batch){
+        .node = &watch->node, .guard = watch->rows.guard, .search = watch->rows.search};
     memcpy(watch->seed, &watch->node.opened, sizeof watch->seed);
     return watch;
 }
@@ -65,6 +67,12 @@ static void tell_limits(struct watch *watch) {
     bool denied = false;
     for (const struct row *row = watch->rows.first; row; row = row->next)
         denied |= row->access == ACCESS_DENIED;
+    tell_once(watch, &watch->told_cgroups, watch->left_out.without_cgroup,
+              "Slurm runs jobs without cgroups here, so they have no job_id or hca_job_info, their "
+              "ranks are not compared with each other, and none is found underused (set "
+              "ProctrackType=proctrack/cgroup)");
+    tell_once(watch, &watch->told_jobs, watch->rows.batch.full,
+              "too many batch jobs: hca_job_info leaves some out");
     tell_once(
         watch, &watch->told_hidden, watch->left_out.hidden > 0 && !watch->node.may_trace,
         "may not look into other users' processes, so OpenMP jobs among them are missed (give the "
@@ -112,7 +120,7 @@ static uint64_t collect(void *state) {
     size_t before = watch->rows.process_count;
     if (host->now() >= watch->search_due) {
         watch->search_due = host->next_tick(search_interval);
-        watch->left_out = search_run(watch->rows.search, host->now(), rows_adopt, &watch->rows);
+        watch->left_out = rows_search(&watch->rows, host->now());
     }
     uint64_t now = host->now();
     bool grew = watch->rows.process_count != before;

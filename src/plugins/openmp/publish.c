@@ -128,9 +128,27 @@ static void publish_row(const struct plugin_host *host, struct row *row,
     host->submit(&sample);
 }
 
-static void publish_allocation(const struct node *node, struct row *first,
+static void publish_batch_job(const struct node *node, const struct batch_job *job,
+                              struct plugin_sample sample) {
+    struct plugin_value values[BATCH_COLUMN_COUNT] = {
+        [BATCH_USER] = plugin_text(job->user),
+        [BATCH_PROCESSES] = plugin_number((double)job->process_count),
+        [BATCH_STARTED] = plugin_number((double)node_date(job->started)),
+    };
+    sample.table = TABLE_BATCH_JOB;
+    sample.keys[0] = job->job.id;
+    sample.values = values;
+    node->host->submit(&sample);
+}
+
+static void publish_allocation(const struct rows *rows, struct row *first,
                                struct plugin_sample sample) {
+    const struct node *node = rows->node;
     struct cpus given = {0};
+    for (const struct sibling *at = batch_siblings(&rows->batch, &first->identity.job); at;
+         at = at->next)
+        if (at->current)
+            cpus_merge(&given, &at->threads->given);
     uint64_t time = 0;
     bool read = false, known = false;
     const struct row *end = rows_next_job(first);
@@ -167,7 +185,10 @@ void publish_all(struct rows *rows, const struct search_result *left_out, uint64
         publish_row(host, row, sample);
     for (struct row *row = rows->first; row; row = rows_next_job(row))
         if (row->identity.job.id[0])
-            publish_allocation(rows->node, row, sample);
+            publish_allocation(rows, row, sample);
+    for (const struct batch_job *job = rows->batch.first; job; job = job->next)
+        publish_batch_job(rows->node, job, sample);
+    host->sweep(TABLE_BATCH_JOB);
     host->sweep(TABLE_JOB);
     host->sweep(TABLE_ALLOCATION);
 

@@ -88,6 +88,18 @@ bool rows_adopt(void *context, const struct identity *identity) {
     return true;
 }
 
+static void note_job(void *batch, const struct identity *identity) {
+    batch_note(batch, identity);
+}
+
+struct search_result rows_search(struct rows *rows, uint64_t now) {
+    struct search_result result = search_run(rows->search, now, rows_adopt, rows);
+    batch_begin(&rows->batch);
+    search_list_jobs(rows->search, note_job, &rows->batch);
+    batch_end(&rows->batch);
+    return result;
+}
+
 static void retire(struct rows *rows, struct process *process) {
     if (process_free(process, rows->guard))
         return;
@@ -166,6 +178,10 @@ static void judge_job(struct rows *rows, struct row *first, uint64_t now) {
             if (ends_slice(at))
                 crowd_add(&rows->crowd, at->threads);
     }
+    for (const struct sibling *at = batch_siblings(&rows->batch, &first->identity.job); at;
+         at = at->next)
+        if (at->current)
+            crowd_add_sibling(&rows->crowd, at->threads);
     struct crowding crowding = crowd_weigh(&rows->crowd, job_cpus);
     for (struct row *row = first; row && row != end; row = row->next)
         for (struct process *at = row->processes; at; at = at->next)
@@ -193,7 +209,9 @@ void rows_sample(struct rows *rows, uint64_t now, bool slice_ends) {
         process->slice_ends = slice_ends && process->sampled;
         process_queue_threads(process, rows->guard, now);
     }
+    batch_queue(&rows->batch, now, slice_ends);
     guard_run(rows->guard);
+    batch_settle(&rows->batch);
     intrusion_add(&rows->intrusion, rows->node, sched_getcpu());
     EACH_PROCESS(rows, row, process) {
         process_queue_probe(process, rows->guard, &rows->intrusion);
@@ -251,5 +269,6 @@ void rows_free(struct rows *rows) {
         remove_row(rows, &rows->first);
     }
     retire_all(rows, &rows->stuck);
+    batch_free(&rows->batch);
     crowd_free(&rows->crowd);
 }

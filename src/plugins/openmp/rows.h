@@ -2,6 +2,7 @@
 #ifndef OPENMP_ROWS_H
 #define OPENMP_ROWS_H
 
+#include "plugins/openmp/batch.h"
 #include "plugins/openmp/process.h"
 
 #define LINGER                                                                                     \
@@ -35,12 +36,16 @@ struct rows {
     struct row *first;
     size_t count, process_count;
     struct process *stuck; /* they have ended, but the guard still holds them */
+    struct batch batch;
     struct crowd crowd;
     struct intrusion intrusion;
 };
 
 /* For search_run. Refuses a process that would take the node, or its user, past a limit. */
 bool rows_adopt(void *context, const struct identity *identity);
+
+/* Searches for new processes and jobs. */
+struct search_result rows_search(struct rows *rows, uint64_t now);
 
 /* Call this as soon as the collector wakes up, with the time at which it should have. */
 void rows_wake(struct rows *rows, uint64_t due);

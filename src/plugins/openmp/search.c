@@ -1,4 +1,4 @@
-/* Searches /proc for processes that have an OpenMP runtime loaded.
+/* Searches /proc for processes that have an OpenMP runtime loaded, or are in a batch job.
  *
  * Reading a process's mappings is costly and takes its memory lock, so two cheaper tests come
  * first. A process whose CPU clock has not moved cannot have loaded anything. Nor has one whose
@@ -8,7 +8,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -30,7 +29,7 @@ struct candidate {
     pid_t pid;
 
     /* The errand's. */
-    struct identity *identity; /* NULL unless it has a runtime */
+    struct identity *identity; /* NULL unless it has a runtime or a job */
     size_t mappings;
     bool hidden;
     struct {
@@ -43,7 +42,7 @@ struct candidate {
     uint64_t cpu_time, footprint;
     uint64_t inspected;
     uint64_t watched_start; /* the start time of the process that was last watched, plus 1 */
-    bool listed, watched, changed, kernel_thread, queued;
+    bool listed, watched, changed, kernel_thread, queued, stuck;
 };
 
 struct search {
@@ -58,33 +57,6 @@ struct search *search_new(const struct node *node, struct guard *guard) {
     struct search *search = memory_new(1, sizeof *search);
     *search = (struct search){.node = node, .guard = guard, .folder = opendir(node->host->procfs)};
     return search;
-}
-
-static void name_user(struct identity *identity) {
-    struct passwd entry, *found = NULL;
-    char strings[4096];
-    if (getpwuid_r(identity->uid, &entry, strings, sizeof strings, &found) == 0 && found)
-        snprintf(identity->user, sizeof identity->user, "%s", found->pw_name);
-    else
-        snprintf(identity->user, sizeof identity->user, "%u", identity->uid);
-}
-
-static bool identify(const struct node *node, int process, struct identity *identity) {
-    char text[PROCFS_PAGE];
-    uint64_t uid = 0;
-    if (!procfs_read(process, "stat", text, sizeof text) ||
-        !procfs_parse_stat(text, &identity->stat) ||
-        !procfs_read(process, "status", text, sizeof text) ||
-        procfs_parse_numbers(procfs_field(text, "Uid:"), &uid, 1) != 1)
-        return false;
-    identity->uid = (uid_t)uid;
-    procfs_read(process, "cgroup", text, sizeof text);
-    identity->job = job_of_process(text);
-    if (node->anonymous)
-        identity->stat.command[0] = '\0';
-    else
-        name_user(identity);
-    return true;
 }
 
 /* The search brings a program's constants into memory, so it is made once, and only in a process
@@ -127,11 +99,11 @@ static void inspect(struct errand *errand) {
     int process = procfs_open_process(candidate->node->procfs, candidate->pid);
     struct identity identity = {.pid = candidate->pid};
     find_runtime(candidate, process, &identity);
-    bool found = identity.runtime != RUNTIME_NONE && identify(candidate->node, process, &identity);
+    bool found = identity_read(&identity, candidate->node, process);
     /* Looking again shows that the runtime is not that of a program which it has since left. */
-    if (found)
+    if (found && identity.runtime != RUNTIME_NONE)
         find_runtime(candidate, process, &identity);
-    if (found && identity.runtime != RUNTIME_NONE) {
+    if (found && (identity.runtime != RUNTIME_NONE || identity.job.id[0])) {
         candidate->identity = memory_new(1, sizeof identity);
         *candidate->identity = identity;
     }
@@ -187,6 +159,10 @@ static void measure_footprint(struct candidate *candidate) {
     candidate->footprint = footprint;
 }
 
+static bool has_runtime(const struct candidate *candidate) {
+    return candidate->identity && candidate->identity->runtime != RUNTIME_NONE;
+}
+
 static bool needs_inspection(struct candidate *candidate, ino_t inode, uint64_t now) {
     if (inode != candidate->inode) {
         candidate->inode = inode;
@@ -197,7 +173,7 @@ static bool needs_inspection(struct candidate *candidate, ino_t inode, uint64_t 
     if (!candidate->kernel_thread && has_run(candidate))
         measure_footprint(candidate);
     uint64_t age = candidate->inspected ? now - candidate->inspected : UINT64_MAX;
-    if (candidate->identity && age >= SECOND_LOOK)
+    if (has_runtime(candidate) && age >= SECOND_LOOK)
         return true;
     return !candidate->kernel_thread && candidate->changed &&
            age >= candidate->mappings * REST_PER_MAPPING;
@@ -242,8 +218,8 @@ static bool settle(struct search *search, struct candidate *candidate, uint64_t 
         candidate->inspected = now;
     }
     candidate->queued = false;
-    return !candidate->watched && !candidate->kernel_thread &&
-           !guard_holds(search->guard, &candidate->errand);
+    candidate->stuck = !candidate->watched && guard_holds(search->guard, &candidate->errand);
+    return !candidate->watched && !candidate->kernel_thread && !candidate->stuck;
 }
 
 struct search_result search_run(struct search *search, uint64_t now,
@@ -264,7 +240,8 @@ struct search_result search_run(struct search *search, uint64_t now,
             continue;
         result.hidden += candidate->hidden;
         struct identity *identity = candidate->identity;
-        if (!identity || (search->node->jobs_only && !identity->job.id[0]))
+        result.without_cgroup |= identity && identity->task;
+        if (!has_runtime(candidate) || (search->node->jobs_only && !identity->job.id[0]))
             continue;
         identity->returning = candidate->watched_start == identity->stat.started + 1;
         candidate->watched = adopt(context, identity);
@@ -275,10 +252,32 @@ struct search_result search_run(struct search *search, uint64_t now,
     return result;
 }
 
-void search_release(struct search *search, pid_t pid) {
+void search_list_jobs(struct search *search,
+                      void (*note)(void *context, const struct identity *identity), void *context) {
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < search->count; i++) {
+            const struct candidate *candidate = search->candidates[i];
+            if (!candidate->kernel_thread && !candidate->stuck && candidate->identity &&
+                candidate->identity->job.id[0] && has_runtime(candidate) == (pass == 0))
+                note(context, candidate->identity);
+        }
+    }
+}
+
+static struct candidate *find_candidate(const struct search *search, pid_t pid) {
     size_t at = position_of(search, pid);
-    struct candidate *candidate = at < search->count ? search->candidates[at] : NULL;
-    if (!candidate || candidate->pid != pid || !candidate->watched)
+    return at < search->count && search->candidates[at]->pid == pid ? search->candidates[at] : NULL;
+}
+
+void search_review(struct search *search, pid_t pid) {
+    struct candidate *candidate = find_candidate(search, pid);
+    if (candidate)
+        candidate->inode = 0;
+}
+
+void search_release(struct search *search, pid_t pid) {
+    struct candidate *candidate = find_candidate(search, pid);
+    if (!candidate || !candidate->watched)
         return;
     free(candidate->identity);
     candidate->identity = NULL;

@@ -1,28 +1,14 @@
-/* Searches /proc for processes that have an OpenMP runtime loaded. */
+/* Searches /proc for processes that have an OpenMP runtime loaded, or are in a batch job. */
 #ifndef OPENMP_SEARCH_H
 #define OPENMP_SEARCH_H
 
-#include "job/job.h"
 #include "plugins/openmp/guard.h"
-#include "plugins/openmp/maps.h"
-#include "plugins/openmp/node.h"
-#include "plugins/openmp/procfs.h"
-
-/* A process as it was found. If any of this changes, it is released and found again. */
-struct identity {
-    pid_t pid;
-    uid_t uid;
-    enum runtime runtime;
-    bool linked_in; /* the runtime is part of the program */
-    struct procfs_stat stat;
-    char user[64];
-    struct job job;
-    bool returning; /* it was watched before, so its past has been counted */
-};
+#include "plugins/openmp/identity.h"
 
 struct search_result {
-    size_t refused; /* found, and declined by `adopt` */
-    size_t hidden;  /* their mappings may not be read */
+    size_t refused;      /* found, and declined by `adopt` */
+    size_t hidden;       /* their mappings may not be read */
+    bool without_cgroup; /* one was found that Slurm started outside any */
 };
 
 struct search;
@@ -34,6 +20,13 @@ void search_free(struct search *search);
 struct search_result search_run(struct search *search, uint64_t now,
                                 bool (*adopt)(void *context, const struct identity *identity),
                                 void *context);
+
+/* After search_run: shows `note` every process that is in a job, those with a runtime first. */
+void search_list_jobs(struct search *search,
+                      void (*note)(void *context, const struct identity *identity), void *context);
+
+/* Says that a process which is not watched is no longer what the search found it to be. */
+void search_review(struct search *search, pid_t pid);
 
 /* Says that a process is no longer watched. */
 void search_release(struct search *search, pid_t pid);

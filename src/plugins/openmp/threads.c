@@ -173,6 +173,22 @@ static bool read_surroundings(struct threads *threads) {
            strcmp(threads->cgroups.job.id, threads->identity.job.id) == 0;
 }
 
+/* Where no cpuset says what a job was given, the scheduler has said it by binding its processes. */
+static void take_given_from_affinity(struct threads *threads) {
+    const struct identity *identity = &threads->identity;
+    if (!identity->task && (!identity->job.id[0] || identity->job.pod ||
+                            cgroup_confines_job(threads->node->sysfs, &threads->cgroups)))
+        return;
+    struct cpus bound = {0};
+    char path[32], text[PROCFS_PAGE];
+    snprintf(path, sizeof path, "%d/status", identity->task);
+    if (identity->task && procfs_read(threads->node->procfs, path, text, sizeof text))
+        cpus_parse(&bound, procfs_field(text, "Cpus_allowed_list:"));
+    for (size_t i = 0; i < threads->count; i++)
+        cpus_merge(&bound, &threads->list[i].affinity);
+    threads->given = bound;
+}
+
 /* Returns false if the process has ended, or runs another program. */
 static bool read_stat(struct threads *threads) {
     char text[PROCFS_LINE];
@@ -202,6 +218,8 @@ static void sample(struct errand *errand) {
     sample_threads(threads);
     if (threads->slice_ends && !first)
         end_slice(threads);
+    if (threads->slice_ends || first)
+        take_given_from_affinity(threads);
     threads->sampled = threads->now;
 }
 
