@@ -2,6 +2,7 @@
 import functools
 import hashlib
 import os
+import re
 import signal
 import time
 from pathlib import Path
@@ -26,7 +27,7 @@ CPU_LIST = ",".join(map(str, CPUS))
 
 @functools.cache
 def build(compiler, source="openmp_shapes.c", *options):
-    """A stripped program, without debugging information."""
+    """A program that is stripped, unless `options` has -g."""
     digest = hashlib.sha256((HERE / source).read_bytes() + repr(options).encode()).hexdigest()[:16]
     name = Path(source).stem.removeprefix("openmp_")
     program = harness.CACHE / "openmp" / f"{compiler}-{digest}" / name
@@ -34,8 +35,9 @@ def build(compiler, source="openmp_shapes.c", *options):
         program.parent.mkdir(parents=True, exist_ok=True)
         partial = program.with_suffix(f".{os.getpid()}")
         # A RUNPATH, unlike an RPATH, lets LD_LIBRARY_PATH choose another libomp.
-        result = harness.run(compiler, "-O1", "-s", "-fopenmp", "-D_GNU_SOURCE", HERE / source,
-                             "-Wl,--enable-new-dtags", *options, "-o", partial)
+        result = harness.run(compiler, "-O1", *([] if "-g" in options else ["-s"]), "-fopenmp",
+                             "-D_GNU_SOURCE", HERE / source, "-Wl,--enable-new-dtags", *options,
+                             "-o", partial)
         assert result.returncode == 0, result.stderr
         partial.rename(program)
     return program
@@ -47,16 +49,8 @@ OMPT = {"OMP_TOOL_LIBRARIES": str(
     if harness.SANITIZER else harness.BUILD / "libhca-ompt.so")}
 
 
-class Job(harness.Process):
-    """One shape of a program. `labels` selects its row."""
-
-    def __init__(self, folder, program, shape, prefix=(), env=(), **options):
-        clean = {name: value for name, value in os.environ.items()
-                 if not name.startswith(("OMP_", "KMP_", "GOMP_"))}
-        super().__init__(folder, [*prefix, program, shape],
-                         env={**clean, "OMP_NUM_THREADS": "2", **dict(env)}, **options)
-        self.name = f"{shape} of {program}"
-        self.labels = {"pid": self.pid}
+class Row:
+    """What is served of one row, which `labels` selects."""
 
     def conditions(self, metrics):
         return {labels["condition"]: value
@@ -72,6 +66,38 @@ class Job(harness.Process):
     def info(self, metrics):
         found = metrics.select("omp_info", **self.labels)
         return found[0][0] if found else {}
+
+
+class Job(harness.Process, Row):
+    """One shape of a program."""
+
+    def __init__(self, folder, program, shape, prefix=(), env=(), **options):
+        clean = {name: value for name, value in os.environ.items()
+                 if not name.startswith(("OMP_", "KMP_", "GOMP_"))}
+        super().__init__(folder, [*prefix, program, shape],
+                         env={**clean, "OMP_NUM_THREADS": "2", **dict(env)}, **options)
+        self.name = f"{shape} of {program}"
+        self.labels = {"pid": self.pid}
+
+
+class Rank(Row):
+    def __init__(self, job, pid):
+        self.name, self.log = f"{job.name}, process {pid}", job.log
+        self.pid, self.labels = pid, {"pid": pid}
+
+    @classmethod
+    def printed_by(cls, job):
+        """Waits until each of two ranks has printed its process id."""
+        pids = harness.wait_for(lambda: len(found := re.findall(r"^\d+$", job.log, re.M)) == 2
+                                and found, timeout=60, what=job.name)
+        return [cls(job, int(pid)) for pid in pids]
+
+
+class MpiJob(Job):
+    def __init__(self, folder, shape, compiler="gcc", *options):
+        program = build(compiler, "openmp_ranks.c", "-lmpi", *options)
+        super().__init__(folder, program, shape, (*MPIRUN, "-np", 2), PASSIVE)
+        self.ranks = Rank.printed_by(self)
 
 
 def two_cpu_sysfs(folder):

@@ -3,6 +3,7 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 
 import pytest
 
@@ -81,6 +82,18 @@ def test_a_region_after_a_fork_is_a_deadlock_whatever_other_threads_there_are(da
         each.labels = {"pid": harness.wait_for(lambda: each.log.split()[1:])[0]}
     metrics = expect(daemon, wanted, lasting=1)
     assert metrics.value("omp_parallel_regions_total", **next(iter(wanted)).labels) is None
+
+
+def test_the_time_of_the_last_progress_stops_with_the_job(daemon, job):
+    name, moving = "omp_last_progress_timestamp_seconds", job("gcc", "balanced", env=PASSIVE)
+    idle = job("gcc", "counted", stdin=subprocess.PIPE)
+    first = daemon.wait_until(lambda m: m.value(name, **moving.labels)).value(name, **moving.labels)
+    daemon.wait_until(lambda m: m.value(name, **moving.labels) > first)
+    os.kill(moving.pid, signal.SIGSTOP)
+    stopped = time.time()
+    *_, metrics = rig.scrapes(daemon, WINDOW)
+    assert first < metrics.value(name, **moving.labels) <= stopped + 1
+    assert idle.info(metrics) and metrics.value(name, **idle.labels) is None
 
 
 def test_a_stopped_job_is_not_judged(daemon, job):

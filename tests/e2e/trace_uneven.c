@@ -1,12 +1,7 @@
-/* Two MPI ranks, of which the first waits for the second. It declares what it uses of Open MPI
- * itself, so that the linters need no MPI. */
+/* Two MPI ranks, of which the first waits for the second. */
 #include <unistd.h>
 
-extern char ompi_mpi_comm_world[];
-int MPI_Init(int *count, char ***words);
-int MPI_Comm_rank(void *communicator, int *rank);
-int MPI_Barrier(void *communicator);
-int MPI_Finalize(void);
+#include "open_mpi.h"
 
 int main(int count, char **words) {
     int rank = 0;

@@ -1,6 +1,8 @@
 /* The runtime readers, on constructed memory. */
 #include <elf.h>
 
+#include "common/memory.h"
+#include "plugins/openmp/peer_wait.h"
 #include "unit/openmp_image.h"
 #include "unit/unit.h"
 
@@ -119,8 +121,43 @@ TEST(counts_survive_a_wrap_and_a_root_that_ends) {
     snapshot_free(&snapshot);
 }
 
+enum { PROGRAM = 0x1000, MPI = 0x2000, FRAMES = 4 };
+
+/* Shows two stacks in turn, the outermost word first, for longer than the span. */
+static enum peer_state alternate(const uint64_t stacks[2][FRAMES]) {
+    static const struct maps maps = {
+        .program.code = {PROGRAM, MPI}, .mpi_code = {{MPI, 2 * MPI}}, .mpi_count = 1};
+    struct peer_wait wait = {0};
+    for (uint64_t now = 1; now <= 10; now++) {
+        uint64_t *words =
+            memcpy(memory_new(FRAMES, sizeof *words), stacks[now % 2], sizeof *stacks);
+        peer_wait_compare(&wait, (struct stack_copy){words, FRAMES}, &maps, now);
+        if (now <= 5)
+            assert_int_not_equal(peer_wait_state(&wait, now, 5), PEER_WAITING);
+    }
+    enum peer_state found = peer_wait_state(&wait, 10, 5);
+    peer_wait_reset(&wait);
+    return found;
+}
+
+TEST(a_rank_waits_only_if_nothing_changes_but_calls_within_mpi) {
+    static const struct {
+        uint64_t stacks[2][FRAMES];
+        enum peer_state state;
+    } cases[] = {
+        {{{7, PROGRAM, MPI, MPI + 1}, {7, PROGRAM, MPI, MPI + 2}}, PEER_WAITING},
+        {{{7, PROGRAM, MPI, MPI + 1}, {7, PROGRAM, MPI, MPI + 1}}, PEER_BUSY}, /* left behind */
+        {{{7, PROGRAM, MPI, MPI + 1}, {8, PROGRAM, MPI, MPI + 2}}, PEER_BUSY}, /* a loop counts */
+        {{{MPI, PROGRAM, MPI, MPI + 1}, {MPI, PROGRAM + 1, MPI, MPI + 2}}, PEER_BUSY},
+        {{{MPI, PROGRAM, MPI, 1}, {MPI, PROGRAM, MPI, 2}}, PEER_BUSY},
+    };
+    for (size_t i = 0; i < PLUGIN_COUNT(cases); i++)
+        assert_int_equal(alternate(cases[i].stacks), cases[i].state);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_rank_waits_only_if_nothing_changes_but_calls_within_mpi),
         cmocka_unit_test(both_tables_and_the_search_give_the_same_findings),
         cmocka_unit_test(an_older_libgomp_is_read),
         cmocka_unit_test(the_placeholder_is_no_table),

@@ -18,7 +18,7 @@ struct scene {
     struct runtime_facts facts;
     struct judge judge;
     struct crowd crowd;
-    bool advancing, blind, throttled;
+    bool advancing, blind, throttled, waits_for_ranks;
     double job_cpus;
     unsigned samples, ever, ever_clear;
 };
@@ -93,7 +93,13 @@ static unsigned run(unsigned samples) {
         if (++scene->samples % (WINDOW / WINDOW_SLICES) == 0) {
             crowd_add(&scene->crowd, &scene->threads);
             struct crowding crowding = crowd_weigh(&scene->crowd, scene->job_cpus);
-            judge_slice(&scene->judge, &scene->threads, &crowding);
+            struct standstill standstill = {scene->advancing         ? SYMPTOM_DISPROVED
+                                            : scene->waits_for_ranks ? SYMPTOM_PRESENT
+                                                                     : SYMPTOM_ABSENT,
+                                            2, scene->judge.progressed_at,
+                                            scene->judge.longest_pause};
+            judge_slice(&scene->judge, &scene->threads, &crowding, &standstill,
+                        scene->waits_for_ranks);
         }
         raised = 0;
         for (unsigned i = 0; i < CONDITION_COUNT; i++) {
@@ -268,13 +274,14 @@ TEST(a_pod_is_underused_only_against_its_limit) {
 }
 
 static void fall_ill(enum condition condition) {
-    scene->advancing = condition != CONDITION_DEADLOCKED && condition != CONDITION_STALLED;
+    scene->advancing = condition > CONDITION_NO_PROGRESS;
+    scene->waits_for_ranks = condition == CONDITION_NO_PROGRESS;
     scene->throttled = condition == CONDITION_THROTTLED;
     if (condition == CONDITION_DEADLOCKED || condition == CONDITION_LOCK_CONTENDED)
         put(condition == CONDITION_LOCK_CONTENDED, STATE_LOCK, SLEEP_NONE, 1, 0);
     if (condition == CONDITION_STALLED)
         put(0, STATE_WORK, SLEEP_DISK, 0, 0);
-    if (condition == CONDITION_IMBALANCED)
+    if (condition == CONDITION_IMBALANCED || condition == CONDITION_NO_PROGRESS)
         put(2, STATE_BARRIER, SLEEP_NONE, 1, 0);
     if (condition == CONDITION_UNDERUSED)
         put(1, STATE_IDLE, SLEEP_FUTEX, 0, 0);
@@ -288,7 +295,7 @@ static void fall_ill(enum condition condition) {
 
 static void recover(void) {
     scene->advancing = true;
-    scene->throttled = false;
+    scene->throttled = scene->waits_for_ranks = false;
     cpus_parse(&scene->threads.given, "0-7");
     put(0, STATE_WORK, SLEEP_NONE, 1, 0);
     for (size_t i = 0; i < TEAM; i++)
@@ -365,6 +372,38 @@ TEST(contention_that_once_showed_clears_when_it_no_longer_does) {
     assert_int_equal(verdict(CONDITION_LOCK_CONTENDED), VERDICT_CLEAR);
 }
 
+TEST(a_wait_for_other_ranks_must_last_ten_times_the_longest_pause) {
+    run(WINDOW);
+    scene->advancing = false;
+    run(WINDOW);
+    scene->advancing = true;
+    run(1);
+    fall_ill(CONDITION_NO_PROGRESS);
+    run(10 * WINDOW);
+    assert_int_equal(scene->ever, NONE);
+    assert_int_equal(run(WINDOW / 2), ONLY(NO_PROGRESS));
+}
+
+TEST(every_condition_carries_its_numbers) {
+    static const char *const findings[CONDITION_COUNT] = {
+        [CONDITION_DEADLOCKED] = "8 waiting threads: 8 on a lock",
+        [CONDITION_STALLED] = "8 waiting threads: 8 in state D",
+        [CONDITION_NO_PROGRESS] =
+            "2 waiting ranks, and no region for 120 s; the longest pause before was 0.6 s",
+        [CONDITION_IMBALANCED] = "75% of the time of 8 threads is spent at barriers",
+        [CONDITION_LOCK_CONTENDED] = "88% of the time of 8 threads is spent waiting for locks",
+        [CONDITION_OVERSUBSCRIBED] = "8 threads on 4 CPUs",
+        [CONDITION_MISBOUND] = "8 threads on 4 CPUs, of 8 that the job was given",
+        [CONDITION_UNDERUSED] = "1.0 of 8 cores in use",
+        [CONDITION_THROTTLED] = "paused in 100% of the periods of a quota of 8 CPUs",
+    };
+    scene->threads.quota.cpus = 8;
+    for (enum condition i = 0; i < CONDITION_COUNT; i++) {
+        raise_afresh(i);
+        assert_string_equal(scene->judge.findings[i], findings[i]);
+    }
+}
+
 #define SCENE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
@@ -392,6 +431,8 @@ int main(void) {
         SCENE(a_job_that_has_recovered_is_cleared_by_the_same_collector_or_a_new_one),
         SCENE(a_stopped_job_is_no_evidence_and_is_as_sick_afterwards),
         SCENE(a_new_collector_does_not_clear_a_stall_whose_past_it_missed),
+        SCENE(a_wait_for_other_ranks_must_last_ten_times_the_longest_pause),
+        SCENE(every_condition_carries_its_numbers),
         SCENE(contention_that_once_showed_clears_when_it_no_longer_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -86,6 +86,15 @@ static const struct plugin_column job_columns[JOB_COLUMN_COUNT] = {
     [JOB_TASKS_PENDING] = GAUGE("tasks_pending", 34, "TasksPending",
                                 "OpenMP tasks that are ready and wait in a queue for a thread."),
 
+    [JOB_LAST_PROGRESS] =
+        {.name = "last_progress_timestamp_seconds",
+         .type = PLUGIN_GAUGE,
+         .value = {.metric = "omp_last_progress_timestamp_seconds",
+                   .help = "When a process was last seen to pass a parallel region or a barrier.",
+                   .snmp_column = 35,
+                   .snmp_name = "LastProgress",
+                   .snmp_units = "seconds since 1970"}},
+
     [JOB_CPU] = {.name = "cpu_seconds",
                  .type = PLUGIN_COUNTER,
                  .decimals = NANOSECONDS,
@@ -153,6 +162,12 @@ static const struct plugin_column job_columns[JOB_COLUMN_COUNT] = {
         "no thread has done any work, and the job is not waiting for input",
         "See what its threads sleep on (ps -L -o tid,stat,wchan:30 -p PID). State D points to a "
         "file system or a device; otherwise tell the owner."),
+    [JOB_FIRST_CONDITION + CONDITION_NO_PROGRESS] =
+        CONDITION("no_progress", 88, "NoProgress",
+                  "the job's ranks on this node all wait for other ranks, have passed no parallel "
+                  "region for far longer than ever before, and nothing moves on the node's ports",
+                  "See where they wait (hcactl job stacks), on the job's other nodes too: the rank "
+                  "that differs may be at work, or be the cause."),
     [JOB_FIRST_CONDITION + CONDITION_IMBALANCED] = CONDITION(
         "imbalanced", 82, "Imbalanced",
         "threads spend over a quarter of their time at barriers, waiting for slower ones",

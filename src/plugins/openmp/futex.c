@@ -6,7 +6,6 @@
 #include <sys/syscall.h>
 
 #include "plugin.h"
-#include "plugins/openmp/image.h"
 #include "plugins/openmp/stack.h"
 
 enum { ARGUMENT_OPERATION = 1, ARGUMENT_TIMEOUT = 3, ARGUMENT_COUNT };
@@ -35,17 +34,12 @@ enum sleep futex_parse_syscall(const char *text) {
 }
 
 bool futex_awaits_future(struct remote *remote, const struct maps *maps, struct range stack) {
-    struct image image;
-    if (!maps->libstdcxx || image_open(&image, remote, maps->libstdcxx) != IMAGE_READ)
+    if (!maps->libstdcxx)
         return false;
-    struct stack_copy copy = {0};
+    struct stack_copy copy;
     stack_read(&copy, remote, stack);
-    bool found = false;
-    for (size_t i = 0; i < PLUGIN_COUNT(future_waits); i++) {
-        uint64_t size = 0, start = image_symbol(&image, remote, future_waits[i], &size);
-        for (size_t depth = 0; depth < copy.depth; depth++)
-            found |= range_holds((struct range){start + 1, start + size}, copy.words[depth]);
-    }
+    bool found =
+        stack_shows_call(&copy, remote, maps->libstdcxx, future_waits, PLUGIN_COUNT(future_waits));
     stack_free(&copy);
     return found;
 }

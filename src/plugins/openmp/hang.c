@@ -4,6 +4,8 @@
  * needs every OpenMP thread to be provably waiting, and no other thread able to release them. */
 #include "plugins/openmp/hang.h"
 
+#include <stdio.h>
+
 struct census {
     /* OpenMP's threads, but for the idle ones. */
     size_t free;     /* it works, might, or waits for input */
@@ -87,7 +89,9 @@ static bool is_stall(const struct census *census) {
             (census->serial_blocked && !census->others));
 }
 
-bool hang_after_fork(const struct threads *threads, const struct runtime_facts *facts) {
+/* libgomp leaves a forked child its parent's pool, but fork copies none of the pool's threads. No
+ * other thread can end the wait for them. */
+static bool hang_after_fork(const struct threads *threads, const struct runtime_facts *facts) {
     return facts->workers_missing && threads->stat.forked;
 }
 
@@ -111,4 +115,44 @@ enum hang hang_in_kernel(const struct threads *threads, enum hang if_on_futexes)
         on_disk |= at->sleep == SLEEP_DISK;
     }
     return on_disk ? HANG_STALL : if_on_futexes;
+}
+
+enum wait { WAIT_DISK, WAIT_TIMER, WAIT_LOCK, WAIT_TASK, WAIT_BARRIER, WAIT_FUTEX, WAIT_COUNT };
+
+static enum wait wait_of(const struct thread *thread, bool has_runtime) {
+    if (thread->sleep == SLEEP_DISK || thread->sleep == SLEEP_TIMER)
+        return thread->sleep == SLEEP_DISK ? WAIT_DISK : WAIT_TIMER;
+    if (!has_runtime)
+        return WAIT_FUTEX;
+    if (thread->state == STATE_BARRIER || thread->state == STATE_TASKWAIT)
+        return thread->state == STATE_BARRIER ? WAIT_BARRIER : WAIT_TASK;
+    return WAIT_LOCK;
+}
+
+void hang_describe(char *text, size_t size, enum hang hang, const struct threads *threads,
+                   const struct runtime_facts *facts) {
+    static const char *const names[WAIT_COUNT] = {"in state D", "on a timer",   "on a lock",
+                                                  "on a task",  "at a barrier", "on a futex"};
+    if (hang == HANG_DEADLOCK && facts && hang_after_fork(threads, facts)) {
+        snprintf(text, size,
+                 "it was forked after using OpenMP, and waits for %u thread%s that only its parent "
+                 "has; spawn such processes instead (in Python, with the start method \"spawn\")",
+                 facts->workers_missing, plural(facts->workers_missing));
+        return;
+    }
+    size_t counts[WAIT_COUNT] = {0}, total = 0;
+    for (const struct thread *at = threads->list; at < threads->list + threads->count; at++) {
+        bool counted = !facts || (at->member && at->state != STATE_IDLE);
+        counts[wait_of(at, facts != NULL)] += counted;
+        total += counted;
+    }
+    size_t length = (size_t)snprintf(text, size, "%zu waiting thread%s", total, plural(total));
+    const char *separator = ":";
+    for (size_t i = 0; i < WAIT_COUNT && length < size; i++) {
+        if (!counts[i])
+            continue;
+        length += (size_t)snprintf(text + length, size - length, "%s %zu %s", separator, counts[i],
+                                   names[i]);
+        separator = ",";
+    }
 }

@@ -16,9 +16,13 @@ static inline bool state_waits(enum thread_state state) {
     return state == STATE_BARRIER || state == STATE_TASKWAIT || state == STATE_LOCK;
 }
 
-/* libgomp leaves a forked child its parent's pool, but fork copies none of the pool's threads. No
- * other thread can end the wait for them. */
-bool hang_after_fork(const struct threads *threads, const struct runtime_facts *facts);
+static inline const char *plural(size_t count) {
+    return count == 1 ? "" : "s";
+}
+
+/* Puts a hang that this sample showed into words and numbers. `facts` may be NULL. */
+void hang_describe(char *text, size_t size, enum hang hang, const struct threads *threads,
+                   const struct runtime_facts *facts);
 
 enum hang hang_in_runtime(const struct threads *threads, const struct runtime_facts *facts);
 

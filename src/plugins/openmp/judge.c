@@ -5,6 +5,9 @@
  * before it in that chain holds. */
 #include "plugins/openmp/judge.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
 #include "plugins/openmp/hang.h"
 
 #define WAITING_SHARE 0.25   /* of thread time at barriers, or on locks */
@@ -12,7 +15,7 @@
 #define THROTTLED_SHARE 0.25 /* of the quota's periods */
 #define RUNNING_CPUS 0.005   /* below this, a process is a bystander in its throttled cgroup */
 
-enum { HANG_SAMPLES = 10, SLICES_TO_CLEAR = 3 };
+enum { HANG_SAMPLES = 10, SLICES_TO_CLEAR = 3, PAUSES_TO_STANDSTILL = 10 };
 
 static enum symptom symptom_of(bool present) {
     return present ? SYMPTOM_PRESENT : SYMPTOM_ABSENT;
@@ -20,6 +23,14 @@ static enum symptom symptom_of(bool present) {
 
 static bool is_raised(const struct judge *judge, enum condition condition) {
     return judge->conditions[condition].verdict == VERDICT_RAISED;
+}
+
+__attribute__((format(printf, 3, 4))) static void
+describe(struct judge *judge, enum condition condition, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(judge->findings[condition], FINDING_SIZE, format, arguments);
+    va_end(arguments);
 }
 
 static void gather_evidence(struct evidence *evidence, const struct threads *threads,
@@ -48,8 +59,7 @@ static enum symptom weigh_hang(const struct judge *judge, enum hang seen,
         return SYMPTOM_UNKNOWN;
     if (seen == HANG_NONE || shown == condition)
         return symptom_of(seen != HANG_NONE);
-    bool clear = judge->conditions[condition].verdict == VERDICT_CLEAR;
-    return clear || is_raised(judge, shown) ? SYMPTOM_DISPROVED : SYMPTOM_UNKNOWN;
+    return is_raised(judge, shown) ? SYMPTOM_DISPROVED : SYMPTOM_PENDING;
 }
 
 /* A signal or a debugger wakes a hung thread for a moment, so only progress clears at once. */
@@ -78,6 +88,10 @@ static void judge_hangs(struct judge *judge, const struct threads *threads,
         threads->now - judge->sampled < threads->node->window / 2)
         hang =
             facts ? hang_in_runtime(threads, facts) : hang_in_kernel(threads, weigh_sleep(judge));
+    if (hang == HANG_DEADLOCK || hang == HANG_STALL)
+        hang_describe(
+            judge->findings[hang == HANG_STALL ? CONDITION_STALLED : CONDITION_DEADLOCKED],
+            FINDING_SIZE, hang, threads, facts);
     enum symptom deadlock = weigh_hang(judge, hang, CONDITION_DEADLOCKED);
     follow_hang(judge, CONDITION_DEADLOCKED,
                 progressed ? SYMPTOM_DISPROVED
@@ -93,6 +107,12 @@ void judge_sample(struct judge *judge, const struct threads *threads,
     bool progressed = facts && judge->has_progress && facts->progress != judge->progress;
     judge->began = judge->began ? judge->began : threads->now;
     judge_hangs(judge, threads, facts, progressed);
+    if (progressed) {
+        uint64_t since = judge->progressed_at ? judge->progressed_at : judge->began;
+        uint64_t pause = threads->now - (threads->paused_at > since ? threads->paused_at : since);
+        judge->longest_pause = pause > judge->longest_pause ? pause : judge->longest_pause;
+        judge->progressed_at = threads->now;
+    }
     judge->sampled = threads->now;
     judge->progress = facts ? facts->progress : 0;
     judge->has_progress = facts != NULL;
@@ -145,14 +165,18 @@ static enum symptom weigh_waits(const struct evidence *span, enum thread_state s
     return unseen >= WAITING_SHARE * span->threads ? SYMPTOM_UNSEEN : SYMPTOM_ABSENT;
 }
 
+static double throttled_share(const struct quota *before, const struct quota *now) {
+    if (now->throttled_periods <= before->throttled_periods || now->periods <= before->periods)
+        return 0;
+    return (double)(now->throttled_periods - before->throttled_periods) /
+           (double)(now->periods - before->periods);
+}
+
 static enum symptom weigh_quota(const struct quota *before, const struct quota *now,
                                 double running) {
     if (!now->known || !before->known || before->identity != now->identity)
         return SYMPTOM_UNKNOWN;
-    return symptom_of(running >= RUNNING_CPUS &&
-                      now->throttled_periods > before->throttled_periods &&
-                      (double)(now->throttled_periods - before->throttled_periods) >=
-                          THROTTLED_SHARE * (double)(now->periods - before->periods));
+    return symptom_of(running >= RUNNING_CPUS && throttled_share(before, now) >= THROTTLED_SHARE);
 }
 
 /* `span` is how many slices the symptom was taken over. Returns whether it holds, or just did. */
@@ -190,14 +214,52 @@ static bool judge_supply(struct judge *judge, const struct threads *threads,
         misbound = symptom_of(pinned.threads);
     }
     enum symptom throttled = weigh_quota(&judge->quota, &threads->quota, running);
+    if (oversubscribed == SYMPTOM_PRESENT)
+        describe(judge, CONDITION_OVERSUBSCRIBED, "%zu threads on %zu CPU%s",
+                 crowding->oversubscribed.threads, crowding->given, plural(crowding->given));
+    if (misbound == SYMPTOM_PRESENT)
+        describe(judge, CONDITION_MISBOUND,
+                 "%zu threads on %zu CPU%s, of %zu that the job was given", pinned.threads,
+                 pinned.cpus, plural(pinned.cpus), crowding->given);
+    if (throttled == SYMPTOM_PRESENT)
+        describe(judge, CONDITION_THROTTLED,
+                 "paused in %.0f%% of the periods of a quota of %.3g CPUs",
+                 100 * throttled_share(&judge->quota, &threads->quota), threads->quota.cpus);
     judge->quota = threads->quota;
     bool starved = follow(judge, threads, CONDITION_OVERSUBSCRIBED, oversubscribed, 1);
     starved |= follow(judge, threads, CONDITION_MISBOUND, misbound, 1);
     return follow(judge, threads, CONDITION_THROTTLED, throttled, 1) || starved;
 }
 
+/* Each pause that a job has come back from raises the bar. */
+static void judge_progress(struct judge *judge, const struct threads *threads,
+                           const struct standstill *standstill) {
+    uint64_t window = threads->node->window,
+             unusual = PAUSES_TO_STANDSTILL * standstill->longest_pause;
+    struct delays delays = {.raise_time = unusual > window ? unusual : window,
+                            .clear_samples = SLICES_TO_CLEAR};
+    enum symptom symptom = threads_were_paused(threads) ? SYMPTOM_UNKNOWN : standstill->symptom;
+    if (judge->slice_count < WINDOW_SLICES) {
+        delays.clear_samples = WINDOW_SLICES;
+        symptom = symptom == SYMPTOM_DISPROVED ? SYMPTOM_ABSENT : symptom;
+    }
+    verdict_update(&judge->conditions[CONDITION_NO_PROGRESS], symptom, threads->now, &delays);
+    if (symptom != SYMPTOM_PRESENT)
+        return;
+    uint64_t since = standstill->progressed_at ? standstill->progressed_at : judge->began;
+    char before[48] = "";
+    if (standstill->longest_pause)
+        snprintf(before, sizeof before, "; the longest pause before was %.1f s",
+                 (double)standstill->longest_pause / (double)PLUGIN_SECOND);
+    describe(judge, CONDITION_NO_PROGRESS, "%zu waiting rank%s, and no region for %s%.0f s%s",
+             standstill->ranks, plural(standstill->ranks),
+             standstill->progressed_at ? "" : "at least ",
+             (double)(threads->now - since) / (double)PLUGIN_SECOND, before);
+}
+
 static enum cause find_hang(const struct judge *judge) {
-    static const enum condition hangs[] = {CONDITION_DEADLOCKED, CONDITION_STALLED};
+    static const enum condition hangs[] = {CONDITION_DEADLOCKED, CONDITION_STALLED,
+                                           CONDITION_NO_PROGRESS};
     enum cause cause = CAUSE_NONE;
     for (size_t i = 0; i < PLUGIN_COUNT(hangs); i++) {
         if (is_raised(judge, hangs[i]))
@@ -213,18 +275,35 @@ static enum cause add_cause(enum cause cause, bool holds) {
     return holds && cause == CAUSE_NONE ? CAUSE_POSSIBLE : cause;
 }
 
+static void describe_waits(struct judge *judge, enum condition condition,
+                           const struct evidence *span, enum thread_state state,
+                           const char *where) {
+    describe(judge, condition, "%.0f%% of the time of %.0f threads is spent %s",
+             100 * span->states[state] / span->threads, span->threads / span->samples, where);
+}
+
 void judge_slice(struct judge *judge, const struct threads *threads,
-                 const struct crowding *crowding) {
+                 const struct crowding *crowding, const struct standstill *standstill,
+                 bool waits_for_ranks) {
     struct evidence span = threads->timed ? sum_span(judge) : (struct evidence){0};
     for (const struct thread *at = threads->list; at < threads->list + threads->count; at++)
         span.waiting += at->member ? at->waiting : 0;
     judge->slices[++judge->slice_count % SPAN_SLICES] = (struct evidence){0};
 
-    enum cause cause = add_cause(find_hang(judge), judge_supply(judge, threads, crowding));
+    judge_progress(judge, threads, standstill);
+    bool starved = judge_supply(judge, threads, crowding);
+    enum cause cause = add_cause(find_hang(judge), starved || waits_for_ranks);
     /* Waiting for a thread that itself waits for input is neither contention nor imbalance. */
     enum symptom locks = weigh_waits(&span, STATE_LOCK, span.worked, span.unseen_locks, 0);
     enum symptom barriers = weigh_waits(&span, STATE_BARRIER, span.progressed || span.computed,
                                         span.states[STATE_UNKNOWN], span.disturbed);
+    if (locks == SYMPTOM_PRESENT)
+        describe_waits(judge, CONDITION_LOCK_CONTENDED, &span, STATE_LOCK, "waiting for locks");
+    if (barriers == SYMPTOM_PRESENT)
+        describe_waits(judge, CONDITION_IMBALANCED, &span, STATE_BARRIER, "at barriers");
+    if (crowding->underused)
+        describe(judge, CONDITION_UNDERUSED, "%.1f of %.3g cores in use", crowding->used,
+                 crowding->cores);
     cause = add_cause(cause, follow(judge, threads, CONDITION_LOCK_CONTENDED,
                                     unless_caused(locks, cause), SPAN_SLICES));
     cause = add_cause(cause, follow(judge, threads, CONDITION_IMBALANCED,

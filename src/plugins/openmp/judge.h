@@ -16,12 +16,24 @@ struct evidence {
     bool worked, computed; /* a thread that was not waiting ran at all, or was busy */
 };
 
+/* What one slice showed of the progress of a job's ranks. */
+struct standstill {
+    enum symptom symptom;
+    size_t ranks;
+    uint64_t progressed_at, longest_pause; /* of them all */
+};
+
+enum { FINDING_SIZE = 224 };
+
 /* All zero has seen nothing. */
 struct judge {
     struct condition_state conditions[CONDITION_COUNT];
+    char findings[CONDITION_COUNT][FINDING_SIZE]; /* each symptom in words, as last seen */
     struct evidence slices[SPAN_SLICES];
     size_t slice_count;
     uint64_t began, sampled, progress;
+    uint64_t progressed_at; /* 0 until it is seen to */
+    uint64_t longest_pause; /* between two such times, or up to the first */
     struct quota quota;
     bool has_progress; /* the previous sample was of the runtime */
     bool was_parallel; /* it has kept several threads busy */
@@ -32,8 +44,10 @@ struct judge {
 void judge_sample(struct judge *judge, const struct threads *threads,
                   const struct runtime_facts *facts);
 
-/* `crowding` is that of the process's whole job. */
+/* `crowding` and `standstill` are those of the process's whole job. `waits_for_ranks` is its own.
+ */
 void judge_slice(struct judge *judge, const struct threads *threads,
-                 const struct crowding *crowding);
+                 const struct crowding *crowding, const struct standstill *standstill,
+                 bool waits_for_ranks);
 
 #endif

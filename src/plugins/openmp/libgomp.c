@@ -250,7 +250,8 @@ static void settle_outsiders(struct look *look, const struct gomp_pool *pool) {
     snapshot->facts.progress += regions + 1;
     snapshot_keep(snapshot, pool->address);
     uint32_t size = block_int(pool->block, POOL_USED);
-    snapshot->facts.workers_missing |= in_region && present == 1 && size > 1;
+    if (in_region && present == 1 && size > 1)
+        snapshot->facts.workers_missing = size - 1;
     if (present < 2) /* a forked child has its parent's pool and count, and none of the workers */
         return;
     snapshot_tally(snapshot, pool->address, regions, 0, GENERATION_BITS);

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "plugin.h"
 
 enum { MAX_LINES = 1 << 18 };
 
@@ -15,6 +16,11 @@ const char *const runtime_names[RUNTIME_COUNT] = {
     [RUNTIME_LIBOMP] = "libomp",
     [RUNTIME_LIBIOMP5] = "libiomp5",
 };
+
+/* How the names of the libraries start in which a rank may poll for a message. */
+static const char *const mpi_libraries[] = {"libmpi",    "libopen-pal", "mca_",    "libmca_",
+                                            "libucp.",   "libuct",      "libucs.", "libucc",
+                                            "libfabric", "libpsm",      "libhcoll"};
 
 /* Takes libgomp.so.1 and a wheel's libgomp-a34b3233.so.1, but not libgomp-plugin-nvptx.so.1. */
 static enum runtime runtime_of(const char *file) {
@@ -89,6 +95,15 @@ static void note_program(struct program *program, const struct mapping *mapping)
         program->constants[program->segment_count++] = mapping->range;
 }
 
+static void note_mpi(struct maps *maps, const struct mapping *mapping) {
+    if (mapping->permissions[2] != 'x')
+        return;
+    maps->has_mpi |= starts_with(mapping->file, "libmpi");
+    for (size_t i = 0; i < PLUGIN_COUNT(mpi_libraries); i++)
+        if (starts_with(mapping->file, mpi_libraries[i]) && maps->mpi_count < MAX_MPI_LIBRARIES)
+            maps->mpi_code[maps->mpi_count++] = mapping->range;
+}
+
 static void parse_line(struct maps *maps, const char *line, struct library *pending) {
     struct mapping mapping;
     if (!parse_mapping(&mapping, line))
@@ -102,6 +117,9 @@ static void parse_line(struct maps *maps, const char *line, struct library *pend
     note_runtime(maps, &mapping, pending);
     if (mapping.offset == 0 && starts_with(mapping.file, "libstdc++"))
         maps->libstdcxx = mapping.range.start;
+    if (mapping.offset == 0 && starts_with(mapping.file, "libtorch_cpu."))
+        maps->libtorch = mapping.range.start;
+    note_mpi(maps, &mapping);
 }
 
 void maps_parse(struct maps *maps, FILE *file) {

@@ -15,7 +15,7 @@ enum runtime {
 };
 
 enum { MAX_LIBRARIES = 8 }; /* each Python wheel may bring its own */
-enum { MAX_CONSTANT_SEGMENTS = 4 };
+enum { MAX_CONSTANT_SEGMENTS = 4, MAX_MPI_LIBRARIES = 128 };
 
 struct range {
     uint64_t start, end;
@@ -43,7 +43,10 @@ struct maps {
     struct library libraries[MAX_LIBRARIES];
     size_t count;
     struct program program;
-    uint64_t libstdcxx; /* the address of its ELF header, or 0 */
+    uint64_t libstdcxx, libtorch; /* the addresses of their ELF headers, or 0 */
+    bool has_mpi;
+    struct range mpi_code[MAX_MPI_LIBRARIES]; /* of MPI, and of the transports under it */
+    size_t mpi_count;
     struct range stack; /* the main thread's */
     size_t lines;       /* a measure of what the reading cost */
 };

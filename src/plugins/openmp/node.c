@@ -36,14 +36,14 @@ static void read_cores(struct node *node) {
     }
 }
 
-static uint64_t uptime(void) {
+uint64_t node_uptime(void) {
     struct timespec time;
     clock_gettime(CLOCK_BOOTTIME, &time);
     return clock_from_timespec(time);
 }
 
 uint64_t node_date(uint64_t after_boot) {
-    return (clock_wall() - uptime() + after_boot) / PLUGIN_SECOND;
+    return (clock_wall() - node_uptime() + after_boot) / PLUGIN_SECOND;
 }
 
 void node_open(struct node *node, const struct plugin_host *host) {
@@ -52,7 +52,7 @@ void node_open(struct node *node, const struct plugin_host *host) {
         .procfs = open(host->procfs, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
         .sysfs = open(host->sysfs, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
         .may_trace = may_trace(),
-        .opened = uptime(),
+        .opened = node_uptime(),
         .window = (uint64_t)(host->number("collector.openmp.window") * (double)PLUGIN_SECOND),
         .jobs_only = host->number("collector.openmp.jobs-only") != 0,
         .anonymous = host->number("collector.openmp.anonymous") != 0,

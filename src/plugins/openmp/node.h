@@ -23,6 +23,9 @@ struct node {
 void node_open(struct node *node, const struct plugin_host *host);
 void node_close(struct node *node);
 
+/* In nanoseconds, by the clock that dates a process's start. */
+uint64_t node_uptime(void);
+
 /* The wall clock's time, in whole seconds, at some nanoseconds after boot. */
 uint64_t node_date(uint64_t after_boot);
 

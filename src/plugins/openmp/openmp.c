@@ -52,6 +52,7 @@ static void *open_watch(const struct plugin_host *host) {
     watch->rows.search = search_new(&watch->node, watch->rows.guard);
     watch->rows.batch = (struct batch){
         .node = &watch->node, .guard = watch->rows.guard, .search = watch->rows.search};
+    watch->rows.ports = ports_new(&watch->node);
     memcpy(watch->seed, &watch->node.opened, sizeof watch->seed);
     return watch;
 }
@@ -140,6 +141,7 @@ static uint64_t collect(void *state) {
 static void close_watch(void *state) {
     struct watch *watch = state;
     rows_free(&watch->rows);
+    ports_free(watch->rows.ports, watch->rows.guard);
     search_free(watch->rows.search);
     if (!guard_free(watch->rows.guard))
         return; /* a read that is stuck may yet return, and look at the node */

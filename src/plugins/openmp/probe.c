@@ -174,10 +174,22 @@ static void attach(struct probe *probe) {
     probe->searches_due -= probe->searches_due > 0;
 }
 
+static void watch_stack(struct probe *probe) {
+    struct snapshot *snapshot = &probe->reader.snapshot;
+    if (!probe->peer_wait.began) /* the stack may have grown, and MPI loaded more */
+        read_maps(probe);
+    for (struct member *at = snapshot->members; at < snapshot->members + snapshot->count; at++) {
+        if (at->tid != probe->memory.pid)
+            continue;
+        probe->memory.remote.budget = STACK_BUDGET;
+        enum sleep sleep = refine(&probe->memory.remote, at, at->sleep);
+        peer_wait_look(&probe->peer_wait, &probe->memory.remote, &probe->maps, sleep, probe->now);
+    }
+}
+
 static void look(struct probe *probe) {
-    find_handles(probe);
-    if (!access_reads_memory(probe->access) ||
-        (probe->searches_due && probe->now >= probe->retry_at))
+    if ((!access_reads_memory(probe->access) || probe->searches_due) &&
+        probe->now >= probe->retry_at)
         attach(probe);
     if (!access_reads_memory(probe->access))
         return;
@@ -200,7 +212,10 @@ static void sample(struct errand *errand) {
     struct stat before, after;
     if (fstatat(probe->folder, "stat", &before, 0) != 0)
         return;
+    find_handles(probe);
     look(probe);
+    if (probe->watch_stack)
+        watch_stack(probe);
     if (fstatat(probe->folder, "stat", &after, 0) != 0 || after.st_uid != before.st_uid ||
         after.st_gid != before.st_gid)
         probe->sampled = false;
@@ -253,6 +268,8 @@ bool probe_prepare(struct probe *probe, const struct threads *threads,
                    const struct intrusion *intrusion) {
     probe->intrusion = *intrusion;
     intrusion_add(&probe->intrusion, probe->node, threads->sampler_cpu);
+    if (!probe->watch_stack || threads->paused)
+        peer_wait_reset(&probe->peer_wait);
     probe->sampled = false;
     probe->now = threads->now;
     if (probe->access == ACCESS_NAMESPACE || probe->access == ACCESS_ARCHITECTURE)
@@ -266,13 +283,15 @@ bool probe_prepare(struct probe *probe, const struct threads *threads,
             probe->retry_at = probe->attempts = 0;
         }
     }
-    return access_reads_memory(probe->access) || probe->now >= probe->retry_at;
+    return access_reads_memory(probe->access) || probe->now >= probe->retry_at ||
+           probe->watch_stack;
 }
 
 void probe_free(struct probe *probe) {
     for (size_t i = 0; i < probe->reader.snapshot.count; i++)
         procfs_close(&probe->reader.snapshot.members[i].wchan);
     procfs_close(&probe->folder);
+    peer_wait_reset(&probe->peer_wait);
     reader_free(&probe->reader);
     free(probe);
 }

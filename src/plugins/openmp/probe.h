@@ -4,6 +4,7 @@
 
 #include "plugins/openmp/intrusion.h"
 #include "plugins/openmp/live.h"
+#include "plugins/openmp/peer_wait.h"
 #include "plugins/openmp/reader.h"
 #include "plugins/openmp/threads.h"
 
@@ -20,6 +21,8 @@ struct probe {
     uint64_t maps_read_at;
     struct intrusion intrusion;
     struct pace pace;
+    struct peer_wait peer_wait;
+    bool watch_stack; /* set before probe_prepare */
     enum runtime linked_runtime;
     int folder;
     uint64_t now, retry_at;

@@ -3,9 +3,12 @@
 
 #include <stdlib.h>
 
+#include "common/clock.h"
 #include "common/memory.h"
+#include "plugins/openmp/hang.h"
 
 #define TOLERATED_ERROR 0.05 /* in a sample that counts towards the states' times */
+#define YOUNG (5 * PLUGIN_SECOND)
 #define RECENT_SAMPLES 32.0
 
 struct process *process_new(const struct node *node, const struct identity *identity) {
@@ -48,8 +51,10 @@ void process_queue_probe(struct process *process, struct guard *guard,
         return;
     if (!process->probe)
         process->probe = probe_new(process->threads);
-    process->probed = !guard_holds(guard, &process->probe->errand) &&
-                      probe_prepare(process->probe, process->threads, intrusion);
+    if (guard_holds(guard, &process->probe->errand))
+        return;
+    process->probe->watch_stack = process->watch_stack;
+    process->probed = probe_prepare(process->probe, process->threads, intrusion);
     if (process->probed)
         guard_add(guard, &process->probe->errand);
 }
@@ -97,6 +102,7 @@ static void account_runtime(struct process *process, struct total *totals) {
     uint64_t slice = threads->node->window / WINDOW_SLICES;
     for (size_t state = 0; process->counted && state < STATE_COUNT; state++)
         totals[JOB_FIRST_STATE + state].known = true;
+    bool first = !process->counted;
     bool disturbed = snapshot->facts.error > TOLERATED_ERROR;
     double weight =
         process->timed_samples < RECENT_SAMPLES ? process->timed_samples++ : RECENT_SAMPLES;
@@ -120,6 +126,10 @@ static void account_runtime(struct process *process, struct total *totals) {
     process->summary.runtime = process->probe->reader.sources[0].library.runtime;
     process->summary.facts = snapshot->facts;
     judge_sample(&process->judge, threads, &snapshot->facts);
+    /* The regions of a process that has only just started can only be recent. */
+    bool young = first && snapshot->regions && node_uptime() - threads->stat.started < YOUNG;
+    if (young || process->judge.progressed_at == threads->now)
+        process->summary.last_progress = clock_wall();
 }
 
 /* A probe that merely rests, after slow answers, leaves things as they were for a while. */
@@ -131,6 +141,28 @@ static enum access find_access(const struct process *process, struct guard *guar
         return probe->access;
     bool recent = process->sampled - process->counted < process->threads->node->window / 2;
     return recent ? process->summary.access : ACCESS_BLOCKED;
+}
+
+/* Whether any thread but the main one does more than wait for it. */
+static bool others_work(const struct threads *threads) {
+    for (const struct thread *at = threads->list; at < threads->list + threads->count; at++) {
+        bool waits = at->member && (state_waits(at->state) || at->state == STATE_IDLE);
+        if (at->tid != threads->identity.pid && !waits &&
+            (thread_is_active(at) || at->sleep == SLEEP_DISK))
+            return true;
+    }
+    return false;
+}
+
+static enum peer_state find_peer_state(const struct process *process) {
+    const struct threads *threads = process->threads;
+    enum access access = process->summary.access;
+    if (threads->paused || (!access_reads_memory(access) && access != ACCESS_NOT_STARTED))
+        return PEER_UNKNOWN;
+    if (others_work(threads))
+        return PEER_BUSY;
+    return peer_wait_state(&process->probe->peer_wait, threads->now,
+                           threads->node->window / WINDOW_SLICES * SPAN_SLICES);
 }
 
 void process_account(struct process *process, struct guard *guard,
@@ -149,4 +181,9 @@ void process_account(struct process *process, struct guard *guard,
         process->judge.past_unseen = started && process->predates_collector;
         judge_sample(&process->judge, process->threads, NULL);
     }
+    if (process->probed && process->probe->errand.done)
+        process->summary.is_rank = process->probe->maps.has_mpi || process->probe->maps.libtorch;
+    if (process->slice_ends && process->summary.is_rank)
+        process->summary.peer_state =
+            guard_holds(guard, &process->probe->errand) ? PEER_UNKNOWN : find_peer_state(process);
 }

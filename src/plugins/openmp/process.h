@@ -19,6 +19,9 @@ struct summary {
     size_t threads;
     struct runtime_facts facts;
     double disturbed; /* the share of recent samples that the collector itself may have changed */
+    bool is_rank;
+    enum peer_state peer_state;
+    uint64_t last_progress; /* by the wall clock; 0 if unknown */
     struct cpus allowed, given;
 };
 
@@ -31,6 +34,7 @@ struct process {
     struct summary summary;
 
     bool predates_collector;
+    bool watch_stack; /* its job has stopped passing regions */
     bool ended;
     bool current;           /* `threads` is of this round, and may be used */
     bool probed;            /* the probe's errand was offered in this round */

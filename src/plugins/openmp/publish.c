@@ -55,6 +55,8 @@ static void describe_processes(struct row *row, struct plugin_value *values) {
     values[JOB_THREADS] = plugin_number((double)sum.threads);
     values[JOB_TEAM_SIZE] = count_if(sum.facts.team_size > 0, sum.facts.team_size);
     values[JOB_ALLOWED_CPUS] = count_if(allowed > 0, allowed);
+    values[JOB_LAST_PROGRESS] =
+        count_if(row->last_progress > 0, row->last_progress / PLUGIN_SECOND);
     values[JOB_TASKS_PENDING] = count_if(sum.facts.has_tasks, sum.facts.tasks);
 }
 

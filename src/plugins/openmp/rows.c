@@ -7,6 +7,7 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
+#include "plugins/openmp/ranks.h"
 
 #define EACH_PROCESS(rows, row, process)                                                           \
     for (struct row * (row) = (rows)->first; (row); (row) = (row)->next)                           \
@@ -167,6 +168,17 @@ static double measure_job(const struct rows *rows, struct row *row, uint64_t now
     return cpus;
 }
 
+static void judge_process(struct process *process, const struct crowding *crowding,
+                          struct standstill standstill) {
+    const struct summary *summary = &process->summary;
+    if (!summary->is_rank) {
+        bool seen = access_reads_memory(summary->access) || summary->access == ACCESS_NOT_STARTED;
+        standstill.symptom = seen ? SYMPTOM_ABSENT : SYMPTOM_UNKNOWN;
+    }
+    judge_slice(&process->judge, process->threads, crowding, &standstill,
+                summary->is_rank && summary->peer_state == PEER_WAITING);
+}
+
 static void judge_job(struct rows *rows, struct row *first, uint64_t now) {
     const struct row *end = rows_next_job(first);
     double job_cpus = NAN;
@@ -183,10 +195,11 @@ static void judge_job(struct rows *rows, struct row *first, uint64_t now) {
         if (at->current)
             crowd_add_sibling(&rows->crowd, at->threads);
     struct crowding crowding = crowd_weigh(&rows->crowd, job_cpus);
+    struct standstill standstill = ranks_weigh(rows, first, now);
     for (struct row *row = first; row && row != end; row = row->next)
         for (struct process *at = row->processes; at; at = at->next)
             if (ends_slice(at))
-                judge_slice(&at->judge, at->threads, &crowding);
+                judge_process(at, &crowding, standstill);
 }
 
 static void account(struct rows *rows, struct row *row, struct process *process, uint64_t now) {
@@ -194,6 +207,8 @@ static void account(struct rows *rows, struct row *row, struct process *process,
     if (!process->current)
         return;
     row->sampled = now;
+    if (process->summary.last_progress > row->last_progress)
+        row->last_progress = process->summary.last_progress;
     const struct cgroup_place *place = &process->threads->cgroups.places[CONTROLLER_CPUACCT];
     if (place->job_length && !row->job_place.job_length)
         row->job_place = *place;

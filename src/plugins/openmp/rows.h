@@ -3,6 +3,7 @@
 #define OPENMP_ROWS_H
 
 #include "plugins/openmp/batch.h"
+#include "plugins/openmp/ports.h"
 #include "plugins/openmp/process.h"
 
 #define LINGER                                                                                     \
@@ -17,7 +18,8 @@ struct row {
     size_t process_count;
     uint64_t emptied;
     uint64_t sampled;
-    enum runtime runtime; /* these two outlast the processes */
+    uint64_t last_progress; /* by the wall clock; 0 if unknown */
+    enum runtime runtime;   /* these two outlast the processes */
     enum access access;
     struct total totals[JOB_COUNTER_COUNT];
     bool disturbed; /* by the collector, so that its times in each state are withheld */
@@ -36,6 +38,7 @@ struct rows {
     struct row *first;
     size_t count, process_count;
     struct process *stuck; /* they have ended, but the guard still holds them */
+    struct ports *ports;
     struct batch batch;
     struct crowd crowd;
     struct intrusion intrusion;

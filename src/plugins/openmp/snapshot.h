@@ -35,9 +35,9 @@ struct runtime_facts {
     uint64_t barriers; /* passed by the teams that are in a region now */
     double error;      /* the share of the states that the look itself may have changed */
     bool has_tasks;
-    bool tasking;         /* tasks may be outstanding, and one may await an outside event */
-    bool partial;         /* the runtime has a thread that is not among the members */
-    bool workers_missing; /* a region was begun with workers that the process does not have */
+    bool tasking;             /* tasks may be outstanding, and one may await an outside event */
+    bool partial;             /* the runtime has a thread that is not among the members */
+    unsigned workers_missing; /* a region was begun with them, but the process has none */
 };
 
 /* What an outermost team has been through. */

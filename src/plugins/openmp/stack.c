@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "plugins/openmp/image.h"
 
 enum { WORD = sizeof(uint64_t), PIECE_WORDS = 2048 };
 
@@ -26,6 +27,20 @@ void stack_read(struct stack_copy *copy, struct remote *remote, struct range sta
         for (copy->depth = done; count > unused;)
             copy->words[copy->depth++] = piece[--count];
     }
+}
+
+bool stack_shows_call(const struct stack_copy *copy, struct remote *remote, uint64_t base,
+                      const char *const *names, size_t count) {
+    struct image image;
+    if (!base || image_open(&image, remote, base) != IMAGE_READ)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t size = 0, start = image_symbol(&image, remote, names[i], &size);
+        for (size_t depth = 0; depth < copy->depth; depth++)
+            if (range_holds((struct range){start + 1, start + size}, copy->words[depth]))
+                return true;
+    }
+    return false;
 }
 
 void stack_free(struct stack_copy *copy) {

@@ -17,6 +17,11 @@ struct stack_copy {
 /* Reads down from the end of the range for as far as it can, and leaves out what was never used. */
 void stack_read(struct stack_copy *copy, struct remote *remote, struct range stack);
 
+/* Whether it holds a return address in one of these functions, which the library at `base` exports.
+ */
+bool stack_shows_call(const struct stack_copy *copy, struct remote *remote, uint64_t base,
+                      const char *const *names, size_t count);
+
 void stack_free(struct stack_copy *copy);
 
 #endif

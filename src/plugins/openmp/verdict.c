@@ -3,9 +3,11 @@
 
 void verdict_update(struct condition_state *state, enum symptom symptom, uint64_t now,
                     const struct delays *delays) {
-    if (symptom == SYMPTOM_UNKNOWN || (symptom == SYMPTOM_UNSEEN && !state->ever_raised)) {
+    if (symptom == SYMPTOM_UNKNOWN || symptom == SYMPTOM_PENDING ||
+        (symptom == SYMPTOM_UNSEEN && !state->ever_raised)) {
         state->symptom = (struct hold){0};
-        state->verdict = VERDICT_UNKNOWN;
+        if (symptom != SYMPTOM_PENDING || state->verdict != VERDICT_CLEAR)
+            state->verdict = VERDICT_UNKNOWN;
         return;
     }
     struct hold *hold = &state->symptom;

@@ -7,6 +7,7 @@
 enum symptom {
     SYMPTOM_UNKNOWN, /* nothing can be told, or something else may have caused it */
     SYMPTOM_UNSEEN,  /* it does not show, but in this process it may not be able to */
+    SYMPTOM_PENDING, /* neither yet: what is clear stays so, and nothing else becomes so */
     SYMPTOM_ABSENT,
     SYMPTOM_DISPROVED, /* beyond doubt, so that one observation is enough */
     SYMPTOM_PRESENT,

@@ -1,0 +1,74 @@
+/* Tells whether a process's main thread waits for other ranks, from copies of its stack. */
+#include "plugins/openmp/peer_wait.h"
+
+#include "plugin.h"
+
+#define MILLISECONDS "ENSt6chrono8durationIlSt5ratioILl1ELl1000EEEE"
+
+static const char *const torch_waits[] = {
+    "_ZN4c10d4Work4wait" MILLISECONDS,
+    "_ZN4c10d16ProcessGroupGloo8RecvWork4wait" MILLISECONDS,
+    "_ZN4c10d16ProcessGroupGloo8SendWork4wait" MILLISECONDS,
+};
+
+static bool in_mpi(const struct maps *maps, uint64_t address) {
+    for (size_t i = 0; i < maps->mpi_count; i++)
+        if (range_holds(maps->mpi_code[i], address))
+            return true;
+    return false;
+}
+
+static uint64_t word_at(const struct stack_copy *stack, size_t depth) {
+    return depth < stack->depth ? stack->words[depth] : 0;
+}
+
+void peer_wait_compare(struct peer_wait *wait, struct stack_copy stack, const struct maps *maps,
+                       uint64_t now) {
+    bool entered = false, polled = false, moved = false;
+    for (size_t depth = 0; wait->stack.depth && depth < stack.depth && !moved; depth++) {
+        uint64_t before = word_at(&wait->stack, depth), after = stack.words[depth];
+        if (before == after) {
+            entered = entered || in_mpi(maps, after);
+            continue;
+        }
+        moved = !entered || range_holds(maps->program.code, before) ||
+                range_holds(maps->program.code, after);
+        polled = polled || in_mpi(maps, after);
+    }
+    if (moved)
+        wait->moved_at = now;
+    else if (polled)
+        wait->waited_at = now;
+    wait->began = wait->began ? wait->began : now;
+    stack_free(&wait->stack);
+    wait->stack = stack;
+}
+
+void peer_wait_look(struct peer_wait *wait, struct remote *remote, const struct maps *maps,
+                    enum sleep sleep, uint64_t now) {
+    bool unchanged = sleep != SLEEP_NONE && wait->asleep;
+    if (!unchanged) {
+        struct stack_copy stack;
+        stack_read(&stack, remote, maps->stack);
+        wait->in_torch =
+            sleep == SLEEP_EVENT && stack_shows_call(&stack, remote, maps->libtorch, torch_waits,
+                                                     PLUGIN_COUNT(torch_waits));
+        peer_wait_compare(wait, stack, maps, now);
+    }
+    wait->asleep = sleep != SLEEP_NONE;
+    if (wait->in_torch)
+        wait->waited_at = now;
+}
+
+enum peer_state peer_wait_state(const struct peer_wait *wait, uint64_t now, uint64_t span) {
+    if (wait->moved_at && now - wait->moved_at < span)
+        return PEER_BUSY;
+    if (!wait->began || now - wait->began < span)
+        return PEER_PENDING;
+    return wait->waited_at && now - wait->waited_at < span ? PEER_WAITING : PEER_BUSY;
+}
+
+void peer_wait_reset(struct peer_wait *wait) {
+    stack_free(&wait->stack);
+    *wait = (struct peer_wait){0};
+}

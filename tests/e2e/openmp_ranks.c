@@ -1,0 +1,51 @@
+/* Two MPI ranks that pass some regions, and then one phase that lasts: `openmp_ranks SHAPE`.
+ * Each prints its process id. */
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "open_mpi.h"
+
+static __attribute__((noinline)) void compute(unsigned long steps) {
+    for (volatile unsigned long step = 0; step < steps; step++)
+        continue;
+}
+
+static __attribute__((noinline)) void await_message(int source) {
+    int message = 0;
+    MPI_Recv(&message, 1, ompi_mpi_int, source, 0, ompi_mpi_comm_world, NULL);
+}
+
+int main(int count, char **words) {
+    int rank = 0;
+    MPI_Init(&count, &words);
+    MPI_Comm_rank(ompi_mpi_comm_world, &rank);
+    for (int step = 0; step < 5; step++) {
+#pragma omp parallel
+        compute(1000);
+        MPI_Barrier(ompi_mpi_comm_world);
+    }
+    printf("%d\n", getpid());
+    fflush(stdout);
+
+    const char *shape = words[1];
+    if (strcmp(shape, "mismatch") == 0 && rank == 1)
+        await_message(0);
+    if (strcmp(shape, "mismatch_in_region") == 0) {
+#pragma omp parallel
+#pragma omp master
+        await_message(1 - rank);
+    }
+    if (strcmp(shape, "serial_phase") == 0 || (strcmp(shape, "one_rank_works") == 0 && rank == 0))
+        compute(-1UL);
+    if (strcmp(shape, "long_region") == 0) {
+#pragma omp parallel
+        compute(-1UL);
+    }
+    while (strcmp(shape, "serial_exchanges") == 0) {
+        compute(1000);
+        MPI_Barrier(ompi_mpi_comm_world);
+    }
+    MPI_Barrier(ompi_mpi_comm_world);
+    return MPI_Finalize();
+}
