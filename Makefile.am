@@ -40,7 +40,9 @@ include src/hcactl/local.am
 include src/reference/local.am
 include src/mad/local.am
 include src/topology/local.am
+include src/command/local.am
 include src/trace/local.am
+include src/jobctl/local.am
 include src/plugins/hca/local.am
 include src/plugins/openmp/local.am
 include src/plugins/fabric/local.am

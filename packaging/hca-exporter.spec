@@ -22,6 +22,7 @@ BuildRequires:  pkgconfig(gnutls) pkgconfig(jansson) pkgconfig(libcap) pkgconfig
 BuildRequires:  pkgconfig(libcurl) pkgconfig(libibmad) pkgconfig(libibnetdisc) pkgconfig(libibumad)
 BuildRequires:  pkgconfig(libmnl) pkgconfig(libseccomp) pkgconfig(ncursesw) pkgconfig(yaml-0.1)
 BuildRequires:  pkgconfig(zlib)
+BuildRequires:  pkgconfig(libdw) libstdc++-devel
 BuildRequires:  pkgconfig(libmicrohttpd) >= 0.9.73
 %if %{with otf2}
 BuildRequires:  otf2-devel

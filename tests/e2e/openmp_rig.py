@@ -21,6 +21,7 @@ URGENT = ("sh", "-c", 'echo -20 > /proc/self/autogroup; exec nice -n -20 "$@"', 
 MPIRUN = ("unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh",
           "mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none",
           "--mca", "pml", "ob1", "--mca", "btl", "self,vader")
+NOBODY = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
 CPUS = sorted(os.sched_getaffinity(0))[:2]
 CPU_LIST = ",".join(map(str, CPUS))
 

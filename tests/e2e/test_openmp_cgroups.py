@@ -1,5 +1,7 @@
 """Real programs in real cgroups, laid out as Slurm lays them out."""
+import json
 import os
+import re
 import signal
 import sys
 from pathlib import Path
@@ -136,13 +138,30 @@ def test_a_job_that_is_only_bound_to_its_one_cpu_is_oversubscribed(daemon, folde
     assert metrics.value("omp_job_allocated_cpus", **job.labels) == 1
 
 
-def test_the_deadlocked_rank_of_a_job_is_named(daemon, rank):
+def test_the_deadlocked_rank_of_a_job_is_named(daemon, allocation, rank):
     _, sick, _ = (rank("gcc", shape, OMP_WAIT_POLICY="passive")
                   for shape in ("balanced", "lock_order", "balanced"))
     expect(daemon, {sick: ["deadlocked"]})
     report = harness.run(harness.BUILD / "hcactl", "check", "--url", daemon.url,
                          "--collector", "openmp")
     assert f"(shapes, user root), process {sick.pid}" in report.stdout
+    listed = harness.run(harness.BUILD / "hcactl", "job", "list", "--url", daemon.url).stdout
+    assert re.search(rf"^{allocation.job_id} +root .* 3 +shapes +deadlocked$", listed, re.M)
+
+
+def test_a_jobs_stacks_are_those_of_its_ranks(allocation, rank, folder, started):
+    shell = started(harness.Process(folder, [*allocation.prefix, "sleep", "1000"]))
+    ranks = [rank(compiler, "long_sleep") for compiler in ("gcc", "clang")]
+    started(Job(folder, build("gcc"), "long_sleep"))
+
+    def shown(*flags):
+        result = harness.run(harness.BUILD / "hcactl", "job", "stacks", "--json", *flags,
+                             allocation.job_id)
+        return result.returncode == 0 and {
+            thread["pid"] for stack in json.loads(result.stdout)["stacks"]
+            for thread in stack["threads"]}
+    harness.wait_for(lambda: shown() == {each.pid for each in ranks})
+    harness.wait_for(lambda: shown("--all") == {each.pid for each in (shell, *ranks)})
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

@@ -11,10 +11,9 @@ import pytest
 
 import harness
 import openmp_rig as rig
-from openmp_rig import PASSIVE, Job, build, expect
+from openmp_rig import NOBODY, PASSIVE, Job, build, expect
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
-NOBODY = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
 
 
 def library_of(program, name):

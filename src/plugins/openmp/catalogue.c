@@ -155,8 +155,8 @@ static const struct plugin_column job_columns[JOB_COLUMN_COUNT] = {
         "deadlocked", 80, "Deadlocked",
         "every OpenMP thread waits for another, so the job will never finish, however busy its "
         "CPUs look",
-        "Save its stacks for the owner (gdb -p PID -batch -ex 'thread apply all bt'), then cancel "
-        "the job. The node is not at fault."),
+        "Save its stacks for the owner (hcactl job stacks --pid=PID), then cancel the job. The "
+        "node is not at fault."),
     [JOB_FIRST_CONDITION + CONDITION_STALLED] = CONDITION(
         "stalled", 81, "Stalled",
         "no thread has done any work, and the job is not waiting for input",

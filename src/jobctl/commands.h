@@ -1,0 +1,9 @@
+/* The commands of `hcactl job`. */
+#ifndef JOBCTL_COMMANDS_H
+#define JOBCTL_COMMANDS_H
+
+#include "command/command.h"
+
+extern const struct command COMMAND_LIST, COMMAND_STACKS;
+
+#endif
