@@ -49,6 +49,7 @@ include src/plugins/fabric/local.am
 include src/plugins/otf2/local.am
 include dashboards/local.am
 include packaging/local.am
+include packaging/slurm/local.am
 include tests/local.am
 
 # `make bench BENCH=trace` runs bench/bench_trace.py alone.

@@ -83,7 +83,7 @@ class Job(harness.Process, Row):
 
 class Rank(Row):
     def __init__(self, job, pid):
-        self.name, self.log = f"{job.name}, process {pid}", job.log
+        self.name, self.log = f"process {pid} of {job.log_path.name}", job.log
         self.pid, self.labels = pid, {"pid": pid}
 
     @classmethod
