@@ -9,12 +9,13 @@ import pytest
 
 import harness
 import openmp_rig as rig
+from openmp_cgroups import Allocation, has_controllers
 from openmp_rig import PASSIVE, WINDOW, Job, expect
 
 pytestmark = [pytest.mark.slow, pytest.mark.alone]
 
 TORCH_RANKS = """
-import os, sys, threading
+import os, sys, threading, time
 import torch, torch.distributed as distributed
 shape, folder = sys.argv[1], os.getcwd()
 for rank in range(2):
@@ -27,6 +28,9 @@ distributed.init_process_group("gloo", f"file://{folder}/{shape}", rank=rank, wo
 tensor = torch.ones(1 << 20)
 for _ in range(5):
     distributed.all_reduce(tensor.add_(1))
+if os.fork() == 0:  # as a data loader does
+    while True:
+        time.sleep(1)
 print(os.getpid(), flush=True)
 if shape == "idle":
     threading.Event().wait()
@@ -71,14 +75,19 @@ def test_ranks_may_be_waiting_for_what_moves_on_the_ports(daemon, launch, folder
     expect(daemon, dict.fromkeys(ranks, ["no_progress"]))
 
 
+@pytest.mark.skipif(not has_controllers(), reason="needs writable CPU cgroups")
 def test_pytorch_ranks_in_different_collectives_make_no_progress(daemon, folder, started):
-    wanted, jobs = {}, []
+    wanted = {}
     try:
-        for shape, conditions in (("mismatch", ["no_progress"]), ("idle", [])):
-            jobs.append(job := started(Job(folder, TORCH_RANKS, shape, (sys.executable, "-c"),
-                                           {**PASSIVE, "GLOO_SOCKET_IFNAME": "lo"})))
-            wanted |= dict.fromkeys(rig.Rank.printed_by(job), conditions)
+        for index, (shape, conditions) in enumerate([("mismatch", ["no_progress"]), ("idle", [])]):
+            allocation = started(Allocation(2 * os.getpid() + index))
+            job = started(Job(folder, TORCH_RANKS, shape,
+                              (*allocation.prefix, sys.executable, "-c"),
+                              {**PASSIVE, "GLOO_SOCKET_IFNAME": "lo"}))
+            job.labels = {"job_id": allocation.job_id}
+            wanted[job] = conditions
+            rig.Rank.printed_by(job)
         expect(daemon, wanted, lasting=WINDOW)
     finally:
-        for job in jobs:
+        for job in wanted:
             os.killpg(job.pid, signal.SIGKILL)

@@ -13,6 +13,26 @@ static bool belongs(const struct row *row, const struct row *first) {
     return row->identity.stat.parent == first->identity.stat.parent;
 }
 
+static bool works(const struct threads *threads) {
+    for (size_t i = 0; i < threads->count; i++)
+        if (thread_is_active(&threads->list[i]))
+            return true;
+    return false;
+}
+
+/* torchrun and a rank's data loaders have PyTorch loaded too, and sleep while that rank waits. */
+static bool attends_a_rank(const struct row *row, const struct process *process) {
+    if (!process->current || process->summary.peer_state != PEER_BUSY || works(process->threads))
+        return false;
+    for (const struct row *end = rows_next_job(row); row && row != end; row = row->next)
+        for (const struct process *at = row->processes; at; at = at->next)
+            if (at->summary.is_rank && at->summary.peer_state <= PEER_PENDING &&
+                (at->identity.pid == process->identity.stat.parent ||
+                 at->identity.stat.parent == process->identity.pid))
+                return true;
+    return false;
+}
+
 static void add_rank(struct rank_census *census, const struct process *process) {
     const struct judge *judge = &process->judge;
     enum peer_state state = process->current ? process->summary.peer_state : PEER_UNKNOWN;
@@ -30,9 +50,8 @@ static void add_rank(struct rank_census *census, const struct process *process) 
 static bool sibling_works(const struct rows *rows, const struct row *first) {
     for (const struct sibling *at = batch_siblings(&rows->batch, &first->identity.job); at;
          at = at->next)
-        for (size_t i = 0; at->current && i < at->threads->count; i++)
-            if (thread_is_active(&at->threads->list[i]))
-                return true;
+        if (at->current && works(at->threads))
+            return true;
     return false;
 }
 
@@ -67,7 +86,7 @@ struct standstill ranks_weigh(struct rows *rows, struct row *first, uint64_t now
     for (const struct row *row = rows->first; row; row = row->next)
         for (const struct process *at = belongs(row, first) ? row->processes : NULL; at;
              at = at->next)
-            if (at->summary.is_rank)
+            if (at->summary.is_rank && !attends_a_rank(first, at))
                 add_rank(&census, at);
     uint64_t latest = census.standstill.progressed_at;
     census.progressed = latest && now - latest < rows->node->window / WINDOW_SLICES;
