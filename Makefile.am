@@ -41,7 +41,6 @@ include src/hcactl/local.am
 include src/reference/local.am
 include src/mad/local.am
 include src/topology/local.am
-include src/command/local.am
 include src/trace/local.am
 include src/jobctl/local.am
 include src/plugins/hca/local.am

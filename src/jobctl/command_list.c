@@ -9,14 +9,6 @@
 #include "hcactl/member.h"
 #include "jobctl/commands.h"
 
-static const struct plugin_flag FLAGS[] = {
-    {.name = "json", .type = PLUGIN_FLAG_SWITCH, .help = "Print JSON."}};
-
-static void define(struct flags *flags) {
-    client_define_flags(flags);
-    flags_define(flags, FLAGS, PLUGIN_COUNT(FLAGS));
-}
-
 static const char *job_of(const json_t *row) {
     return member_text(json_object_get(row, "keys"), "job_id");
 }
@@ -119,8 +111,7 @@ static void print_jobs(const json_t *jobs) {
         print_job(json_array_get(jobs, i), width);
 }
 
-static int run(const struct flags *flags, const char *operand) {
-    (void)operand;
+static int run(const struct flags *flags) {
     struct client *client = client_new(flags);
     if (!client)
         return COMMAND_TROUBLE;
@@ -128,20 +119,17 @@ static int run(const struct flags *flags, const char *operand) {
     client_free(client);
     if (!jobs)
         return COMMAND_TROUBLE;
-    if (flags_on(flags, "json")) {
-        json_dumpf(jobs, stdout, JSON_INDENT(2));
-        putchar('\n');
-    } else {
+    if (flags_on(flags, "json"))
+        command_print_json(jobs);
+    else
         print_jobs(jobs);
-    }
     json_decref(jobs);
     return EXIT_SUCCESS;
 }
 
 const struct command COMMAND_LIST = {
-    .name = "list",
-    .purpose = "Lists the batch jobs and pods on this node, with their conditions.",
-    .details = "It asks the daemon.",
-    .define = define,
+    .usage = "Usage: hcactl job list [FLAGS]\n"
+             "Asks the daemon for the batch jobs and pods on this node, and their conditions.",
+    .define_more = client_define_flags,
     .run = run,
 };

@@ -31,7 +31,6 @@ static const struct plugin_flag FLAGS[] = {
      .minimum = 0.001,
      .maximum = 86400,
      .help = "Give up on a process after this long."},
-    {.name = "json", .type = PLUGIN_FLAG_SWITCH, .help = "Print JSON."},
 };
 
 struct survey {
@@ -40,10 +39,6 @@ struct survey {
     double longest_pause;
     size_t unwound, failed;
 };
-
-static void define(struct flags *flags) {
-    flags_define(flags, FLAGS, PLUGIN_COUNT(FLAGS));
-}
 
 static pid_t pid_of(const json_t *process) {
     return (pid_t)json_integer_value(json_object_get(process, "pid"));
@@ -70,7 +65,7 @@ static json_t *list_pids(const struct flags *flags) {
 }
 
 static json_t *choose_processes(const struct flags *flags, const char *id, size_t *left_out) {
-    if (!id == !flags_given(flags, "pid")) {
+    if (!id == !flags_given(flags, "pid") || (id && !*id)) {
         log_error("job stacks needs either a job's ID or --pid; see --help");
         return NULL;
     }
@@ -103,9 +98,9 @@ static void survey_process(struct survey *survey, json_t *process) {
     json_decref(result);
 }
 
-static int run(const struct flags *flags, const char *id) {
+static int run(const struct flags *flags) {
     size_t left_out = 0;
-    json_t *processes = choose_processes(flags, id, &left_out);
+    json_t *processes = choose_processes(flags, flags_operand(flags, 0), &left_out);
     if (!processes)
         return COMMAND_TROUBLE;
     struct survey survey = {flags, .stacks = json_object(), .known_frames = json_object()};
@@ -114,12 +109,10 @@ static int run(const struct flags *flags, const char *id) {
     json_t *report = json_pack("{so sI sf so}", "processes", processes, "processes_left_out",
                                (json_int_t)left_out, "longest_pause_seconds", survey.longest_pause,
                                "stacks", merge_sort(survey.stacks));
-    if (flags_on(flags, "json")) {
-        json_dumpf(report, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
-        putchar('\n');
-    } else if (json_object_size(survey.stacks)) {
+    if (flags_on(flags, "json"))
+        command_print_json(report);
+    else if (json_object_size(survey.stacks))
         print_stacks(report);
-    }
     json_decref(report);
     json_decref(survey.known_frames);
     json_decref(survey.stacks);
@@ -129,13 +122,13 @@ static int run(const struct flags *flags, const char *id) {
 }
 
 const struct command COMMAND_STACKS = {
-    .name = "stacks",
-    .operand = "[ID]",
-    .purpose = "Shows where the threads of a job's ranks on this node are, merging equal stacks.",
-    .details =
-        "Run it as root or as the job's owner. It pauses each thread for some milliseconds,\n"
-        "and leaves the job running even if it is killed itself. It needs no daemon.\n"
-        "The exit status is 0, 1 if some stacks are missing, or 2 if all are.",
-    .define = define,
+    .usage = "Usage: hcactl job stacks [FLAGS] [ID]\n"
+             "Shows where the threads of a job's ranks on this node are, merging equal stacks.\n"
+             "Run it as root or as the job's owner. It pauses each thread for some milliseconds,\n"
+             "and leaves the job running even if it is killed itself. It needs no daemon.\n"
+             "The exit status is 0, 1 if some stacks are missing, or 2 if all are.",
+    .flags = FLAGS,
+    .flag_count = PLUGIN_COUNT(FLAGS),
+    .max_operands = 1,
     .run = run,
 };

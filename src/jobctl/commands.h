@@ -2,7 +2,7 @@
 #ifndef JOBCTL_COMMANDS_H
 #define JOBCTL_COMMANDS_H
 
-#include "command/command.h"
+#include "hcactl/command.h"
 
 extern const struct command COMMAND_LIST, COMMAND_STACKS;
 

@@ -1,10 +1,29 @@
 /* `hcactl job`, a program of its own so that hcactl does not need libdw. */
+#include <string.h>
+
+#include "common/log.h"
 #include "jobctl/commands.h"
 
+static const struct {
+    const char *name, *help;
+    const struct command *command;
+} COMMANDS[] = {
+    {"list", "list the batch jobs on this node, with their conditions", &COMMAND_LIST},
+    {"stacks", "show where a job's threads are", &COMMAND_STACKS},
+};
+
 int main(int count, char **words) {
-    static const struct command *const COMMANDS[] = {&COMMAND_LIST, &COMMAND_STACKS};
-    static const struct command_group JOB = {
-        "job", "Shows this node's batch jobs, and where their threads are.", COMMANDS,
-        PLUGIN_COUNT(COMMANDS)};
-    return command_main(&JOB, count, words);
+    const char *name = count > 1 ? words[1] : "";
+    for (size_t i = 0; i < PLUGIN_COUNT(COMMANDS); i++)
+        if (strcmp(name, COMMANDS[i].name) == 0)
+            return command_main(COMMANDS[i].command, words + 1);
+    if (strcmp(name, "--help") != 0 && strcmp(name, "-h") != 0) {
+        log_setup("hcactl", NULL, PLUGIN_INFO);
+        log_error("unknown command 'job %s'; see hcactl job --help", name);
+        return COMMAND_TROUBLE;
+    }
+    puts("Usage: hcactl job COMMAND [FLAGS]\nEach command takes --help.\n\nCommands:");
+    for (size_t i = 0; i < PLUGIN_COUNT(COMMANDS); i++)
+        printf("  %-10s%s\n", COMMANDS[i].name, COMMANDS[i].help);
+    return 0;
 }

@@ -2,7 +2,16 @@
 #ifndef TRACE_COMMAND_H
 #define TRACE_COMMAND_H
 
-#include "command/command.h"
+#include "common/flags.h"
+
+enum { COMMAND_TROUBLE = 2 };
+
+/* Each takes one operand. */
+struct command {
+    const char *name, *operand, *purpose, *details;
+    void (*define)(struct flags *flags);
+    int (*run)(const struct flags *flags, const char *operand);
+};
 
 extern const struct command COMMAND_SUMMARY, COMMAND_EXPORT;
 

@@ -1,6 +1,7 @@
 """Builds and starts real OpenMP programs, and follows their rows."""
 import functools
 import hashlib
+import json
 import os
 import re
 import signal
@@ -139,12 +140,19 @@ def scrapes(daemon, seconds):
         time.sleep(0.1)
 
 
+def evidence(daemon, job):
+    """The sentence of each of the job's conditions."""
+    raised = json.loads(daemon.get("/api/v1/status")[2])["conditions"]
+    return {each["condition"]: each["evidence"] for each in raised
+            if each["keys"].get("pid") == str(job.labels["pid"])}
+
+
 def check_restart(daemon, wanted):
     """Kills the collector. No condition that is wanted may clear while the next one starts."""
     os.kill(daemon.children()["openmp"], signal.SIGKILL)
     for metrics in scrapes(daemon, 2 * WINDOW):
         for job, names in wanted.items():
-            assert all(job.conditions(metrics).get(name) != 0 for name in names), job.name
+            assert job.raised(metrics) >= set(names), job.name
     expect(daemon, wanted)
 
 

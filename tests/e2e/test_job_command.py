@@ -167,7 +167,7 @@ def test_looking_at_a_job_clears_no_verdict(exporter, folder, started):
     expect(daemon, dict.fromkeys(jobs, ["deadlocked"]))
     for metrics in rig.scrapes(daemon, rig.WINDOW):
         stacks(*jobs)
-        assert all(job.conditions(metrics).get("deadlocked") != 0 for job in jobs)
+        assert all(job.raised(metrics) == {"deadlocked"} for job in jobs)
     expect(daemon, dict.fromkeys(jobs, ["deadlocked"]))
 
 

@@ -95,6 +95,7 @@ def test_the_deadlocked_rank_of_a_job_is_named(daemon, allocation, rank):
     report = harness.run(harness.BUILD / "hcactl", "check", "--url", daemon.url,
                          "--collector", "openmp")
     assert f"(shapes, user root), process {sick.pid}" in report.stdout
+    assert "in 1 of 3 processes, 2 waiting threads: 2 on a lock" in report.stdout
     listed = harness.run(harness.BUILD / "hcactl", "job", "list", "--url", daemon.url).stdout
     assert re.search(rf"^{allocation.job_id} +root .* 3 +shapes +deadlocked$", listed, re.M)
 
@@ -123,6 +124,7 @@ def test_a_long_serial_phase_is_underuse_until_other_work_fills_the_cpus(
         pytest.skip("needs two cores")
     job = rank(compiler, "long_serial_phase")
     expect(daemon, {job: ["underused"]})
+    rig.check_restart(daemon, {job: ["underused"]})
     started(harness.Process(folder, [*allocation.prefix, "sh", "-c", "while :; do :; done"]))
     expect(daemon, {job: []})
 
@@ -134,6 +136,7 @@ def test_a_quota_is_named_as_the_cause_and_counted_once(daemon, allocation, rank
     stat = dict(map(str.split, (allocation.homes["cpu"] / "cpu.stat").read_text().splitlines()))
     truth = int(stat["throttled_time"]) / 1e9 if VERSION_1 else int(stat["throttled_usec"]) / 1e6
     assert truth / 4 < metrics.value("omp_throttled_seconds_total", **job.labels) <= truth
+    rig.check_restart(daemon, {job: ["throttled"]})
     allocation.limit(None)
     expect(daemon, {job: []})
 

@@ -64,6 +64,7 @@ def test_hangs_are_named_and_clear_when_they_end(daemon, job):
     stragglers = [job(compiler, "sleeping_straggler") for compiler in ("gcc", "clang")]
     wanted |= dict.fromkeys(stragglers, ["stalled"])
     expect(daemon, wanted)
+    rig.check_restart(daemon, wanted)
 
     cured = [each for each in wanted if each.name.startswith("lock_at_barrier")]
     for each in cured:
@@ -81,7 +82,11 @@ def test_a_region_after_a_fork_is_a_deadlock_whatever_other_threads_there_are(da
     for each in wanted:
         each.labels = {"pid": harness.wait_for(lambda: each.log.split()[1:])[0]}
     metrics = expect(daemon, wanted, lasting=1)
-    assert metrics.value("omp_parallel_regions_total", **next(iter(wanted)).labels) is None
+    for child in list(wanted)[:2]:
+        assert metrics.value("omp_parallel_regions_total", **child.labels) is None
+        assert rig.evidence(daemon, child)["deadlocked"].startswith(
+            "it was forked after using OpenMP, and waits for 1 thread that only its parent has; "
+            "spawn")
 
 
 def test_the_time_of_the_last_progress_stops_with_the_job(daemon, job):
@@ -111,8 +116,11 @@ def test_neither_a_stop_nor_a_new_collector_clears_a_deadlock(daemon, job):
         for each in jobs:
             os.kill(each.pid, number)
         for metrics in rig.scrapes(daemon, WINDOW):
-            assert all(each.conditions(metrics).get("deadlocked") != 0 for each in jobs)
+            assert all(each.raised(metrics) == {"deadlocked"} for each in jobs)
     rig.check_restart(daemon, dict.fromkeys(jobs, ["deadlocked"]))
+    for each in jobs:
+        each.popen.kill()
+        assert not each.raised(daemon.wait_value("omp_processes", 0, **each.labels))
 
 
 def test_under_a_slurm_without_cgroups_a_task_is_given_what_it_is_bound_to(daemon, folder, started):
@@ -132,6 +140,7 @@ def test_waiting_at_barriers_and_on_locks_is_told_apart_and_measured(daemon, job
                                        ("contended", "lock_contended"))}
     before = expect(daemon, wanted)
     after = expect(daemon, wanted, lasting=WINDOW)
+    rig.check_restart(daemon, wanted)
     for each, (condition,) in wanted.items():
         state, truth = ("barrier", 0.40) if condition == "imbalanced" else ("lock", 0.49)
         assert rig.shares(each, before, after)[state] == pytest.approx(truth, abs=0.10), each.name
@@ -146,12 +155,15 @@ def test_too_many_threads_are_oversubscribed_and_not_imbalanced(daemon, job):
               for compiler in ("gcc", "clang")]
     metrics = expect(daemon, dict.fromkeys(jobs, ["oversubscribed"])
                      | dict.fromkeys(pinned, ["misbound"]))
+    rig.check_restart(daemon, dict.fromkeys(jobs, ["oversubscribed"])
+                      | dict.fromkeys(pinned, ["misbound"]))
     for each in jobs:
         assert metrics.value("omp_team_size", **each.labels) == 5
         assert metrics.value("omp_allowed_cpus", **each.labels) == 2
         os.kill(each.pid, signal.SIGKILL)
     for each in pinned:
         assert metrics.value("omp_allowed_cpus", **each.labels) == 1
+        assert rig.evidence(daemon, each)["misbound"].startswith("2 threads on 1 CPU")
         subprocess.run(["taskset", "-acp", rig.CPU_LIST, str(each.pid)], check=True)
     expect(daemon, dict.fromkeys(pinned, ()))
     daemon.wait_until(lambda m: not any(each.raised(m) for each in jobs))

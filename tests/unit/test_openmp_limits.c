@@ -109,18 +109,19 @@ TEST(healthy_ranks_do_not_clear_a_sick_one_but_its_end_does) {
     sick.predates_collector = true;
     struct row row = {.processes = &healthy};
     give_verdict(&healthy, VERDICT_CLEAR);
-    assert_int_equal(rows_pass_verdict(&row, CONDITION_DEADLOCKED), VERDICT_UNKNOWN);
+    assert_int_equal(rows_pass_verdict(&row, CONDITION_DEADLOCKED).verdict, VERDICT_UNKNOWN);
     give_verdict(&sick, VERDICT_RAISED);
-    assert_int_equal(rows_pass_verdict(&row, CONDITION_DEADLOCKED), VERDICT_RAISED);
+    assert_int_equal(rows_pass_verdict(&row, CONDITION_DEADLOCKED).verdict, VERDICT_RAISED);
     give_verdict(&sick, VERDICT_UNKNOWN);
-    assert_int_equal(rows_pass_verdict(&row, CONDITION_DEADLOCKED), VERDICT_UNKNOWN);
+    assert_int_equal(rows_pass_verdict(&row, CONDITION_DEADLOCKED).verdict, VERDICT_UNKNOWN);
+    assert_true(rows_pass_verdict(&row, CONDITION_DEADLOCKED).has_suspect);
 
     row.processes = &newcomer;
-    assert_int_equal(rows_pass_verdict(&row, CONDITION_DEADLOCKED), VERDICT_CLEAR);
-    assert_int_equal(rows_pass_verdict(&row, CONDITION_DEADLOCKED), VERDICT_UNKNOWN);
+    assert_false(rows_pass_verdict(&row, CONDITION_DEADLOCKED).has_suspect);
+    assert_int_equal(rows_pass_verdict(&row, CONDITION_DEADLOCKED).verdict, VERDICT_UNKNOWN);
     newcomer.next = &healthy;
     healthy.next = NULL;
-    assert_int_equal(rows_pass_verdict(&row, CONDITION_DEADLOCKED), VERDICT_CLEAR);
+    assert_int_equal(rows_pass_verdict(&row, CONDITION_DEADLOCKED).verdict, VERDICT_CLEAR);
 }
 
 int main(void) {

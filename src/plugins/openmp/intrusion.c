@@ -30,17 +30,21 @@ static bool all_flat_out(const struct snapshot *snapshot) {
     return true;
 }
 
+void intrusion_note_pace(struct pace *pace, const struct snapshot *snapshot, uint64_t now) {
+    uint64_t barriers = snapshot->facts.barriers ? snapshot->facts.barriers : pace->barriers;
+    *pace = (struct pace){now, snapshot->regions, barriers};
+}
+
 double intrusion_error(const struct intrusion *intrusion, struct pace *pace,
                        const struct snapshot *snapshot, uint64_t now, uint64_t cpu_time) {
     struct pace before = *pace;
-    uint64_t barriers = snapshot->facts.barriers ? snapshot->facts.barriers : before.barriers;
-    *pace = (struct pace){now, snapshot->regions, barriers};
+    intrusion_note_pace(pace, snapshot, now);
     if (!snapshot->facts.progress) /* its barriers are not counted, and may come at any rate */
         return spins_at_barrier(snapshot);
     if (!before.at)
         return 0;
     double passed = fmax((double)(pace->regions - before.regions),
-                         before.barriers ? (double)(barriers - before.barriers) : 0);
+                         before.barriers ? (double)(pace->barriers - before.barriers) : 0);
     double delay = (double)(cpu_time - intrusion->cpu_time + WAKING_TIME);
     if (now > intrusion->due && !all_flat_out(snapshot))
         delay = fmax(delay, (double)(now - intrusion->due));

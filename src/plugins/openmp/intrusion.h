@@ -31,6 +31,9 @@ void intrusion_add(struct intrusion *intrusion, const struct node *node, int cpu
 /* Whether a thread that last ran on `cpu` shares a core with the collector. */
 bool intrusion_reaches(const struct intrusion *intrusion, const struct node *node, uint64_t cpu);
 
+/* For a snapshot without a thread that uses a CPU, which the collector cannot have changed. */
+void intrusion_note_pace(struct pace *pace, const struct snapshot *snapshot, uint64_t now);
+
 /* The most that a snapshot may be off by, as a share of its threads, if one of them was reached.
  * The clocks are read when it is complete. */
 double intrusion_error(const struct intrusion *intrusion, struct pace *pace,

@@ -155,6 +155,13 @@ static bool displaces_a_thread(struct probe *probe) {
 
 static void weigh_intrusion(struct probe *probe) {
     struct snapshot *snapshot = &probe->reader.snapshot;
+    bool active = false;
+    for (size_t i = 0; i < snapshot->count; i++)
+        active |= snapshot->members[i].enrolled && snapshot->members[i].active;
+    if (!active) {
+        intrusion_note_pace(&probe->pace, snapshot, probe->now);
+        return;
+    }
     double error =
         intrusion_error(&probe->intrusion, &probe->pace, snapshot, clock_now(), clock_cpu());
     if (error >= NEGLIGIBLE_ERROR && displaces_a_thread(probe))

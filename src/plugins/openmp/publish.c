@@ -69,16 +69,26 @@ static bool is_disturbed(const struct row *row) {
     return disturbed > DISTURBED_SHARE * threads;
 }
 
-static struct plugin_value pass_verdict(struct row *row, enum condition condition) {
-    enum verdict verdict = rows_pass_verdict(row, condition);
-    return count_if(verdict != VERDICT_UNKNOWN, verdict == VERDICT_RAISED);
+static struct plugin_value pass_verdict(const struct row *row, enum condition condition,
+                                        char evidence[static PLUGIN_MAX_TEXT + 1]) {
+    struct row_verdict found = rows_pass_verdict(row, condition);
+    if (found.verdict == VERDICT_CLEAR)
+        return plugin_verdict(false);
+    if (!found.sick)
+        return found.has_suspect ? (struct plugin_value){0} : plugin_not_applicable();
+    const char *finding = found.sick->judge.findings[condition];
+    if (found.sick_count == row->process_count)
+        return plugin_evidence(finding);
+    snprintf(evidence, PLUGIN_MAX_TEXT + 1, "in %u of %u processes, %s", (uint16_t)found.sick_count,
+             (uint16_t)row->process_count, finding);
+    return plugin_evidence(evidence);
 }
 
-/* The process with the gravest condition, or 0. */
+/* The process with the gravest condition, or 0. One that is being looked at is still the one. */
 static pid_t find_sickest(const struct row *row) {
     for (size_t condition = 0; condition < CONDITION_COUNT; condition++)
         for (const struct process *process = row->processes; process; process = process->next)
-            if (process->judge.conditions[condition].verdict == VERDICT_RAISED)
+            if (process->judge.conditions[condition].last_known == VERDICT_RAISED)
                 return process->identity.pid;
     return 0;
 }
@@ -117,8 +127,9 @@ static void publish_row(const struct plugin_host *host, struct row *row,
     for (size_t i = 0; i < JOB_COUNTER_COUNT; i++)
         if (!row->disturbed || i < JOB_FIRST_STATE || i == JOB_FIRST_STATE + STATE_UNKNOWN)
             values[i] = settle_total(&row->totals[i]);
+    char evidence[CONDITION_COUNT][PLUGIN_MAX_TEXT + 1];
     for (enum condition i = 0; i < CONDITION_COUNT; i++)
-        values[JOB_FIRST_CONDITION + i] = pass_verdict(row, i);
+        values[JOB_FIRST_CONDITION + i] = pass_verdict(row, i, evidence[i]);
     describe_processes(row, values);
     write_subject(subject, sizeof subject, row, pid);
     values[JOB_SUBJECT] = plugin_text(subject);

@@ -254,18 +254,21 @@ static bool is_suspect(const struct process *process, enum condition condition) 
 }
 
 /* One sick rank makes a sick job, and its healthy ranks do not clear it. That rank's end does. */
-enum verdict rows_pass_verdict(struct row *row, enum condition condition) {
-    bool raised = false, suspect = false, clear = row->may_be_raised[condition];
+struct row_verdict rows_pass_verdict(const struct row *row, enum condition condition) {
+    struct row_verdict result = {0};
+    bool clear = false;
     for (const struct process *process = row->processes; process; process = process->next) {
         enum verdict verdict = process->judge.conditions[condition].verdict;
-        raised |= verdict == VERDICT_RAISED;
+        if (verdict == VERDICT_RAISED && result.sick_count++ == 0)
+            result.sick = process;
         clear |= verdict == VERDICT_CLEAR;
-        suspect |= is_suspect(process, condition);
+        result.has_suspect |= is_suspect(process, condition);
     }
-    row->may_be_raised[condition] = suspect;
-    if (raised)
-        return VERDICT_RAISED;
-    return clear && !suspect ? VERDICT_CLEAR : VERDICT_UNKNOWN;
+    if (result.sick)
+        result.verdict = VERDICT_RAISED;
+    else if (clear && !result.has_suspect)
+        result.verdict = VERDICT_CLEAR;
+    return result;
 }
 
 void rows_expire(struct rows *rows, uint64_t now) {

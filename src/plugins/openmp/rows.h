@@ -23,7 +23,6 @@ struct row {
     enum access access;
     struct total totals[JOB_COUNTER_COUNT];
     bool disturbed; /* by the collector, so that its times in each state are withheld */
-    bool may_be_raised[CONDITION_COUNT]; /* in the daemon, as of the last publication */
 
     struct cgroup_place job_place;
     bool job_time_known;
@@ -59,8 +58,15 @@ void rows_sample(struct rows *rows, uint64_t now, bool slice_ends);
 /* Drops the rows that have lingered long enough. */
 void rows_expire(struct rows *rows, uint64_t now);
 
-/* The verdict to publish for all of a row's processes. */
-enum verdict rows_pass_verdict(struct row *row, enum condition condition);
+/* What a row's processes together say of one condition. */
+struct row_verdict {
+    enum verdict verdict;
+    bool has_suspect;           /* one of them may have it, so the daemon must not forget it */
+    const struct process *sick; /* the first that has it */
+    size_t sick_count;
+};
+
+struct row_verdict rows_pass_verdict(const struct row *row, enum condition condition);
 
 /* The row after the last one of this row's job. */
 struct row *rows_next_job(const struct row *row);
