@@ -372,6 +372,23 @@ TEST(contention_that_once_showed_clears_when_it_no_longer_does) {
     assert_int_equal(verdict(CONDITION_LOCK_CONTENDED), VERDICT_CLEAR);
 }
 
+TEST(a_job_that_keeps_waking_is_cleared_though_it_mostly_looks_stalled) {
+    for (int restarted = 0; restarted < 2; restarted++) {
+        raise_afresh(CONDITION_STALLED);
+        if (restarted)
+            restart();
+        for (int turn = 0; turn < 2 * WINDOW / 10; turn++) {
+            scene->list[0].sleep = SLEEP_NONE;
+            scene->list[0].quiet = false;
+            run(1);
+            fall_ill(CONDITION_STALLED);
+            run(9);
+        }
+        assert_int_equal(verdict(CONDITION_STALLED), VERDICT_CLEAR);
+        assert_int_equal(verdict(CONDITION_DEADLOCKED), VERDICT_CLEAR);
+    }
+}
+
 TEST(a_wait_for_other_ranks_must_last_ten_times_the_longest_pause) {
     run(WINDOW);
     scene->advancing = false;
@@ -431,6 +448,7 @@ int main(void) {
         SCENE(a_job_that_has_recovered_is_cleared_by_the_same_collector_or_a_new_one),
         SCENE(a_stopped_job_is_no_evidence_and_is_as_sick_afterwards),
         SCENE(a_new_collector_does_not_clear_a_stall_whose_past_it_missed),
+        SCENE(a_job_that_keeps_waking_is_cleared_though_it_mostly_looks_stalled),
         SCENE(a_wait_for_other_ranks_must_last_ten_times_the_longest_pause),
         SCENE(every_condition_carries_its_numbers),
         SCENE(contention_that_once_showed_clears_when_it_no_longer_does),

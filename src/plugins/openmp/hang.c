@@ -36,12 +36,15 @@ static bool shows_its_state(const struct threads *threads, const struct thread *
 static void count_member(struct census *census, const struct threads *threads,
                          const struct thread *thread) {
     bool inferred = thread->inferred && thread->state != STATE_BARRIER;
+    /* A debugger or a signal woke it since the previous sample, and it has gone back to its lock.
+     */
+    bool asleep_again = inferred && state_waits(thread->state) && !thread->quiet && !thread->active;
     if (state_waits(thread->state) && !inferred && shows_its_state(threads, thread)) {
         census->waiting++;
         census->spinning += !on_futex(thread);
         census->on_locks += thread->state == STATE_LOCK;
         census->on_tasks += thread->state == STATE_TASKWAIT;
-    } else if (thread->sleep == SLEEP_FUTEX) {
+    } else if (thread->sleep == SLEEP_FUTEX || asleep_again) {
         ++*(thread->state == STATE_SERIAL ? &census->serial_blocked : &census->blocked);
     } else if (thread->sleep == SLEEP_TIMER) {
         census->on_timers++;

@@ -62,11 +62,15 @@ static enum symptom weigh_hang(const struct judge *judge, enum hang seen,
     return is_raised(judge, shown) ? SYMPTOM_DISPROVED : SYMPTOM_PENDING;
 }
 
+static uint64_t brief_time(const struct threads *threads) {
+    return threads->node->window / WINDOW_SLICES * SLICES_TO_CLEAR;
+}
+
 /* A signal or a debugger wakes a hung thread for a moment, so only progress clears at once. */
 static void follow_hang(struct judge *judge, enum condition condition, enum symptom symptom,
                         const struct threads *threads) {
     uint64_t window = threads->node->window;
-    struct delays delays = {window, window / WINDOW_SLICES * SLICES_TO_CLEAR, HANG_SAMPLES,
+    struct delays delays = {window - brief_time(threads), brief_time(threads), HANG_SAMPLES,
                             HANG_SAMPLES};
     if (threads->now - judge->began < window) {
         delays.clear_time = window;
@@ -88,7 +92,12 @@ static void judge_hangs(struct judge *judge, const struct threads *threads,
         threads->now - judge->sampled < threads->node->window / 2)
         hang =
             facts ? hang_in_runtime(threads, facts) : hang_in_kernel(threads, weigh_sleep(judge));
-    if (hang == HANG_DEADLOCK || hang == HANG_STALL)
+    bool hung = !progressed && (hang == HANG_DEADLOCK || hang == HANG_STALL);
+    hold_observe(&judge->hung, hung, threads->now);
+    /* Threads that take turns look hung now and then, which must not keep them from clearing. */
+    if (hung && !hold_lasted(&judge->hung, true, threads->now, brief_time(threads), 1))
+        return;
+    if (hung)
         hang_describe(
             judge->findings[hang == HANG_STALL ? CONDITION_STALLED : CONDITION_DEADLOCKED],
             FINDING_SIZE, hang, threads, facts);

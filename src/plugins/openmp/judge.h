@@ -29,6 +29,7 @@ enum { FINDING_SIZE = 224 };
 struct judge {
     struct condition_state conditions[CONDITION_COUNT];
     char findings[CONDITION_COUNT][FINDING_SIZE]; /* each symptom in words, as last seen */
+    struct hold hung; /* whether the samples look like either kind of hang */
     struct evidence slices[SPAN_SLICES];
     size_t slice_count;
     uint64_t began, sampled, progress;
