@@ -343,7 +343,7 @@ static void imbalanced(void) {
 static void imbalanced_busy(void) {
 #pragma omp parallel for num_threads(2) schedule(static)
     for (int i = 0; i < 2; i++)
-        burn(i ? 4 : 20);
+        burn(i ? 80 : 400);
 }
 
 static void contended(void) {

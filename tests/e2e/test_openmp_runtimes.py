@@ -60,12 +60,18 @@ def test_runtime(version, daemon, folder, started):
     expect(daemon, wanted)
 
 
+def check_imbalance(daemon, job):
+    """Its threads use CPUs, so its times are withheld whenever the collector gets in their way."""
+    def served(lasting):
+        expect(daemon, {job: ["imbalanced"]}, lasting=lasting)
+        return daemon.wait_until(lambda m: "barrier" in job.seconds(m), timeout=60)
+    assert rig.shares(job, served(0), served(WINDOW))["barrier"] == pytest.approx(0.40, abs=0.10)
+
+
 def test_the_table_shows_spinning_at_a_barrier_without_ompt(daemon, folder, started):
     job = launcher(folder, started, openmp_runtimes.with_debug_table())
     spinning = job("imbalanced", URGENT, {"KMP_BLOCKTIME": "infinite"})
-    before = expect(daemon, {spinning: ["imbalanced"]})
-    after = expect(daemon, {spinning: ["imbalanced"]}, lasting=WINDOW)
-    assert rig.shares(spinning, before, after)["barrier"] == pytest.approx(0.40, abs=0.10)
+    check_imbalance(daemon, spinning)
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
@@ -73,6 +79,4 @@ def test_a_job_that_computes_unevenly_is_imbalanced(compiler, daemon, folder, st
     job = started(Job(folder, build(compiler), "imbalanced_busy", URGENT,
                       {**OMPT, "OMP_PLACES": ",".join(f"{{{cpu}}}" for cpu in rig.CPUS),
                        "OMP_PROC_BIND": "close"}))
-    before = expect(daemon, {job: ["imbalanced"]})
-    after = expect(daemon, {job: ["imbalanced"]}, lasting=WINDOW)
-    assert rig.shares(job, before, after)["barrier"] == pytest.approx(0.40, abs=0.10)
+    check_imbalance(daemon, job)
