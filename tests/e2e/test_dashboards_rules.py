@@ -29,7 +29,7 @@ CONDITIONS = {
     "omp_condition": {
         "deadlocked": "OpenmpJobHung", "stalled": "OpenmpJobHung", **dict.fromkeys(
             ["imbalanced", "lock_contended", "oversubscribed", "misbound", "underused",
-             "throttled"], "OpenmpJobWasteful")},
+             "throttled", "no_progress"], "OpenmpJobWasteful")},
     "ibfabric_finding_condition": {
         "switch_missing": "FabricSwitchLost", "unreachable": "FabricSwitchLost", "unplanned": None,
         **dict.fromkeys(["link_missing", "miscabled", "link_degraded"], "FabricLinkWrong")},

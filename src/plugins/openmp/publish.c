@@ -74,8 +74,10 @@ static struct plugin_value pass_verdict(const struct row *row, enum condition co
     struct row_verdict found = rows_pass_verdict(row, condition);
     if (found.verdict == VERDICT_CLEAR)
         return plugin_verdict(false);
+    if (!found.sick && found.has_suspect)
+        return (struct plugin_value){0};
     if (!found.sick)
-        return found.has_suspect ? (struct plugin_value){0} : plugin_not_applicable();
+        return plugin_not_applicable();
     const char *finding = found.sick->judge.findings[condition];
     if (found.sick_count == row->process_count)
         return plugin_evidence(finding);
