@@ -19,7 +19,10 @@ int main(int count, char **words) {
             return command_main(COMMANDS[i].command, words + 1);
     if (strcmp(name, "--help") != 0 && strcmp(name, "-h") != 0) {
         log_setup("hcactl", NULL, PLUGIN_INFO);
-        log_error("unknown command 'job %s'; see hcactl job --help", name);
+        if (*name)
+            log_error("unknown command 'job %s'; see hcactl job --help", name);
+        else
+            log_error("job needs a command; see hcactl job --help");
         return COMMAND_TROUBLE;
     }
     puts("Usage: hcactl job COMMAND [FLAGS]\nEach command takes --help.\n\nCommands:");

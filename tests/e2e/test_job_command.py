@@ -153,6 +153,22 @@ def test_a_job_runs_on_whenever_the_command_is_killed(asleep):
         harness.wait_for(lambda: states(job.pid) == ["S"] * 300)
 
 
+def test_a_thread_in_state_d_is_named_and_hides_no_other(asleep, folder, started):
+    """posix_spawn waits uninterruptibly until its child has opened the pipe."""
+    os.mkfifo(folder / "pipe")
+    script = ("import os; os.posix_spawn('/bin/true', ['true'], {}, "
+              "file_actions=[(os.POSIX_SPAWN_OPEN, 0, 'pipe', os.O_RDONLY, 0)])")
+    stuck = started(harness.Process(folder, [sys.executable, "-c", script]))
+    try:
+        harness.wait_for(lambda: states(stuck.pid) == ["D"]
+                         and harness.run("pgrep", "-P", stuck.pid).stdout)
+        report = stacks(stuck, asleep(debuggable(), "long_sleep"), status=1)
+    finally:
+        os.killpg(stuck.pid, signal.SIGKILL)
+    assert "sleeps uninterruptibly" in report["stacks"][0]["problem"]
+    assert "rest(1000000);" in source_lines(report)
+
+
 def test_a_stopped_job_stays_stopped(asleep):
     job = asleep(debuggable(), "long_sleep")
     os.kill(job.pid, signal.SIGSTOP)
