@@ -45,12 +45,23 @@ static void step_aside(struct table *table, struct row *row) {
         presence_end(table, row, "other hardware has taken its place");
 }
 
-/* A row that was seen in this round has its own hardware, even if that claims the same identity. */
-static struct row *find_elsewhere(const struct table *table, const char *identity) {
+/* A row that was seen in this round has its own hardware, even if that claims the same identity.
+ * A large table stays cheap: new hardware needs no search, and rows that are renamed together come
+ * in their old order. */
+static struct row *find_elsewhere(struct table *table, const char *identity) {
+    if (!table->identities.tree)
+        for (size_t i = 0; i < table->row_count; i++)
+            hashes_add(&table->identities,
+                       subject_text(table->rows[i], table->catalogue->identity));
+    if (hashes_add(&table->identities, identity))
+        return NULL;
     for (size_t i = 0; i < table->row_count; i++) {
-        struct row *row = table->rows[i];
-        if (!row->seen && same(subject_text(row, table->catalogue->identity), identity))
+        size_t index = (table->last_found + i) % table->row_count;
+        struct row *row = table->rows[index];
+        if (!row->seen && same(subject_text(row, table->catalogue->identity), identity)) {
+            table->last_found = index;
             return row;
+        }
     }
     return NULL;
 }
