@@ -72,11 +72,11 @@ def test_gromacs_is_sound_on_two_cores_and_misbound_on_one(daemon, folder, start
         result = harness.run("gmx", *step.split(), cwd=folder)
         assert result.returncode == 0, result.stderr
 
-    def run_on(cpus):
+    def run_on(cpus, *prefix):
         return started(Job(folder, "-pin", "off", (
-            "taskset", "-c", cpus, "gmx", "mdrun", "-ntmpi", 1, "-ntomp", 2)))
+            *prefix, "taskset", "-c", cpus, "gmx", "mdrun", "-ntmpi", 1, "-ntomp", 2)))
     expect_sound(daemon, run_on(rig.CPU_LIST))
-    pinned = run_on(rig.CPUS[0])
+    pinned = run_on(rig.CPUS[0], *rig.URGENT)
     expect(daemon, {pinned: ["misbound"]})
     pinned.popen.kill()
 

@@ -389,6 +389,16 @@ TEST(a_job_that_keeps_waking_is_cleared_though_it_mostly_looks_stalled) {
     }
 }
 
+TEST(a_busy_neighbour_does_not_clear_a_shortage_of_cpus) {
+    for (enum condition i = CONDITION_OVERSUBSCRIBED; i <= CONDITION_MISBOUND; i++) {
+        raise_afresh(i);
+        put(0, STATE_WORK, SLEEP_NONE, 0.1, 0.6);
+        run(2 * WINDOW);
+        assert_int_equal(verdict(i), VERDICT_UNKNOWN);
+        assert_false(scene->ever_clear & 1U << i);
+    }
+}
+
 TEST(a_wait_for_other_ranks_must_last_ten_times_the_longest_pause) {
     run(WINDOW);
     scene->advancing = false;
@@ -449,6 +459,7 @@ int main(void) {
         SCENE(a_stopped_job_is_no_evidence_and_is_as_sick_afterwards),
         SCENE(a_new_collector_does_not_clear_a_stall_whose_past_it_missed),
         SCENE(a_job_that_keeps_waking_is_cleared_though_it_mostly_looks_stalled),
+        SCENE(a_busy_neighbour_does_not_clear_a_shortage_of_cpus),
         SCENE(a_wait_for_other_ranks_must_last_ten_times_the_longest_pause),
         SCENE(every_condition_carries_its_numbers),
         SCENE(contention_that_once_showed_clears_when_it_no_longer_does),

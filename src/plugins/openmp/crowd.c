@@ -52,6 +52,11 @@ static struct load measure(struct crowd *crowd, size_t count, double demand) {
     return load;
 }
 
+static void note_shortage(struct shortage *known, struct shortage found) {
+    if (!known->threads || !found.doubtful)
+        *known = found;
+}
+
 static void weigh_load(struct crowd *crowd, bool with_siblings, double demand,
                        struct crowding *crowding) {
     struct load load =
@@ -59,13 +64,13 @@ static void weigh_load(struct crowd *crowd, bool with_siblings, double demand,
     if (load.waiting < QUEUED_THREADS)
         return;
     load.seated = cpus_match(crowd->affinities, load.threads);
-    if (demand < ALWAYS_READY && load.running < FILLED_SHARE * (double)load.seated)
-        return;
+    bool doubtful = demand < ALWAYS_READY && load.running < FILLED_SHARE * (double)load.seated;
     if (load.threads > crowding->given && !with_siblings)
-        crowding->oversubscribed = (struct shortage){load.threads, crowding->given};
+        note_shortage(&crowding->oversubscribed,
+                      (struct shortage){load.threads, crowding->given, doubtful});
     if (load.seated < load.threads && load.seated < crowding->given)
-        *(with_siblings ? &crowding->misbound_with_siblings : &crowding->misbound) =
-            (struct shortage){load.threads, load.seated};
+        note_shortage(with_siblings ? &crowding->misbound_with_siblings : &crowding->misbound,
+                      (struct shortage){load.threads, load.seated, doubtful});
 }
 
 /* Counts cores, since leaving a core's other hardware threads free is a common and sound choice. */

@@ -7,6 +7,7 @@
 /* Busy threads that lack CPUs; all zero if none do. */
 struct shortage {
     size_t threads, cpus; /* how many there are, and how many of them can run at once */
+    bool doubtful;        /* other tenants may be what makes them look busy */
 };
 
 /* What one slice showed. */

@@ -200,6 +200,10 @@ static bool follow(struct judge *judge, const struct threads *threads, enum cond
     return symptom == SYMPTOM_PRESENT || is_raised(judge, condition);
 }
 
+static enum symptom weigh_shortage(struct shortage shortage) {
+    return shortage.doubtful ? SYMPTOM_UNKNOWN : symptom_of(shortage.threads);
+}
+
 /* Returns whether the process lacks CPUs through its own or its job's doing. */
 static bool judge_supply(struct judge *judge, const struct threads *threads,
                          const struct crowding *crowding) {
@@ -219,8 +223,8 @@ static bool judge_supply(struct judge *judge, const struct threads *threads,
         pinned = crowding->misbound_with_siblings;
     enum symptom oversubscribed = SYMPTOM_UNKNOWN, misbound = SYMPTOM_UNKNOWN;
     if (crowding->known) {
-        oversubscribed = symptom_of(busy && crowding->oversubscribed.threads);
-        misbound = symptom_of(pinned.threads);
+        oversubscribed = busy ? weigh_shortage(crowding->oversubscribed) : SYMPTOM_ABSENT;
+        misbound = weigh_shortage(pinned);
     }
     enum symptom throttled = weigh_quota(&judge->quota, &threads->quota, running);
     if (oversubscribed == SYMPTOM_PRESENT)
