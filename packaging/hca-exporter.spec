@@ -21,10 +21,12 @@ BuildRequires:  libunistring-devel net-snmp-devel
 BuildRequires:  pkgconfig(gnutls) pkgconfig(jansson) pkgconfig(libcap) pkgconfig(libcrypt)
 BuildRequires:  pkgconfig(sqlite3)
 BuildRequires:  pkgconfig(libcurl) pkgconfig(libibmad) pkgconfig(libibumad)
+BuildRequires:  pkgconfig(lldpctl)
 BuildRequires:  pkgconfig(libmnl) pkgconfig(libseccomp) pkgconfig(ncursesw) pkgconfig(yaml-0.1)
 BuildRequires:  pkgconfig(zlib)
 BuildRequires:  pkgconfig(libdw) libstdc++-devel
-BuildRequires:  pkgconfig(libmicrohttpd) >= 0.9.73
+BuildRequires:  pkgconfig(libarchive)
+BuildRequires:  pkgconfig(libmicrohttpd) >= 0.9.72
 %if %{with otf2}
 BuildRequires:  otf2-devel
 %endif

@@ -82,6 +82,72 @@ groups:
           runbook: runbook.md#hcapciedegraded
           dashboard: *node
 
+      - alert: HcaPortNotActive
+        expr: hca_port_condition{condition="not_active"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $labels.instance }} {{ $labels.device }}/{{ $labels.port }}:
+            the link is up, but the port is not active
+          runbook: runbook.md#hcaportnotactive
+          dashboard: *node
+
+      - alert: HcaBondDegraded
+        expr: hca_port_condition{condition="bond_degraded"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $labels.instance }} {{ $labels.device }}/{{ $labels.port }}:
+            a member of the bond is down
+          runbook: runbook.md#hcabonddegraded
+          dashboard: *node
+
+      - alert: HcaNoRoceAddress
+        expr: hca_port_condition{condition="no_roce_address"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $labels.instance }} {{ $labels.device }}/{{ $labels.port }}:
+            the port has no address that RoCE can use
+          runbook: runbook.md#hcanoroceaddress
+          dashboard: *node
+
+      - alert: HcaPcieErrors
+        expr: hca_port_condition{condition="pcie_errors"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $labels.instance }} {{ $labels.device }}/{{ $labels.port }}:
+            a PCIe link to the adapter has errors
+          runbook: runbook.md#hcapcieerrors
+          dashboard: *node
+
+      - alert: HcaFirmwareFault
+        expr: hca_port_condition{condition="firmware_fault"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $labels.instance }} {{ $labels.device }}/{{ $labels.port }}:
+            the adapter's firmware has reported a fault
+          runbook: runbook.md#hcafirmwarefault
+          dashboard: *node
+
+      - alert: HcaFirmwareMismatch
+        expr: hca_port_condition{condition="firmware_mismatch"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $labels.instance }} {{ $labels.device }}/{{ $labels.port }}:
+            the firmware is not the expected version
+          runbook: runbook.md#hcafirmwaremismatch
+          dashboard: *node
+
       - alert: HcaPauseStorm
         expr: hca_port_condition{condition="pause_storm"} == 1
         for: 5m
@@ -199,8 +265,38 @@ groups:
           runbook: runbook.md#fabricporterrors
           dashboard: *fabric
 
+      - alert: FabricCableBad
+        expr: >-
+          max without (instance) (
+          ibfabric_port_condition{condition!~"host_lost|counter_overflow"} == 1)
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            the cable in {{ $labels.system }} {{ $labels.board }} {{ $labels.chip }} port
+            {{ $labels.port }}: {{ $labels.condition }}
+          runbook: runbook.md#fabriccablebad
+          dashboard: *fabric
+
+      - alert: FabricSwitchDown
+        expr: max without (instance) (ibfabric_switch_condition == 1)
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $labels.system }} {{ $labels.board }} {{ $labels.chip }}: all of its links are down
+          runbook: runbook.md#fabricswitchdown
+          dashboard: *fabric
+
+      - alert: FabricUnmanaged
+        expr: ibfabric_condition{condition=~"no_subnet_manager|two_masters"} == 1
+        labels: {severity: critical}
+        annotations:
+          summary: >-
+            the fabric of {{ $labels.instance }} does not have one master ({{ $labels.condition }})
+          runbook: runbook.md#fabricunmanaged
+          dashboard: *fabric
+
       - alert: FabricNotChecked
-        expr: ibfabric_condition == 1
+        expr: ibfabric_condition{condition=~"discovery_failed|plan_broken"} == 1
         for: 10m
         labels: {severity: warning}
         annotations:

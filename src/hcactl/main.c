@@ -20,10 +20,13 @@ static const struct command {
     {"events", "print what was raised, cleared and changed, and when", EXIT_TROUBLE},
     {"ack", "acknowledge a known fault for a time", EXIT_TROUBLE},
     {"forget", "clear what is held against hardware that was repaired", EXIT_TROUBLE},
+    {"cable", "print the text of a ticket for the cable in a port", EXIT_TROUBLE},
+    {"burn-in", "pass or fail every link after a maintenance", EXIT_TROUBLE},
     {"top", "watch the ports and the jobs", EXIT_TROUBLE},
     {"topology", "compare the fabric with its plan, or save it as one", EXIT_TROUBLE},
     {"trace", "summarise an OTF2 trace, or export the daemon's history as one", EXIT_TROUBLE},
     {"job", "list the batch jobs, or show where one's threads are", EXIT_TROUBLE},
+    {"bundle", "save what someone else needs to reproduce this node's output", EXIT_TROUBLE},
     {"mib", "print the MIB of the installed plugins", EXIT_TROUBLE},
 };
 
