@@ -42,6 +42,7 @@ include src/reference/local.am
 include src/mad/local.am
 include src/topology/local.am
 include src/trace/local.am
+include src/jobctl/local.am
 include src/plugins/hca/local.am
 include src/plugins/openmp/local.am
 include src/plugins/fabric/local.am
@@ -49,6 +50,7 @@ include src/plugins/otf2/local.am
 include src/bundle/local.am
 include dashboards/local.am
 include packaging/local.am
+include packaging/slurm/local.am
 include tests/local.am
 
 # `make bench BENCH=trace` runs bench/bench_trace.py alone.

@@ -24,6 +24,7 @@ BuildRequires:  pkgconfig(libcurl) pkgconfig(libibmad) pkgconfig(libibumad)
 BuildRequires:  pkgconfig(lldpctl)
 BuildRequires:  pkgconfig(libmnl) pkgconfig(libseccomp) pkgconfig(ncursesw) pkgconfig(yaml-0.1)
 BuildRequires:  pkgconfig(zlib)
+BuildRequires:  pkgconfig(libdw) libstdc++-devel
 BuildRequires:  pkgconfig(libarchive)
 BuildRequires:  pkgconfig(libmicrohttpd) >= 0.9.72
 %if %{with otf2}

@@ -1,7 +1,10 @@
 """Builds and starts real OpenMP programs, and follows their rows."""
 import functools
 import hashlib
+import json
 import os
+import re
+import signal
 import time
 from pathlib import Path
 
@@ -15,22 +18,28 @@ PASSIVE = {"OMP_WAIT_POLICY": "passive"}
 # For a program whose timing must be its own on a busy machine. Each job is a session of its own,
 # and the scheduler may weigh sessions before processes.
 URGENT = ("sh", "-c", 'echo -20 > /proc/self/autogroup; exec nice -n -20 "$@"', "sh")
+# mpirun listens on every interface, so it gets a network that has only loopback.
+MPIRUN = ("unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh",
+          "mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none",
+          "--mca", "pml", "ob1", "--mca", "btl", "self,vader")
+NOBODY = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
 CPUS = sorted(os.sched_getaffinity(0))[:2]
 CPU_LIST = ",".join(map(str, CPUS))
 
 
 @functools.cache
 def build(compiler, source="openmp_shapes.c", *options):
-    """A stripped program, without debugging information."""
-    digest = hashlib.sha256((HERE / source).read_bytes()).hexdigest()[:16]
+    """A program that is stripped, unless `options` has -g."""
+    digest = hashlib.sha256((HERE / source).read_bytes() + repr(options).encode()).hexdigest()[:16]
     name = Path(source).stem.removeprefix("openmp_")
     program = harness.CACHE / "openmp" / f"{compiler}-{digest}" / name
     if not program.exists():
         program.parent.mkdir(parents=True, exist_ok=True)
         partial = program.with_suffix(f".{os.getpid()}")
         # A RUNPATH, unlike an RPATH, lets LD_LIBRARY_PATH choose another libomp.
-        result = harness.run(compiler, "-O1", "-s", "-fopenmp", "-D_GNU_SOURCE", HERE / source,
-                             "-Wl,--enable-new-dtags", *options, "-o", partial)
+        result = harness.run(compiler, "-O1", *([] if "-g" in options else ["-s"]), "-fopenmp",
+                             "-D_GNU_SOURCE", HERE / source, "-Wl,--enable-new-dtags", *options,
+                             "-o", partial)
         assert result.returncode == 0, result.stderr
         partial.rename(program)
     return program
@@ -42,16 +51,8 @@ OMPT = {"OMP_TOOL_LIBRARIES": str(
     if harness.SANITIZER else harness.BUILD / "libhca-ompt.so")}
 
 
-class Job(harness.Process):
-    """One shape of a program. `labels` selects its row."""
-
-    def __init__(self, folder, program, shape, prefix=(), env=(), **options):
-        clean = {name: value for name, value in os.environ.items()
-                 if not name.startswith(("OMP_", "KMP_", "GOMP_"))}
-        super().__init__(folder, [*prefix, program, shape],
-                         env={**clean, "OMP_NUM_THREADS": "2", **dict(env)}, **options)
-        self.name = f"{shape} of {program}"
-        self.labels = {"pid": self.pid}
+class Row:
+    """What is served of one row, which `labels` selects."""
 
     def conditions(self, metrics):
         return {labels["condition"]: value
@@ -67,6 +68,38 @@ class Job(harness.Process):
     def info(self, metrics):
         found = metrics.select("omp_info", **self.labels)
         return found[0][0] if found else {}
+
+
+class Job(harness.Process, Row):
+    """One shape of a program."""
+
+    def __init__(self, folder, program, shape, prefix=(), env=(), **options):
+        clean = {name: value for name, value in os.environ.items()
+                 if not name.startswith(("OMP_", "KMP_", "GOMP_"))}
+        super().__init__(folder, [*prefix, program, shape],
+                         env={**clean, "OMP_NUM_THREADS": "2", **dict(env)}, **options)
+        self.name = f"{shape} of {program}"
+        self.labels = {"pid": self.pid}
+
+
+class Rank(Row):
+    def __init__(self, job, pid):
+        self.name, self.log = f"process {pid} of {job.log_path.name}", job.log
+        self.pid, self.labels = pid, {"pid": pid}
+
+    @classmethod
+    def printed_by(cls, job):
+        """Waits until each of two ranks has printed its process id."""
+        pids = harness.wait_for(lambda: len(found := re.findall(r"^\d+$", job.log, re.M)) == 2
+                                and found, timeout=60, what=job.name)
+        return [cls(job, int(pid)) for pid in pids]
+
+
+class MpiJob(Job):
+    def __init__(self, folder, shape, compiler="gcc", *options):
+        program = build(compiler, "openmp_ranks.c", "-lmpi", *options)
+        super().__init__(folder, program, shape, (*MPIRUN, "-np", 2), PASSIVE)
+        self.ranks = Rank.printed_by(self)
 
 
 def two_cpu_sysfs(folder):
@@ -98,6 +131,36 @@ def expect(daemon, wanted, timeout=40, lasting=0):
         return since and time.monotonic() - since >= lasting and metrics
 
     return harness.wait_for(probe, timeout + lasting + 10)
+
+
+def scrapes(daemon, seconds):
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        yield daemon.scrape()
+        time.sleep(0.1)
+
+
+def evidence(daemon, job):
+    """The sentence of each of the job's conditions."""
+    raised = json.loads(daemon.get("/api/v1/status")[2])["conditions"]
+    return {each["condition"]: each["evidence"] for each in raised
+            if each["keys"].get("pid") == str(job.labels["pid"])}
+
+
+def check_restart(daemon, wanted):
+    """Kills the collector. No condition that is wanted may clear while the next one starts."""
+    os.kill(daemon.children()["openmp"], signal.SIGKILL)
+    for metrics in scrapes(daemon, 2 * WINDOW):
+        for job, names in wanted.items():
+            assert job.raised(metrics) >= set(names), job.name
+    expect(daemon, wanted)
+
+
+def expect_unjudged(daemon, jobs):
+    """Waits until the jobs have no verdict at all, which must then last for over a window."""
+    daemon.wait_until(lambda m: not any(job.conditions(m) for job in jobs))
+    for metrics in scrapes(daemon, WINDOW + 1):
+        assert not any(job.conditions(metrics) for job in jobs)
 
 
 def shares(job, before, after):

@@ -1,6 +1,7 @@
 /* OpenMP programs, sick and healthy, for the tests: `openmp_shapes SHAPE`.
  * Each repeats its shape until it is killed. SIGUSR1 cures it: it then repeats a healthy one. Most
  * sleep in place of work, so that many can run at once and their timing is their own. */
+#include <fcntl.h>
 #include <omp.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -10,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -34,6 +36,13 @@ static void burn(double milliseconds) {
     for (double end = cpu_seconds() + milliseconds / 1000; !cured && cpu_seconds() < end;)
         for (volatile int i = 0; i < 2000; i++)
             continue;
+}
+
+static const char *setting(const char *name) {
+    const char *value = getenv(name);
+    if (!value)
+        exit(2);
+    return value;
 }
 
 static void await_input(void) {
@@ -117,6 +126,24 @@ static void condition_in_region(void) {
         pthread_cond_timedwait(&condition, &mutexes[0], &(struct timespec){time(NULL) + 3600, 0});
         pthread_mutex_unlock(&mutexes[0]);
     }
+}
+
+static void timed_lock(void) {
+    pthread_mutex_lock(&mutexes[0]);
+#pragma omp parallel
+    if (omp_get_thread_num() == 1)
+        pthread_mutex_timedlock(&mutexes[0], &(struct timespec){time(NULL) + 3600, 0});
+}
+
+/* As when another process holds it. */
+static void shared_lock(void) {
+    pthread_mutex_t mutex;
+    pthread_mutexattr_t shared;
+    pthread_mutexattr_init(&shared);
+    pthread_mutexattr_setpshared(&shared, PTHREAD_PROCESS_SHARED);
+    pthread_mutex_init(&mutex, &shared);
+#pragma omp parallel
+    pthread_mutex_lock(&mutex);
 }
 
 static void *read_under_mutex(void *unused) {
@@ -255,15 +282,33 @@ static void lock_in_task(void) {
     }
 }
 
-/* With libgomp, the child waits for workers that only its parent has. */
-static void region_after_fork(void) {
+static void become_child(void) {
     balanced();
     if (fork() != 0)
         wait(NULL);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     printf("child %d\n", getpid());
     fflush(stdout);
+}
+
+/* With libgomp, the child waits for workers that only its parent has. */
+static void region_after_fork(void) {
+    become_child();
     keep_balanced(NULL);
+}
+
+/* The new thread takes a dead worker's stack. */
+static void region_after_fork_and_thread(void) {
+    become_child();
+    start_thread(await_input_apart);
+    keep_balanced(NULL);
+}
+
+/* This one is healthy. */
+static void input_after_fork_and_thread(void) {
+    become_child();
+    start_thread(await_input_apart);
+    await_input();
 }
 
 static void *event_loop(void *unused) {
@@ -298,7 +343,7 @@ static void imbalanced(void) {
 static void imbalanced_busy(void) {
 #pragma omp parallel for num_threads(2) schedule(static)
     for (int i = 0; i < 2; i++)
-        burn(i ? 4 : 20);
+        burn(i ? 80 : 400);
 }
 
 static void contended(void) {
@@ -345,6 +390,26 @@ static void timed(void) {
     fflush(stdout);
 }
 
+/* Regions of REGION_MICROSECONDS, of which the workers use WORKER_SHARE. After each, the file
+ * TRUTH holds the seconds that have passed, and those that the average thread worked. */
+static void self_timed(void) {
+    double length = strtod(setting("REGION_MICROSECONDS"), NULL) / 1e6;
+    double share = strtod(setting("WORKER_SHARE"), NULL);
+    double *truth = mmap(NULL, 2 * sizeof *truth, PROT_READ | PROT_WRITE, MAP_SHARED,
+                         open(setting("TRUTH"), O_RDWR), 0);
+    for (double began = omp_get_wtime();;) {
+        double worked = 0;
+#pragma omp parallel reduction(+ : worked)
+        {
+            double start = omp_get_wtime();
+            while (worked < length * (omp_get_thread_num() ? share : 1))
+                worked = omp_get_wtime() - start;
+        }
+        truth[0] = omp_get_wtime() - began;
+        truth[1] += worked / omp_get_max_threads();
+    }
+}
+
 /* Of 50 tasks, each of two threads is held up in one. */
 static void backlog(void) {
 #pragma omp parallel num_threads(2)
@@ -389,6 +454,8 @@ static const struct {
     SHAPE(input_in_critical),
     SHAPE(semaphore_in_region),
     SHAPE(condition_in_region),
+    SHAPE(timed_lock),
+    SHAPE(shared_lock),
     SHAPE(reader_holds_mutex),
     SHAPE(brief_locks),
     SHAPE(racing_barriers),
@@ -404,6 +471,8 @@ static const struct {
     SHAPE(mutex_order),
     SHAPE(lock_in_task),
     SHAPE(region_after_fork),
+    SHAPE(region_after_fork_and_thread),
+    SHAPE(input_after_fork_and_thread),
     SHAPE(lock_order_beside_thread),
     SHAPE(sleeping_straggler),
     SHAPE(imbalanced),
@@ -412,6 +481,7 @@ static const struct {
     SHAPE(long_serial_phase),
     SHAPE(counted),
     SHAPE(timed),
+    SHAPE(self_timed),
     SHAPE(backlog),
     SHAPE(taskwait),
 };
@@ -424,6 +494,15 @@ static void cure(int signal_number) {
 static void break_lock(int signal_number) {
     cured = signal_number;
     omp_unset_lock(&locks[0]); /* NOLINT(bugprone-signal-handler) */
+}
+
+/* For a program that loads this as a library. */
+void run_once(const char *name) {
+    omp_init_lock(&locks[0]);
+    omp_init_lock(&locks[1]);
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
+        if (strcmp(shapes[i].name, name) == 0)
+            shapes[i].run();
 }
 
 int main(int count, char **words) {

@@ -18,9 +18,9 @@ struct watch {
     struct node node;
     struct rows rows;
     struct search_result left_out;
-    uint64_t search_due, publication_due, slice_due;
+    uint64_t search_due, publication_due, slice_due, sample_due;
     unsigned short seed[3];
-    bool told_hidden, told_denied, told_namespace, refusing;
+    bool told_hidden, told_denied, told_namespace, told_cgroups, told_jobs, refusing;
 };
 
 static const struct plugin_flag flags[] = {
@@ -50,6 +50,9 @@ static void *open_watch(const struct plugin_host *host) {
     watch->rows.node = &watch->node;
     watch->rows.guard = guard_new(PATIENCE);
     watch->rows.search = search_new(&watch->node, watch->rows.guard);
+    watch->rows.batch = (struct batch){
+        .node = &watch->node, .guard = watch->rows.guard, .search = watch->rows.search};
+    watch->rows.ports = ports_new(&watch->node);
     memcpy(watch->seed, &watch->node.opened, sizeof watch->seed);
     return watch;
 }
@@ -65,6 +68,12 @@ static void tell_limits(struct watch *watch) {
     bool denied = false;
     for (const struct row *row = watch->rows.first; row; row = row->next)
         denied |= row->access == ACCESS_DENIED;
+    tell_once(watch, &watch->told_cgroups, watch->left_out.without_cgroup,
+              "Slurm runs jobs without cgroups here, so they have no job_id or hca_job_info, their "
+              "ranks are not compared with each other, and none is found underused (set "
+              "ProctrackType=proctrack/cgroup)");
+    tell_once(watch, &watch->told_jobs, watch->rows.batch.full,
+              "too many batch jobs: hca_job_info leaves some out");
     tell_once(
         watch, &watch->told_hidden, watch->left_out.hidden > 0 && !watch->node.may_trace,
         "may not look into other users' processes, so OpenMP jobs among them are missed (give the "
@@ -108,10 +117,11 @@ static uint64_t collect(void *state) {
     struct watch *watch = state;
     const struct plugin_host *host = watch->node.host;
     uint64_t search_interval = longer(SEARCH_INTERVAL, host->interval);
+    rows_wake(&watch->rows, watch->sample_due ? watch->sample_due : host->now());
     size_t before = watch->rows.process_count;
     if (host->now() >= watch->search_due) {
         watch->search_due = host->next_tick(search_interval);
-        watch->left_out = search_run(watch->rows.search, host->now(), rows_adopt, &watch->rows);
+        watch->left_out = rows_search(&watch->rows, host->now());
     }
     uint64_t now = host->now();
     bool grew = watch->rows.process_count != before;
@@ -124,12 +134,14 @@ static uint64_t collect(void *state) {
         publish_all(&watch->rows, &watch->left_out, now, seldom ? search_interval : 0);
         tell_limits(watch);
     }
-    return watch->rows.process_count > 0 ? next_sample(watch, now) : watch->search_due;
+    watch->sample_due = watch->rows.process_count > 0 ? next_sample(watch, now) : watch->search_due;
+    return watch->sample_due;
 }
 
 static void close_watch(void *state) {
     struct watch *watch = state;
     rows_free(&watch->rows);
+    ports_free(watch->rows.ports, watch->rows.guard);
     search_free(watch->rows.search);
     if (!guard_free(watch->rows.guard))
         return; /* a read that is stuck may yet return, and look at the node */

@@ -18,6 +18,10 @@ struct summary {
     enum access access;
     size_t threads;
     struct runtime_facts facts;
+    double disturbed; /* the share of recent samples that the collector itself may have changed */
+    bool is_rank;
+    enum peer_state peer_state;
+    uint64_t last_progress; /* by the wall clock; 0 if unknown */
     struct cpus allowed, given;
 };
 
@@ -29,12 +33,15 @@ struct process {
     struct judge judge;
     struct summary summary;
 
+    bool predates_collector;
+    bool watch_stack; /* its job has stopped passing regions */
     bool ended;
-    bool current;     /* `threads` is of this round, and may be used */
-    bool probed;      /* the probe's errand was offered in this round */
-    bool slice_ends;  /* at its next sample */
-    uint64_t sampled; /* when the kernel's view was last read */
-    uint64_t counted; /* when the threads' states last were */
+    bool current;           /* `threads` is of this round, and may be used */
+    bool probed;            /* the probe's errand was offered in this round */
+    bool slice_ends;        /* at its next sample */
+    uint64_t sampled;       /* when the kernel's view was last read */
+    uint64_t counted;       /* when the threads' states last were */
+    unsigned timed_samples; /* of the runtime, up to a few dozen */
     struct total readings[JOB_THROTTLED];
 };
 
@@ -45,7 +52,8 @@ bool process_free(struct process *process, struct guard *guard);
 
 /* The three steps of a round. The guard runs after the first and after the second. */
 void process_queue_threads(struct process *process, struct guard *guard, uint64_t now);
-void process_queue_probe(struct process *process, struct guard *guard);
+void process_queue_probe(struct process *process, struct guard *guard,
+                         const struct intrusion *intrusion);
 void process_account(struct process *process, struct guard *guard,
                      struct total totals[static JOB_COUNTER_COUNT]);
 

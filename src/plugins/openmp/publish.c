@@ -3,12 +3,15 @@
 
 #include <stdio.h>
 
+#define DISTURBED_SHARE 0.1 /* of a row's samples; beyond it, the known states' times mislead */
+
 static const struct {
     const char *source, *fallback_reason;
 } access_texts[ACCESS_COUNT] = {
     [ACCESS_DEBUG_TABLE] = {"debug_table", NULL},
     [ACCESS_MEMORY] = {"memory", NULL},
     [ACCESS_NOT_STARTED] = {"proc", "not_started"},
+    [ACCESS_STATIC] = {"proc", "static"},
     [ACCESS_UNRECOGNIZED] = {"proc", "unrecognized"},
     [ACCESS_ARCHITECTURE] = {"proc", "architecture"},
     [ACCESS_NAMESPACE] = {"proc", "namespace"},
@@ -52,23 +55,42 @@ static void describe_processes(struct row *row, struct plugin_value *values) {
     values[JOB_THREADS] = plugin_number((double)sum.threads);
     values[JOB_TEAM_SIZE] = count_if(sum.facts.team_size > 0, sum.facts.team_size);
     values[JOB_ALLOWED_CPUS] = count_if(allowed > 0, allowed);
+    values[JOB_LAST_PROGRESS] =
+        count_if(row->last_progress > 0, row->last_progress / PLUGIN_SECOND);
     values[JOB_TASKS_PENDING] = count_if(sum.facts.has_tasks, sum.facts.tasks);
 }
 
-/* One sick rank makes a sick job. */
-static struct plugin_value pass_verdict(const struct row *row, enum condition condition) {
-    enum verdict worst = VERDICT_UNKNOWN;
-    for (const struct process *process = row->processes; process; process = process->next)
-        if (process->judge.verdicts[condition] > worst)
-            worst = process->judge.verdicts[condition];
-    return count_if(worst != VERDICT_UNKNOWN, worst == VERDICT_RAISED);
+static bool is_disturbed(const struct row *row) {
+    double disturbed = 0, threads = 0;
+    for (const struct process *process = row->processes; process; process = process->next) {
+        disturbed += process->summary.disturbed * process->summary.facts.team_size;
+        threads += process->summary.facts.team_size;
+    }
+    return disturbed > DISTURBED_SHARE * threads;
 }
 
-/* The process with the gravest condition, or 0. */
+static struct plugin_value pass_verdict(const struct row *row, enum condition condition,
+                                        char evidence[static PLUGIN_MAX_TEXT + 1]) {
+    struct row_verdict found = rows_pass_verdict(row, condition);
+    if (found.verdict == VERDICT_CLEAR)
+        return plugin_verdict(false);
+    if (!found.sick && found.has_suspect)
+        return (struct plugin_value){0};
+    if (!found.sick)
+        return plugin_not_applicable();
+    const char *finding = found.sick->judge.findings[condition];
+    if (found.sick_count == row->process_count)
+        return plugin_evidence(finding);
+    snprintf(evidence, PLUGIN_MAX_TEXT + 1, "in %u of %u processes, %s", (uint16_t)found.sick_count,
+             (uint16_t)row->process_count, finding);
+    return plugin_evidence(evidence);
+}
+
+/* The process with the gravest condition, or 0. One that is being looked at is still the one. */
 static pid_t find_sickest(const struct row *row) {
     for (size_t condition = 0; condition < CONDITION_COUNT; condition++)
         for (const struct process *process = row->processes; process; process = process->next)
-            if (process->judge.verdicts[condition] == VERDICT_RAISED)
+            if (process->judge.conditions[condition].last_known == VERDICT_RAISED)
                 return process->identity.pid;
     return 0;
 }
@@ -102,10 +124,14 @@ static void publish_row(const struct plugin_host *host, struct row *row,
     }
 
     struct plugin_value values[JOB_COLUMN_COUNT] = {0};
+    if (row->processes)
+        row->disturbed = is_disturbed(row);
     for (size_t i = 0; i < JOB_COUNTER_COUNT; i++)
-        values[i] = settle_total(&row->totals[i]);
+        if (!row->disturbed || i < JOB_FIRST_STATE || i == JOB_FIRST_STATE + STATE_UNKNOWN)
+            values[i] = settle_total(&row->totals[i]);
+    char evidence[CONDITION_COUNT][PLUGIN_MAX_TEXT + 1];
     for (enum condition i = 0; i < CONDITION_COUNT; i++)
-        values[JOB_FIRST_CONDITION + i] = pass_verdict(row, i);
+        values[JOB_FIRST_CONDITION + i] = pass_verdict(row, i, evidence[i]);
     describe_processes(row, values);
     write_subject(subject, sizeof subject, row, pid);
     values[JOB_SUBJECT] = plugin_text(subject);
@@ -117,9 +143,27 @@ static void publish_row(const struct plugin_host *host, struct row *row,
     host->submit(&sample);
 }
 
-static void publish_allocation(const struct node *node, struct row *first,
+static void publish_batch_job(const struct node *node, const struct batch_job *job,
+                              struct plugin_sample sample) {
+    struct plugin_value values[BATCH_COLUMN_COUNT] = {
+        [BATCH_USER] = plugin_text(job->user),
+        [BATCH_PROCESSES] = plugin_number((double)job->process_count),
+        [BATCH_STARTED] = plugin_number((double)node_date(job->started)),
+    };
+    sample.table = TABLE_BATCH_JOB;
+    sample.keys[0] = job->job.id;
+    sample.values = values;
+    node->host->submit(&sample);
+}
+
+static void publish_allocation(const struct rows *rows, struct row *first,
                                struct plugin_sample sample) {
+    const struct node *node = rows->node;
     struct cpus given = {0};
+    for (const struct sibling *at = batch_siblings(&rows->batch, &first->identity.job); at;
+         at = at->next)
+        if (at->current)
+            cpus_merge(&given, &at->threads->given);
     uint64_t time = 0;
     bool read = false, known = false;
     const struct row *end = rows_next_job(first);
@@ -156,7 +200,10 @@ void publish_all(struct rows *rows, const struct search_result *left_out, uint64
         publish_row(host, row, sample);
     for (struct row *row = rows->first; row; row = rows_next_job(row))
         if (row->identity.job.id[0])
-            publish_allocation(rows->node, row, sample);
+            publish_allocation(rows, row, sample);
+    for (const struct batch_job *job = rows->batch.first; job; job = job->next)
+        publish_batch_job(rows->node, job, sample);
+    host->sweep(TABLE_BATCH_JOB);
     host->sweep(TABLE_JOB);
     host->sweep(TABLE_ALLOCATION);
 

@@ -2,9 +2,12 @@
 #include "plugins/openmp/rows.h"
 
 #include <math.h>
+#include <sched.h>
 #include <stdlib.h>
 
+#include "common/clock.h"
 #include "common/memory.h"
+#include "plugins/openmp/ranks.h"
 
 #define EACH_PROCESS(rows, row, process)                                                           \
     for (struct row * (row) = (rows)->first; (row); (row) = (row)->next)                           \
@@ -86,6 +89,18 @@ bool rows_adopt(void *context, const struct identity *identity) {
     return true;
 }
 
+static void note_job(void *batch, const struct identity *identity) {
+    batch_note(batch, identity);
+}
+
+struct search_result rows_search(struct rows *rows, uint64_t now) {
+    struct search_result result = search_run(rows->search, now, rows_adopt, rows);
+    batch_begin(&rows->batch);
+    search_list_jobs(rows->search, note_job, &rows->batch);
+    batch_end(&rows->batch);
+    return result;
+}
+
 static void retire(struct rows *rows, struct process *process) {
     if (process_free(process, rows->guard))
         return;
@@ -153,6 +168,17 @@ static double measure_job(const struct rows *rows, struct row *row, uint64_t now
     return cpus;
 }
 
+static void judge_process(struct process *process, const struct crowding *crowding,
+                          struct standstill standstill) {
+    const struct summary *summary = &process->summary;
+    if (!summary->is_rank) {
+        bool seen = access_reads_memory(summary->access) || summary->access == ACCESS_NOT_STARTED;
+        standstill.symptom = seen ? SYMPTOM_ABSENT : SYMPTOM_UNKNOWN;
+    }
+    judge_slice(&process->judge, process->threads, crowding, &standstill,
+                summary->is_rank && summary->peer_state == PEER_WAITING);
+}
+
 static void judge_job(struct rows *rows, struct row *first, uint64_t now) {
     const struct row *end = rows_next_job(first);
     double job_cpus = NAN;
@@ -164,11 +190,16 @@ static void judge_job(struct rows *rows, struct row *first, uint64_t now) {
             if (ends_slice(at))
                 crowd_add(&rows->crowd, at->threads);
     }
+    for (const struct sibling *at = batch_siblings(&rows->batch, &first->identity.job); at;
+         at = at->next)
+        if (at->current)
+            crowd_add_sibling(&rows->crowd, at->threads);
     struct crowding crowding = crowd_weigh(&rows->crowd, job_cpus);
+    struct standstill standstill = ranks_weigh(rows, first, now);
     for (struct row *row = first; row && row != end; row = row->next)
         for (struct process *at = row->processes; at; at = at->next)
             if (ends_slice(at))
-                judge_slice(&at->judge, at->threads, &crowding);
+                judge_process(at, &crowding, standstill);
 }
 
 static void account(struct rows *rows, struct row *row, struct process *process, uint64_t now) {
@@ -176,9 +207,16 @@ static void account(struct rows *rows, struct row *row, struct process *process,
     if (!process->current)
         return;
     row->sampled = now;
+    if (process->summary.last_progress > row->last_progress)
+        row->last_progress = process->summary.last_progress;
     const struct cgroup_place *place = &process->threads->cgroups.places[CONTROLLER_CPUACCT];
     if (place->job_length && !row->job_place.job_length)
         row->job_place = *place;
+}
+
+void rows_wake(struct rows *rows, uint64_t due) {
+    rows->intrusion = (struct intrusion){.due = due, .cpu_time = clock_cpu()};
+    intrusion_add(&rows->intrusion, rows->node, sched_getcpu());
 }
 
 void rows_sample(struct rows *rows, uint64_t now, bool slice_ends) {
@@ -186,9 +224,12 @@ void rows_sample(struct rows *rows, uint64_t now, bool slice_ends) {
         process->slice_ends = slice_ends && process->sampled;
         process_queue_threads(process, rows->guard, now);
     }
+    batch_queue(&rows->batch, now, slice_ends);
     guard_run(rows->guard);
+    batch_settle(&rows->batch);
+    intrusion_add(&rows->intrusion, rows->node, sched_getcpu());
     EACH_PROCESS(rows, row, process) {
-        process_queue_probe(process, rows->guard);
+        process_queue_probe(process, rows->guard, &rows->intrusion);
     }
     guard_run(rows->guard);
     EACH_PROCESS(rows, row, process) {
@@ -198,6 +239,36 @@ void rows_sample(struct rows *rows, uint64_t now, bool slice_ends) {
         drop_ended(rows, row, now);
     for (struct row *row = rows->first; slice_ends && row; row = rows_next_job(row))
         judge_job(rows, row, now);
+}
+
+/* Whether the process, though it has no verdict now, may be why the daemon holds one raised. */
+static bool is_suspect(const struct process *process, enum condition condition) {
+    enum verdict last = process->judge.conditions[condition].last_known;
+    if (last != VERDICT_UNKNOWN)
+        return last == VERDICT_RAISED;
+    bool needs_runtime = condition == CONDITION_DEADLOCKED || condition == CONDITION_IMBALANCED ||
+                         condition == CONDITION_LOCK_CONTENDED;
+    if (needs_runtime && process->sampled && process->summary.access == ACCESS_NOT_STARTED)
+        return false;
+    return process->identity.returning || process->predates_collector;
+}
+
+/* One sick rank makes a sick job, and its healthy ranks do not clear it. That rank's end does. */
+struct row_verdict rows_pass_verdict(const struct row *row, enum condition condition) {
+    struct row_verdict result = {0};
+    bool clear = false;
+    for (const struct process *process = row->processes; process; process = process->next) {
+        enum verdict verdict = process->judge.conditions[condition].verdict;
+        if (verdict == VERDICT_RAISED && result.sick_count++ == 0)
+            result.sick = process;
+        clear |= verdict == VERDICT_CLEAR;
+        result.has_suspect |= is_suspect(process, condition);
+    }
+    if (result.sick)
+        result.verdict = VERDICT_RAISED;
+    else if (clear && !result.has_suspect)
+        result.verdict = VERDICT_CLEAR;
+    return result;
 }
 
 void rows_expire(struct rows *rows, uint64_t now) {
@@ -216,5 +287,6 @@ void rows_free(struct rows *rows) {
         remove_row(rows, &rows->first);
     }
     retire_all(rows, &rows->stuck);
+    batch_free(&rows->batch);
     crowd_free(&rows->crowd);
 }
