@@ -86,8 +86,10 @@ static void take_state(json_t *link, const json_t *values, bool begun) {
     bool watched = begun && has_flag(link, "watched");
     if (watched && state < ACTIVE)
         json_object_set_new(link, "dropped", json_true());
-    json_object_set_new(link, "watched", json_boolean(watched || state == ACTIVE));
     bool counted = json_object_size(json_object_get(link, "totals"));
+    bool of_other_shard = !counted && member_number(values, "unread_ends") == 0;
+    json_object_set_new(link, "watched",
+                        json_boolean(watched || (state == ACTIVE && !of_other_shard)));
     json_object_set_new(link, "unread",
                         json_boolean(isnan(state) || member_number(values, "unread_ends") > 0 ||
                                      (!counted && !json_object_get(values, "unread_ends"))));

@@ -8,15 +8,16 @@
 #include "hcactl/member.h"
 
 #define CABLES                                                                                     \
-    "cables&columns=cable,peer_system,peer_board,peer_chip,peer_port,state,unread_ends,link_"      \
-    "errors"
+    "cables&columns=cable,peer_system,peer_board,peer_chip,peer_port,"                             \
+    "symbol,peer_symbol,link_errors"
 
 static char *place_in(const json_t *keys) {
     return memory_format("%s\t%s\t%s\t%s", member_text(keys, "system"), member_text(keys, "board"),
                          member_text(keys, "chip"), member_text(keys, "port"));
 }
 
-/* A cable is well only if its errors are being judged. The lanes of an XDR cable share a verdict.
+/* A cable is well only if the errors of both ends are judged. The lanes of an XDR cable share a
+ * verdict.
  */
 static void add_cable(json_t *verdicts, json_t *by_place, const json_t *row) {
     const json_t *values = json_object_get(row, "values");
@@ -24,8 +25,8 @@ static void add_cable(json_t *verdicts, json_t *by_place, const json_t *row) {
     if (!json_object_get(verdicts, name))
         json_object_set_new(verdicts, name, json_pack("{ss s[]}", "verdict", "ok", "conditions"));
     json_t *verdict = json_object_get(verdicts, name);
-    if (member_number(values, "unread_ends") != 0 || !json_object_get(values, "link_errors") ||
-        !*name)
+    if (!json_object_get(values, "symbol") || !json_object_get(values, "peer_symbol") ||
+        !json_object_get(values, "link_errors") || !*name)
         json_object_set_new(verdict, "verdict", json_string("unknown"));
     char *places[] = {place_in(json_object_get(row, "keys")),
                       memory_format("%s\t%s\t%s\t%.0f", member_text(values, "peer_system"),

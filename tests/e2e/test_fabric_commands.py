@@ -55,6 +55,23 @@ def test_burn_in_passes_no_link_that_is_unread_or_was_not_plugged_back(seen, bur
     assert burn_in(seen.daemon, seen.daemon.stop, length="2s")[0] == 2
 
 
+def test_a_shard_vouches_only_for_the_ends_that_it_reads(seen, burn_in):
+    seen.restart("--collector.fabric.shard=1/2")
+    read = {(labels["system"], labels["port"])
+            for labels, _ in seen.daemon.scrape().select("ibfabric_port_all_errors_total")}
+    ends = {row["values"]["cable"]: len(read & {
+        (row["keys"]["system"], row["keys"]["port"]),
+        (row["values"]["peer_system"], f"{row['values']['peer_port']:.0f}")})
+        for row in seen.rows("cables")}
+    assert {0, 1} <= set(ends.values())
+    assert burn_in(seen.daemon, length="200ms") == (
+        0, [f"{sum(map(bool, ends.values()))} passed, 0 failed, 0 unknown."])
+    found = hcactl_on(seen.fabric, "path", "h*", "h*", f"--url={seen.daemon.url}", "--json")
+    for route in json.loads(found.stdout)["routes"]:
+        for cable in route["cables"]:
+            assert cable["verdict"] == ("ok" if ends[cable["cable"]] == 2 else "unknown")
+
+
 def test_burn_in_and_cable_on_a_hosts_ports(exporter, folder, burn_in):
     node = desk.Node(folder, exporter, 3)
 
@@ -75,8 +92,10 @@ def test_burn_in_and_cable_on_a_hosts_ports(exporter, folder, burn_in):
 def test_a_ticket_is_the_same_from_either_end_and_outlasts_the_link(seen):
     seen.fabric.set_counters("leaf1", 3, SymbolErrorCounter=52000)
     seen.cycles()
+    seen.daemon.stop()
     seen.fabric.unlink("leaf1", 3)
-    seen.restart()
+    seen.fabric.sweep()
+    seen.start()
     seen.expect("link_errors/spine0/U1/2", "link_lost/spine0/U1/2")
     ticket = seen.hcactl("cable", "leaf1/3").stdout
     for name in ("spine0/U1/2", "0x0002c90300000500/2"):
@@ -85,7 +104,7 @@ def test_a_ticket_is_the_same_from_either_end_and_outlasts_the_link(seen):
                              "State:       down\n"
                              "First end:   spine0/U1 port 2\n"
                              "Second end:  leaf1/U1 port 3\n"
-                             "  Errors:    symbol 52,000\n")
+                             "  Errors:    symbol 52,000")
     facts = json.loads(seen.hcactl("cable", "leaf1/3", "--json").stdout)
     assert [each["condition"] for each in facts["conditions"]] == ["link_errors", "link_lost"]
     assert "state: down, was active" in [each["evidence"] for each in facts["history"]]

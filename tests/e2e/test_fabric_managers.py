@@ -52,21 +52,16 @@ def test_master_standby_handover_and_none(exporter, folder, started, fabric):
 
 
 def test_two_masters(exporter, folder, started, fabric):
-    fabric.unlink("leaf1", 3)  # each half gets a master that will not look again
-    started(fabric.manager("h1", 9, "sweep_on_trap FALSE"))
-    second = started(fabric.manager("h3", 3, "sweep_on_trap FALSE"))
-    for host in ("h1", "h3"):
-        harness.wait_for(lambda: "MASTER" in fabric.run("sminfo", "-D", "0", host=host).stdout)
-    fabric.console('ReLink "leaf1"[3]')
-    seen = Watch(exporter, folder, fabric, "--no-collector.fabric.counters")
-    joint = "not_active/spine0/U1/2"
-    evidence = seen.expect("two_masters", joint)["two_masters"]["evidence"]
+    started(fabric.manager("h1", 9, "ignore_other_sm TRUE"))
+    second = started(fabric.manager("h3", 3, "ignore_other_sm TRUE"))
+    seen = Watch(exporter, folder, fabric)
+    evidence = seen.expect("two_masters")["two_masters"]["evidence"]
     assert "h1 (" in evidence and "h3 (" in evidence
     assert served(seen) == {"h1": sminfo(fabric, "0,1,2"), "h3": sminfo(fabric, "0,1,3,2,2")}
     seen.restart()
-    seen.expect("two_masters", joint)
+    seen.expect("two_masters")
     second.stop()
-    seen.expect(joint)
+    seen.expect()
 
 
 def test_a_key_file_that_cannot_be_read_stops_the_start(folder):
