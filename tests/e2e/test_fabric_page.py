@@ -66,5 +66,4 @@ def test_four_hundred_switches_stay_apart_by_tier_with_the_bad_cable_in_colour(
     assert {box["name"] for box in drawn if box["fill"] != drawn[0]["fill"]} == {
         "spine58", "leaf77"}
     assert len(texts(page, "#fabric-picture line")) == 1
-    page.save_screenshot("/tmp/cables-400.png")
     assert page.get_log("browser") == []
