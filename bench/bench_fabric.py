@@ -86,7 +86,8 @@ def measure(folder: Path, fabric: Any, build: Path = harness.BUILD) -> Cost:
                 least("ibfabric_sweep_duration_seconds"),
                 least("ibfabric_discovery_duration_seconds"),
                 least("hca_exporter_collector_duration_seconds", collector="fabric"),
-                least_step(cpu), least_step(cpu) + (judging[-1] - judging[1]) / (ROUNDS - 2), *memory)
+                least_step(cpu), least_step(cpu) + (judging[-1] - judging[1]) / (ROUNDS - 2),
+                *memory)
 
 
 def ibqueryerrors_seconds(fabric: Any) -> float:

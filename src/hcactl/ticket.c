@@ -245,7 +245,7 @@ static size_t search_fabric(struct search *search, const char *name) {
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         const char *cable = member_text(json_object_get(row, "values"), "cable");
-        if (!names_cable(name, row))
+        if (!*name || !names_cable(name, row))
             continue;
         count +=
             !first || !member_is(json_object_get(first, "values"), "cable", cable); /* not a lane */
@@ -260,14 +260,10 @@ static size_t search_fabric(struct search *search, const char *name) {
 /* If the fabric's collector runs here too, it has both ends. */
 static void take_host_port(struct search *search, const json_t *row) {
     json_t *keys = json_object_get(row, "keys"), *values = json_object_get(row, "values");
-    char *cable =
-        memory_format("%s/%s", member_text(values, "peer_guid"), member_text(values, "peer_port"));
-    if (search_fabric(search, cable) == 1) {
+    if (search_fabric(search, member_text(values, "cable")) == 1) {
         add_port(search, "hca", keys, json_array_get(list_in(search, "ends"), 1));
-        free(cable);
         return;
     }
-    free(cable);
     char *words = memory_format("%s/%s port %s", member_text(search->status, "host"),
                                 member_text(keys, "device"), member_text(keys, "port"));
     json_t *end = add_end(search, keys, words);

@@ -8,45 +8,18 @@
 #include "mad/decode.h"
 #include "topology/index.h"
 #include "topology/walk.h"
+#include "topology/ways.h"
 
 enum { BLOCK_BITS = 16 };
-
-/* How discovery's origin reaches a switch. */
-struct approach {
-    const struct topology_port *last; /* the port that leads to it */
-    unsigned hops;
-    bool silent;
-};
 
 struct forwarding {
     struct mad_transport *transport;
     struct mad_port *local;
     struct arena *arena;
-    struct approach *approaches; /* by index */
-    struct index blocks;         /* by the node's index and the block's number */
+    const struct topology_port **ways;
+    bool *silent;        /* by a switch's index */
+    struct index blocks; /* by the node's index and the block's number */
 };
-
-/* Breadth first, so that each way is a shortest. */
-static void find_approaches(struct forwarding *tables, const struct topology *fabric) {
-    const struct topology_node **queue =
-        arena_allocate(tables->arena, fabric->node_count, sizeof(struct topology_node *));
-    size_t length = 0;
-    queue[length++] = fabric->origin;
-    for (size_t next = 0; next < length; next++) {
-        const struct topology_node *node = queue[next];
-        for (unsigned number = 1; number <= node->port_count; number++) {
-            const struct topology_port *port = &node->ports[number];
-            const struct topology_node *far = port->peer ? port->peer->node : NULL;
-            if (!far || !model_is_switch(far) || far == fabric->origin ||
-                tables->approaches[far->index].last ||
-                (!model_is_switch(node) && number != fabric->origin_port))
-                continue;
-            tables->approaches[far->index] =
-                (struct approach){.last = port, .hops = tables->approaches[node->index].hops + 1};
-            queue[length++] = far;
-        }
-    }
-}
 
 struct forwarding *forwarding_open(const struct topology *fabric,
                                    const struct topology_options *options) {
@@ -60,8 +33,8 @@ struct forwarding *forwarding_open(const struct topology *fabric,
     }
     struct forwarding *tables = memory_new(1, sizeof *tables);
     *tables = (struct forwarding){.transport = transport, .local = local, .arena = arena_new()};
-    tables->approaches = arena_allocate(tables->arena, fabric->node_count, sizeof(struct approach));
-    find_approaches(tables, fabric);
+    tables->ways = ways_find(fabric);
+    tables->silent = arena_allocate(tables->arena, fabric->node_count, sizeof *tables->silent);
     return tables;
 }
 
@@ -69,6 +42,7 @@ void forwarding_close(struct forwarding *tables) {
     mad_transport_free(tables->transport);
     index_free(&tables->blocks);
     arena_free(tables->arena);
+    free(tables->ways);
     free(tables);
 }
 
@@ -89,21 +63,17 @@ static void take_block(struct mad_query *query, enum mad_status status, const ui
 
 static uint8_t *read_block(struct forwarding *tables, const struct topology_node *node,
                            uint16_t block) {
-    struct approach *approach = &tables->approaches[node->index];
-    if (approach->silent || approach->hops > MAD_MAX_HOPS)
-        return NULL;
     struct block_read read = {.query = {.via = tables->local,
-                                        .to.hops = (uint8_t)approach->hops,
                                         .attribute = MAD_LINEAR_FORWARDING_TABLE,
                                         .block = block,
                                         .done = take_block},
                               .arena = tables->arena};
-    for (const struct approach *step = approach; step->last;
-         step = &tables->approaches[step->last->node->index])
-        read.query.to.path[step->hops - 1] = step->last->number;
+    if (tables->silent[node->index] ||
+        !ways_route(tables->ways, tables->ways[node->index], &read.query.to))
+        return NULL;
     mad_get(&read.query);
     mad_run(tables->transport, UINT64_MAX);
-    approach->silent = read.status == MAD_TIMED_OUT;
+    tables->silent[node->index] = read.status == MAD_TIMED_OUT;
     return read.ports;
 }
 

@@ -19,7 +19,8 @@ def boxes(page):  # noqa: F811
         })""")
 
 
-def test_the_view_has_the_facts_what_waits_and_names_as_text(exporter, folder, started, page):  # noqa: F811
+def test_the_view_has_the_facts_what_waits_and_names_as_text(
+        exporter, folder, started, page):  # noqa: F811
     net = ibsim.fat_tree(spines=2)
     net.nodes["leaf1"]["description"] = MARKUP
     fabric = started(ibsim.Simulator(folder, net))

@@ -6,9 +6,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/memory.h"
 #include "mad/decode.h"
 #include "plugins/fabric/catalogue.h"
-#include "topology/model.h"
+#include "topology/ways.h"
 
 struct manager {
     struct mad_query query;
@@ -16,42 +17,6 @@ struct manager {
     bool answered;
     struct mad_sm_info info;
 };
-
-/* For each switch by index, the port that leads to it on a shortest way from the origin. */
-static const struct topology_port **find_ways(const struct topology *fabric) {
-    const struct topology_port **ways =
-        memory_new(fabric->node_count, sizeof(struct topology_port *));
-    const struct topology_node **queue =
-        memory_new(fabric->node_count, sizeof(struct topology_node *));
-    size_t length = 0;
-    queue[length++] = fabric->origin;
-    for (size_t next = 0; next < length; next++) {
-        const struct topology_node *node = queue[next];
-        for (unsigned number = 1; number <= node->port_count; number++) {
-            const struct topology_port *port = &node->ports[number];
-            const struct topology_node *far = port->peer ? port->peer->node : NULL;
-            if (far && far != fabric->origin && model_is_switch(far) && !ways[far->index] &&
-                (model_is_switch(node) || number == fabric->origin_port)) {
-                ways[far->index] = port;
-                queue[length++] = far;
-            }
-        }
-    }
-    free(queue);
-    return ways;
-}
-
-/* `last` is the port by which the final hop leaves, or NULL for no hop. */
-static struct mad_address route_by(const struct topology_port **ways,
-                                   const struct topology_port *last) {
-    struct mad_address to = {0};
-    for (const struct topology_port *hop = last; hop && to.hops < MAD_MAX_HOPS;
-         hop = ways[hop->node->index])
-        to.hops++;
-    for (size_t i = to.hops; i > 0; i--, last = ways[last->node->index])
-        to.path[i - 1] = last->number;
-    return to;
-}
 
 static void take_answer(struct mad_query *query, enum mad_status status, const uint8_t *data) {
     struct manager *manager = (struct manager *)query;
@@ -72,13 +37,14 @@ static void add(struct managers *managers, struct mad_address to, const char *sy
 static bool add_those_of(struct managers *managers, const struct topology *fabric,
                          const struct topology_node *node, const struct topology_port **ways) {
     bool has_lid = false;
-    if (node->ports && node->ports[0].is_sm)
-        add(managers, route_by(ways, ways[node->index]), node->system, node->guid);
+    struct mad_address to;
+    if (node->ports && node->ports[0].is_sm && ways_route(ways, ways[node->index], &to))
+        add(managers, to, node->system, node->guid);
     for (unsigned number = 1; number <= node->port_count; number++) {
         const struct topology_port *port = &node->ports[number];
         bool local = node == fabric->origin && number == fabric->origin_port;
-        if (port->is_sm)
-            add(managers, route_by(ways, local ? NULL : port->peer), node->system, port->guid);
+        if (port->is_sm && ways_route(ways, local ? NULL : port->peer, &to))
+            add(managers, to, node->system, port->guid);
         has_lid |= port->lid == fabric->master_sm_lid;
     }
     return has_lid;
@@ -102,7 +68,7 @@ static void ask_from(struct managers *managers, size_t first, struct mad_transpo
 
 bool managers_survey(struct managers *managers, const struct topology *fabric,
                      struct mad_transport *transport, struct mad_port *via) {
-    const struct topology_port **ways = find_ways(fabric);
+    const struct topology_port **ways = ways_find(fabric);
     bool master_found = !fabric->master_sm_lid;
     managers->count = 0;
     for (size_t i = 0; i < fabric->node_count; i++)
