@@ -143,7 +143,8 @@ static void take_management(struct mad_query *query, enum mad_status status, con
     }
     memcpy(probe->management, data, sizeof probe->management);
     struct mad_port_info info = mad_decode_port_info(data, data);
-    record_manager(probe, &probe->node->ports[0], info);
+    if (probe->node->port_count)
+        record_manager(probe, &probe->node->ports[0], info);
     for (unsigned number = 1; number <= probe->node->port_count; number++)
         probe->node->ports[number].lid = info.lid;
     ask_next_port(probe);

@@ -74,7 +74,7 @@ static void read_end(const struct topology_port *port, const uint64_t *raw) {
     struct plugin_value values[MAD_COUNTER_COUNT];
     for (size_t i = 0; i < MAD_COUNTER_COUNT; i++)
         values[i] = plugin_reading(raw[i], (struct plugin_format){.bits = 16});
-    if (port && shard_has(shard, port->node->guid))
+    if (port && fabric->node_count && shard_has(shard, port->node->guid))
         cables_take_counters(cables_end(&cables, port), values, values[MAD_FEC_UNCORRECTABLE]);
 }
 
@@ -129,6 +129,18 @@ TEST(the_errors_of_one_retraining_are_no_fault_even_across_a_reboot) {
     assert_true(has(CABLE_LINK_ERRORS) && has(CABLE_FLAPPING));
     pass(11);
     assert_false(has(CABLE_FLAPPING));
+}
+
+/* Its counters start again, so neither end has counted a loss of the link. */
+TEST(the_errors_of_a_rack_that_lost_power_are_no_fault) {
+    pass(2);
+    size_t node_count = fabric->node_count;
+    fabric->node_count = 0;
+    pass(3);
+    fabric->node_count = node_count;
+    counters[0][MAD_ERROR_SYMBOL] = 5000;
+    pass(2);
+    assert_int_equal(server_count_events("raised"), 0);
 }
 
 TEST(a_counter_at_its_ceiling_is_a_notice_until_it_is_cleared) {
@@ -234,6 +246,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(lost_blocks_at_the_far_end_outlast_a_reboot_and_clear_after_their_window),
         CASE(the_errors_of_one_retraining_are_no_fault_even_across_a_reboot),
+        CASE(the_errors_of_a_rack_that_lost_power_are_no_fault),
         CASE(a_counter_at_its_ceiling_is_a_notice_until_it_is_cleared),
         CASE(a_link_that_dies_or_slows_during_a_reboot_is_missed),
         CASE(another_adapter_inherits_neither_the_errors_nor_the_rate_of_the_last),

@@ -38,7 +38,7 @@ static bool add_those_of(struct managers *managers, const struct topology *fabri
                          const struct topology_node *node, const struct topology_port **ways) {
     bool has_lid = false;
     struct mad_address to;
-    if (node->ports && node->ports[0].is_sm && ways_route(ways, ways[node->index], &to))
+    if (node->port_count && node->ports[0].is_sm && ways_route(ways, ways[node->index], &to))
         add(managers, to, node->system, node->guid);
     for (unsigned number = 1; number <= node->port_count; number++) {
         const struct topology_port *port = &node->ports[number];

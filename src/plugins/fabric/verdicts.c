@@ -96,7 +96,8 @@ static void describe_link(const struct cable *cable, struct plugin_value *values
 }
 
 /* A cable can be plugged in, or a host reboot, between two sweeps, and training makes a burst of
- * errors. So errors do not count beside a loss of the link, unless the losses are a fault too. */
+ * errors. So errors do not count beside a loss of the link, unless the losses are a fault too.
+ * Nor do those of a time out of sight, in which both ends may have lost power. */
 static void give_counters(const struct round *round, const struct cable *cable,
                           struct plugin_value *values) {
     if (!round->counters) {
@@ -116,8 +117,7 @@ static void give_counters(const struct round *round, const struct cable *cable,
     }
     values[CABLE_UNREAD_ENDS] = plugin_number(unread);
     bool retrained = losses && (double)losses < round->flap_count;
-    if (state_of(cable))
-        values[CABLE_IS_STEADY] = plugin_number(state_of(cable) == TOPOLOGY_ACTIVE && !retrained);
+    values[CABLE_IS_STEADY] = plugin_number(state_of(cable) == TOPOLOGY_ACTIVE && !retrained);
 }
 
 /* The lanes of an XDR cable share its name, and only the first with a symptom is given it. */
