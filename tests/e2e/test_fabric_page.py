@@ -19,7 +19,8 @@ def boxes(page):  # noqa: F811
         })""")
 
 
-def test_the_view_has_the_facts_what_waits_and_names_as_text(exporter, folder, started, page):  # noqa: F811
+def test_the_view_has_the_facts_what_waits_and_names_as_text(
+        exporter, folder, started, page):  # noqa: F811
     net = ibsim.fat_tree(spines=2)
     net.nodes["leaf1"]["description"] = MARKUP
     fabric = started(ibsim.Simulator(folder, net))
@@ -66,5 +67,4 @@ def test_four_hundred_switches_stay_apart_by_tier_with_the_bad_cable_in_colour(
     assert {box["name"] for box in drawn if box["fill"] != drawn[0]["fill"]} == {
         "spine58", "leaf77"}
     assert len(texts(page, "#fabric-picture line")) == 1
-    page.save_screenshot("/tmp/cables-400.png")
     assert page.get_log("browser") == []
