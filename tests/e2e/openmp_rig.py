@@ -4,11 +4,11 @@ import hashlib
 import json
 import os
 import re
-import signal
 import time
 from pathlib import Path
 
 import harness
+from remembering import Watched
 
 HERE = Path(__file__).parent
 WINDOW = 3
@@ -49,6 +49,16 @@ def build(compiler, source="openmp_shapes.c", *options):
 OMPT = {"OMP_TOOL_LIBRARIES": str(
     build("gcc", harness.SOURCE / "src/plugins/openmp/ompt.c", "-shared", "-fPIC")
     if harness.SANITIZER else harness.BUILD / "libhca-ompt.so")}
+
+
+class Node(Watched):
+    """Stands for the daemon that runs now, so that a test goes on after check_restart."""
+
+    def __init__(self, folder, exporter, *flags):
+        super().__init__(folder, exporter, *FLAGS, *flags, real_procfs=True)
+
+    def __getattr__(self, name):
+        return getattr(self.daemon, name)
 
 
 class Row:
@@ -147,13 +157,19 @@ def evidence(daemon, job):
             if each["keys"].get("pid") == str(job.labels["pid"])}
 
 
-def check_restart(daemon, wanted):
-    """Kills the collector. No condition that is wanted may clear while the next one starts."""
-    os.kill(daemon.children()["openmp"], signal.SIGKILL)
-    for metrics in scrapes(daemon, 2 * WINDOW):
+def check_restart(node, wanted):
+    """Kills the collector, the server and the daemon. No condition that is wanted may clear."""
+    def is_wanted(condition):
+        return any(condition["condition"] in names and all(
+            condition["keys"].get(key) == str(value) for key, value in job.labels.items())
+            for job, names in wanted.items())
+
+    survived = node.survive_kills("openmp", is_wanted, timeout=60)
+    assert survived == {name for names in wanted.values() for name in names}
+    for metrics in scrapes(node, WINDOW):
         for job, names in wanted.items():
             assert job.raised(metrics) >= set(names), job.name
-    expect(daemon, wanted)
+    expect(node, wanted)
 
 
 def expect_unjudged(daemon, jobs):

@@ -88,20 +88,21 @@ class Watched:
         listed = json.loads(self.daemon.get("/api/v1/status")[2])["conditions"]
         return {identity(each): each for each in listed}
 
-    def survive_kills(self, collector, names=None, timeout=30):
+    def survive_kills(self, collector, matters=lambda condition: True, timeout=30):
         """What is raised now stays so, since the same time, with one raise and no clear each.
         Returns the conditions' names."""
         def confirmed():
             return {key: each["since"] for key, each in self.raised().items()
                     if each["collector"] == collector and not each["unconfirmed"]
-                    and (names is None or key[0] in names)}
+                    and matters(each)}
         expected = confirmed()
         assert expected
         for kill in (lambda: self.kill_collector(collector), self.kill_server, self.kill_daemon):
             kill()
             assert set(expected) <= set(self.raised())
-            harness.wait_for(lambda: confirmed().items() >= expected.items(), timeout,
+            harness.wait_for(lambda: set(confirmed()) >= set(expected), timeout,
                              what=f"{set(expected)} to be confirmed")
+            assert confirmed().items() >= expected.items(), self.daemon.log
         journal = [(each["event"], identity(each)) for each in self.events()
                    if each["event"] in ("raised", "cleared") and identity(each) in expected
                    and each["time"] >= expected[identity(each)]]

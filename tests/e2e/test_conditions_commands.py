@@ -108,6 +108,19 @@ def test_an_acknowledged_port_is_listed_fails_nothing_and_is_told_again_when_tha
     assert node.daemon.scrape().value("hca_port_condition_acknowledged") is None
 
 
+def test_an_acknowledged_pcie_slot_fails_the_check_again_when_it_loses_more_lanes(tree, watch):
+    device = tree.devices["mlx5_1"]
+    device.set("device/current_link_width", 8)
+    node = watch()
+    node.wait_check("warning")
+    assert node.control("ack", "*/mlx5_1", "--for=1h", "--why=riser on order").returncode == 0
+    node.kill_daemon()
+    harness.wait_for(lambda: not any(each["unconfirmed"] for each in node.raised().values()))
+    assert node.check()["status"] == "ok"
+    device.set("device/current_link_width", 1)
+    node.wait_check("warning")
+
+
 def test_an_acknowledgement_can_be_taken_back(tree, watch):
     node = watch()
     tree.devices["mlx5_1"].port.down()

@@ -68,9 +68,10 @@ def test_the_exporters_own_condition(folder, exporter):
 
 
 def break_cables(fabric):
+    fabric.console('Unlink "leaf0"[4]', 'Unlink "h5"', 'Unlink "spine2"')
+    fabric.sweep()
     fabric.set_counters("leaf1", 3, SymbolErrorCounter=65535, LinkDownedCounter=26)
-    fabric.console('Unlink "leaf0"[4]', 'Unlink "h5"', 'Unlink "spine2"',
-                   'Unlink "leaf2"[3]', 'ReLink "leaf2"[3]')
+    fabric.console('Unlink "h3"', 'ReLink "h3"')
 
 
 def stray_from_the_plan(fabric):
@@ -81,22 +82,24 @@ def stray_from_the_plan(fabric):
 
 
 def test_every_condition_of_the_fabric(folder, started, exporter):
-    survived = set()
+    survived, nodes = set(), []
 
     def watch(name, *flags, only=ibsim.FABRIC_ONLY, before=lambda fabric: None):
+        for earlier in nodes[-1:]:
+            earlier.end()
         net = ibsim.fat_tree(leaves=3, hosts_per_leaf=2, spines=3)
         net.link("leaf1", 4, "spine1", 2, "4xQDR")
         net.link("h4", 1, "leaf2", 1, "1xEDR")
         (folder / name).mkdir()
         fabric = started(ibsim.Simulator(folder / name, net))
         before(fabric)
-        return fabric, Watched(folder / name, exporter, *only, "--collector.fabric.interval=200ms",
-                               *flags, prefix=fabric.prefix)
+        nodes.append(Watched(folder / name, exporter, *only, "--collector.fabric.interval=200ms",
+                             *flags, prefix=fabric.prefix))
+        return fabric, nodes[-1]
 
     def survive(node, *names):
         wait_raised(node, names, timeout=100)
-        survived.update(node.survive_kills("fabric", names))
-        node.end()
+        survived.update(node.survive_kills("fabric", lambda each: each["condition"] in names))
 
     fabric, node = watch("cables")
     declared = node.declared("fabric")
@@ -119,8 +122,7 @@ def test_every_condition_of_the_fabric(folder, started, exporter):
     harness.write(names, "# none")
     fabric, node = watch("blind", f"--collector.fabric.node-name-map={names}")
     fabric.unlink("h0")
-    wait_raised(node, ["discovery_failed"])
-    survived.update(node.survive_kills("fabric", ["discovery_failed"]))
+    survive(node, "discovery_failed")
     harness.write(names, "no map at all")
     wait_raised(node, ["plan_broken"])
     node.kill_collector("fabric")

@@ -18,8 +18,8 @@ pytestmark = [pytest.mark.slow, pytest.mark.alone,
 
 
 @pytest.fixture
-def daemon(exporter):
-    return exporter(*rig.FLAGS)
+def daemon(exporter, folder):
+    return rig.Node(folder, exporter)
 
 
 @pytest.fixture
@@ -73,7 +73,8 @@ def test_children_that_inherit_one_core_from_a_runtime_are_misbound(
     job.labels = {"job_id": allocation.job_id}
     try:
         expect(daemon, {job: conditions}, lasting=1)
-        rig.check_restart(daemon, {job: conditions})
+        if conditions:
+            rig.check_restart(daemon, {job: conditions})
     finally:
         os.killpg(job.pid, signal.SIGKILL)
 

@@ -23,7 +23,7 @@ TWO_CPUS = ("taskset", "-c", rig.CPU_LIST)
 
 @pytest.fixture
 def daemon(exporter, folder):
-    return exporter(*rig.FLAGS, rig.two_cpu_sysfs(folder))
+    return rig.Node(folder, exporter, rig.two_cpu_sysfs(folder))
 
 
 @pytest.fixture

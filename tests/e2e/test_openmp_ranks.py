@@ -40,7 +40,7 @@ distributed.recv(tensor, 0) if rank else distributed.all_reduce(tensor)
 
 @pytest.fixture
 def daemon(exporter, folder):
-    return exporter(*rig.FLAGS, rig.two_cpu_sysfs(folder))
+    return rig.Node(folder, exporter, rig.two_cpu_sysfs(folder))
 
 
 @pytest.fixture

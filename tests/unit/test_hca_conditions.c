@@ -117,6 +117,19 @@ TEST(bounces_between_samples_are_seen_through_a_drivers_own_counter) {
     assert_int_equal(adapter_value(&port, PORT_FLAPPING), 1);
 }
 
+TEST(flapping_that_a_driver_counted_ends_though_the_standard_counter_has_come_since) {
+    rig_remove("class/infiniband/mlx5_0/ports/1/counters");
+    adapter_set(&port, "ports/1/hw_counters/link_downed", "9");
+    START(NULL);
+    adapter_set(&port, "ports/1/hw_counters/link_downed", "12");
+    rig_tick(1);
+    assert_int_equal(adapter_value(&port, PORT_FLAPPING), 1);
+    adapter_write(&port);
+    much_later(30 * MINUTE, PORT_FLAPPING);
+    much_later(30 * MINUTE, PORT_FLAPPING);
+    assert_int_equal(adapter_value(&port, PORT_FLAPPING), 0);
+}
+
 TEST(bounces_are_seen_through_the_state_when_the_counter_is_stuck) {
     port.link_downed = 255;
     adapter_write(&port);
@@ -485,6 +498,7 @@ int main(void) {
         ON_A_PORT(three_bounces_flap_until_a_quiet_spell),
         ON_A_PORT(bounces_far_apart_are_no_flap),
         ON_A_PORT(bounces_between_samples_are_seen_through_a_drivers_own_counter),
+        ON_A_PORT(flapping_that_a_driver_counted_ends_though_the_standard_counter_has_come_since),
         ON_A_PORT(bounces_are_seen_through_the_state_when_the_counter_is_stuck),
         ON_A_PORT(a_slow_link_stays_degraded_while_it_is_down),
         ON_A_PORT(an_expected_rate_counts_for_more_than_the_best_seen),

@@ -191,7 +191,7 @@ static void describe_symptoms(struct device_port *slot, struct plugin_value *row
     if (!isnan(reading->link.state))
         row[PORT_ACTIVE] = plugin_number(slot->record.active);
     const struct driver_counter *downs = driver_find(&slot->port.driver, "link_downed");
-    if (downs && !reading->counters[MAD_ERROR_LINK_DOWNED].kind)
+    if (downs)
         row[PORT_DRIVER_DOWNS] = downs->value;
     texts->not_active = symptom_not_active(&reading->link);
     row[PORT_NOT_ACTIVE] = symptom_value(&texts->not_active);

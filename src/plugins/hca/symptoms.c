@@ -12,7 +12,8 @@
 struct plugin_value symptom_value(const struct symptom *symptom) {
     if (!symptom->known)
         return (struct plugin_value){0};
-    return *symptom->evidence ? plugin_evidence(symptom->evidence) : plugin_verdict(false);
+    return *symptom->evidence ? plugin_graded(symptom->evidence, symptom->grade)
+                              : plugin_verdict(false);
 }
 
 __attribute__((format(printf, 2, 3))) static void say(struct symptom *symptom, const char *format,
@@ -125,6 +126,8 @@ static void describe_pcie_link(struct symptom *symptom, const struct pcie_link *
         say(symptom, "%s%g of %g GT/s", *symptom->evidence ? ", " : "", current.speed, best.speed);
     if (*symptom->evidence && *link->ends[1].address)
         say(symptom, " between %s and %s", link->ends[1].address, link->ends[0].address);
+    double times_slower = fmax(best.lanes / current.lanes, 1) * fmax(best.speed / current.speed, 1);
+    symptom->grade = (uint8_t)fmin(times_slower, UINT8_MAX);
 }
 
 struct symptom symptom_pcie(const struct pcie_path *pcie, const struct symptom *before,

@@ -12,6 +12,7 @@
 /* All zero is unknown. */
 struct symptom {
     bool known;
+    uint8_t grade;      /* for one that comes in degrees */
     char evidence[160]; /* empty if it is not there */
 };
 
