@@ -24,6 +24,7 @@ BuildRequires:  pkgconfig(libcurl) pkgconfig(libibmad) pkgconfig(libibumad)
 BuildRequires:  pkgconfig(lldpctl)
 BuildRequires:  pkgconfig(libmnl) pkgconfig(libseccomp) pkgconfig(ncursesw) pkgconfig(yaml-0.1)
 BuildRequires:  pkgconfig(zlib)
+BuildRequires:  pkgconfig(libdw) libstdc++-devel
 BuildRequires:  pkgconfig(libmicrohttpd) >= 0.9.73
 %if %{with otf2}
 BuildRequires:  otf2-devel

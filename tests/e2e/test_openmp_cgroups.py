@@ -1,66 +1,20 @@
 """Real programs in real cgroups, laid out as Slurm lays them out."""
+import json
 import os
+import re
 import signal
+import sys
 from pathlib import Path
 
 import pytest
 
 import harness
 import openmp_rig as rig
-from openmp_rig import OMPT, WINDOW, Job, build, expect
-
-ROOT = Path("/sys/fs/cgroup")
-VERSION_1 = (ROOT / "cpuset/cpuset.cpus").exists()
-
-
-def has_controllers():
-    if VERSION_1:
-        return os.access(ROOT / "cpuset", os.W_OK)
-    control = ROOT / "cgroup.subtree_control"
-    return os.access(control, os.W_OK) and {"cpu", "cpuset"} <= set(control.read_text().split())
-
+from openmp_cgroups import VERSION_1, Allocation, has_controllers
+from openmp_rig import OMPT, Job, build, expect
 
 pytestmark = [pytest.mark.slow, pytest.mark.alone,
               pytest.mark.skipif(not has_controllers(), reason="needs writable CPU cgroups")]
-
-
-class Allocation:
-    """A job with two CPUs. `prefix` starts a program in it."""
-
-    def __init__(self, job_id):
-        self.job_id, self.made = job_id, []
-        self.homes = {name: self.make(name) for name in ("cpu", "cpuacct", "cpuset", "freezer")}
-        joins = "".join(f"echo $$ > {home}/cgroup.procs && " for home in self.homes.values())
-        self.prefix = ("sh", "-c", joins + 'exec "$@"', "sh")
-
-    def make(self, controller):
-        top = f"test{os.getpid()}x{self.job_id}"
-        path = (ROOT / controller).resolve() if VERSION_1 else ROOT
-        for part in ([f"slurm_{top}", "uid_0"] if VERSION_1 else [f"{top}_slurmstepd.scope"]) + [
-                f"job_{self.job_id}"]:
-            if not VERSION_1 and path != ROOT:
-                (path / "cgroup.subtree_control").write_text("+cpu +cpuset")
-            path /= part
-            if not path.exists():
-                path.mkdir()
-                self.made.append(path)
-            if controller == "cpuset":
-                (path / "cpuset.cpus").write_text(rig.CPU_LIST)
-                (path / "cpuset.mems").write_text("0")
-        return path
-
-    def limit(self, microseconds):
-        name, none = ("cpu.cfs_quota_us", -1) if VERSION_1 else ("cpu.max", "max")
-        (self.homes["cpu"] / name).write_text(str(microseconds or none))
-
-    def freeze(self, frozen):
-        name, words = (("freezer.state", ("THAWED", "FROZEN")) if VERSION_1
-                       else ("cgroup.freeze", "01"))
-        (self.homes["freezer"] / name).write_text(words[frozen])
-
-    def stop(self):
-        for path in reversed(self.made):
-            path.rmdir()
 
 
 @pytest.fixture
@@ -102,13 +56,63 @@ def test_ranks_that_each_look_fine_are_judged_together(daemon, allocation, rank)
     expect(daemon, {first: ["oversubscribed"]})
 
 
-def test_the_deadlocked_rank_of_a_job_is_named(daemon, rank):
+POOL = """
+import ctypes, subprocess
+ctypes.CDLL("libgomp.so.1")
+for child in [subprocess.Popen(["setpriv", "--pdeathsig=KILL", "sh", "-c", "while :; do :; done"])
+              for _ in range(2)]:
+    child.wait()
+"""
+
+
+@pytest.mark.parametrize("bind, conditions", [("true", ["misbound"]), ("false", [])])
+def test_children_that_inherit_one_core_from_a_runtime_are_misbound(
+        bind, conditions, daemon, allocation, folder, started):
+    job = started(Job(folder, "-c", POOL, (*allocation.prefix, sys.executable),
+                      {"OMP_PROC_BIND": bind}))
+    job.labels = {"job_id": allocation.job_id}
+    try:
+        expect(daemon, {job: conditions}, lasting=1)
+        rig.check_restart(daemon, {job: conditions})
+    finally:
+        os.killpg(job.pid, signal.SIGKILL)
+
+
+def test_a_job_that_is_only_bound_to_its_one_cpu_is_oversubscribed(daemon, folder, started):
+    """As under Slurm's task/affinity."""
+    allocation = started(Allocation(os.getpid(), ["freezer"]))
+    job = started(Job(folder, build("gcc"), "long_region",
+                      ("taskset", "-c", rig.CPUS[0], *allocation.prefix)))
+    job.labels = {"job_id": allocation.job_id}
+    metrics = expect(daemon, {job: ["oversubscribed"]})
+    assert metrics.value("omp_job_allocated_cpus", **job.labels) == 1
+
+
+def test_the_deadlocked_rank_of_a_job_is_named(daemon, allocation, rank):
     _, sick, _ = (rank("gcc", shape, OMP_WAIT_POLICY="passive")
                   for shape in ("balanced", "lock_order", "balanced"))
     expect(daemon, {sick: ["deadlocked"]})
     report = harness.run(harness.BUILD / "hcactl", "check", "--url", daemon.url,
                          "--collector", "openmp")
     assert f"(shapes, user root), process {sick.pid}" in report.stdout
+    assert "in 1 of 3 processes, 2 waiting threads: 2 on a lock" in report.stdout
+    listed = harness.run(harness.BUILD / "hcactl", "job", "list", "--url", daemon.url).stdout
+    assert re.search(rf"^{allocation.job_id} +root .* 3 +shapes +deadlocked$", listed, re.M)
+
+
+def test_a_jobs_stacks_are_those_of_its_ranks(allocation, rank, folder, started):
+    shell = started(harness.Process(folder, [*allocation.prefix, "sleep", "1000"]))
+    ranks = [rank(compiler, "long_sleep") for compiler in ("gcc", "clang")]
+    started(Job(folder, build("gcc"), "long_sleep"))
+
+    def shown(*flags):
+        result = harness.run(harness.BUILD / "hcactl", "job", "stacks", "--json", *flags,
+                             allocation.job_id)
+        return result.returncode == 0 and {
+            thread["pid"] for stack in json.loads(result.stdout)["stacks"]
+            for thread in stack["threads"]}
+    harness.wait_for(lambda: shown() == {each.pid for each in ranks})
+    harness.wait_for(lambda: shown("--all") == {each.pid for each in (shell, *ranks)})
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
@@ -120,6 +124,7 @@ def test_a_long_serial_phase_is_underuse_until_other_work_fills_the_cpus(
         pytest.skip("needs two cores")
     job = rank(compiler, "long_serial_phase")
     expect(daemon, {job: ["underused"]})
+    rig.check_restart(daemon, {job: ["underused"]})
     started(harness.Process(folder, [*allocation.prefix, "sh", "-c", "while :; do :; done"]))
     expect(daemon, {job: []})
 
@@ -131,6 +136,7 @@ def test_a_quota_is_named_as_the_cause_and_counted_once(daemon, allocation, rank
     stat = dict(map(str.split, (allocation.homes["cpu"] / "cpu.stat").read_text().splitlines()))
     truth = int(stat["throttled_time"]) / 1e9 if VERSION_1 else int(stat["throttled_usec"]) / 1e6
     assert truth / 4 < metrics.value("omp_throttled_seconds_total", **job.labels) <= truth
+    rig.check_restart(daemon, {job: ["throttled"]})
     allocation.limit(None)
     expect(daemon, {job: []})
 
@@ -141,7 +147,7 @@ def test_a_frozen_job_is_not_hung(compiler, daemon, allocation, rank):
     daemon.wait_value("omp_info", 1, source="memory", **job.labels)
     allocation.freeze(True)
     try:
-        expect(daemon, {job: []}, lasting=WINDOW)
+        rig.expect_unjudged(daemon, [job])
     finally:
         allocation.freeze(False)
         os.kill(job.pid, signal.SIGKILL)

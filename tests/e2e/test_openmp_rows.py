@@ -1,36 +1,14 @@
 """Rows, jobs and limits, on generated /proc and cgroup trees."""
 import shutil
+import time
 
 import pytest
 
 import harness
 from harness import write
+from openmp_tree import SCOPE, Node
 
 POD = "0f3c9a52-7d1e-4b6a-9c55-2e8d41f07b13"
-SCOPE = "/system.slice/slurmstepd.scope"
-
-
-class Node:
-    def __init__(self, folder):
-        self.proc, self.cgroup = folder / "proc", folder / "sys/fs/cgroup"
-        self.flags = ("--no-collector.hca", f"--path.procfs={self.proc}",
-                      f"--path.sysfs={folder}/sys")
-        self.proc.mkdir()
-        write(folder / "sys/devices/system/cpu/online", "0-63")
-
-    def add(self, pid, command="solver", cgroup="0::/", uid=0, cpus=("0-63",), ticks=150,
-            library="/usr/lib/libgomp.so.1.0.0"):
-        """One thread for each list in `cpus`; each has waited half a second."""
-        home = self.proc.parent / "staged"
-        fields = dict.fromkeys(range(4, 53), 0) | {14: ticks, 15: 50, 20: len(cpus), 22: 1, 28: 1}
-        write(home / "stat", f"{pid} ({command}) S " + " ".join(map(str, fields.values())))
-        write(home / "status", f"Name:\t{command}\nUid:\t{uid}\t{uid}\t{uid}\t{uid}")
-        write(home / "cgroup", cgroup)
-        write(home / "maps", f"7f0000000000-7f0000001000 r-xp 00000000 fe:00 12    {library}")
-        for tid, allowed in enumerate(cpus, pid):
-            write(home / f"task/{tid}/schedstat", "1000000000 500000000 10")
-            write(home / f"task/{tid}/status", f"Cpus_allowed_list:\t{allowed}")
-        home.rename(self.proc / str(pid))
 
 
 @pytest.fixture
@@ -82,6 +60,40 @@ def test_each_scheduler_gives_its_job_id_and_allocation(node):
     assert metrics.select("omp_job_cpu_seconds_total") == [({"job_id": "41"}, 3)]
 
 
+def test_every_batch_job_is_listed_under_its_owner(node, exporter):
+    libc = "/usr/lib/libc.so.6"
+    node.add(100, "slurmstepd", f"0::{SCOPE}/job_7/step_0/slurm", library=libc)
+    node.add(110, "mpi", f"0::{SCOPE}/job_7/step_0/user/task_0", uid=43210, library=libc)
+    node.add(120, "sleep", f"0::{SCOPE}/job_7/step_extern/user/task_special", library=libc)
+    node.add(200, cgroup=f"0::{SCOPE}/job_8/step_0")
+    node.add(300, "sshd", library=libc)
+    node.add(400, cgroup="0::/user.slice/slurmstepd.scope/job_9")
+    daemon = exporter(*node.flags)
+    metrics = daemon.wait_value("hca_job_info", 1, job_id=7)
+    assert {labels["job_id"]: labels["user"]
+            for labels, _ in metrics.select("hca_job_info")} == {"7": "43210", "8": "root"}
+    assert not metrics.select("omp_info", job_id=7)
+    booted = time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
+    assert abs(metrics.value("hca_job_start_timestamp_seconds", job_id=7) - booted) < 2
+    harness.check_with_promtool(metrics)
+    for pid in (100, 110, 120):
+        shutil.rmtree(node.proc / str(pid))
+    assert daemon.wait_value("hca_job_info", None, job_id=7).value("hca_job_info", job_id=8) == 1
+
+
+@pytest.mark.parametrize("cpuset, given", [(None, 3), ("", 3), ("0-63", 64)])
+def test_without_a_cpuset_a_job_is_given_what_its_processes_are_bound_to(node, cpuset, given):
+    libc = "/usr/lib/libc.so.6"
+    node.add(100, "slurmstepd", f"0::{SCOPE}/job_7/step_batch/slurm", library=libc)
+    node.add(110, "sleep", f"0::{SCOPE}/job_7/step_extern/user", library=libc)
+    node.add(120, "bash", f"0::{SCOPE}/job_7/step_batch/user", cpus=["4-6"], library=libc)
+    node.add(130, cgroup=f"0::{SCOPE}/job_7/step_batch/user", cpus=["4", "4"])
+    if cpuset is not None:
+        write(node.cgroup / SCOPE[1:] / "job_7/cpuset.cpus", cpuset)
+        write(node.cgroup / SCOPE[1:] / "job_7/cpuset.cpus.effective", "0-63")
+    assert harness.once(*node.flags).value("omp_job_allocated_cpus") == given
+
+
 def test_jobs_only_and_anonymous(node):
     node.add(100, "secret", cgroup=f"0::{SCOPE}/job_7/step_0")
     node.add(200, "hidden", cgroup=f"0::{SCOPE}/job_7/step_1")
@@ -91,6 +103,7 @@ def test_jobs_only_and_anonymous(node):
     assert [(labels["job_id"], count) for labels, count in metrics.select("omp_processes")] == [
         ("7", 2)]
     assert metrics.value("omp_refused_processes") == 0
+    assert metrics.value("hca_job_info", job_id=7, user="") == 1
     assert not any(word in metrics.text + metrics.log for word in ("secret", '"hidden"', '"root"'))
 
 

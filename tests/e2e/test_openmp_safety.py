@@ -11,10 +11,9 @@ import pytest
 
 import harness
 import openmp_rig as rig
-from openmp_rig import PASSIVE, Job, build, expect
+from openmp_rig import NOBODY, PASSIVE, Job, build, expect
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
-NOBODY = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
 
 
 def library_of(program, name):
@@ -60,6 +59,48 @@ def test_renamed_runtimes_and_several_at_once_are_read(exporter, folder, started
     assert [job.info(metrics)["runtime"] for job in jobs.values()] == list(jobs)
 
 
+TWO_RUNTIMES = """
+import ctypes, sys
+first, second = map(ctypes.CDLL, sys.argv[1:3])
+first.run_once(b"balanced")
+input()
+while True:
+    second.run_once(sys.argv[3].encode())
+"""
+
+
+def test_a_runtime_that_is_used_second_is_read_too(exporter, folder, started):
+    daemon = exporter(*rig.FLAGS)
+    gcc, clang = (build(compiler, "openmp_shapes.c", "-shared", "-fPIC")
+                  for compiler in ("gcc", "clang"))
+    wanted = {started(Job(folder, second, shape, (sys.executable, "-c", TWO_RUNTIMES, first),
+                          PASSIVE, stdin=subprocess.PIPE)): conditions
+              for first, second in ((gcc, clang), (clang, gcc))
+              for shape, conditions in (("lock_order", ["deadlocked"]), ("balanced", []))}
+    wait_source(daemon, "memory", *wanted)
+    for job in wanted:
+        job.popen.stdin.write(b"\n")
+        job.popen.stdin.flush()
+    expect(daemon, wanted, lasting=rig.WINDOW)
+    daemon.wait_until(lambda m: all(m.value("omp_parallel_regions_total", **job.labels) > 10
+                                    for job, conditions in wanted.items() if not conditions))
+
+
+def test_a_runtime_that_is_linked_into_the_program_is_found(exporter, folder, started):
+    daemon = exporter(*rig.FLAGS)
+    archive = harness.run("gcc", "-print-file-name=libgomp.a").stdout.strip()
+    wanted = {started(Job(folder, build("gcc", "openmp_shapes.c", *options), shape, env=PASSIVE)):
+              conditions for options in (["-static"], [archive, "-Wl,--as-needed"])
+              for shape, conditions in (("lock_order", ["deadlocked"]), ("balanced", []))}
+    plain = started(harness.Process(folder, [sys.executable, "-c", (
+        "import threading, time; threading.Thread(target=time.sleep, args=[99]).start()")]))
+    metrics = expect(daemon, wanted)
+    for job in wanted:
+        assert "libgomp" not in Path(f"/proc/{job.pid}/maps").read_text()
+        assert (job.info(metrics)["runtime"], job.info(metrics)["source"]) == ("libgomp", "memory")
+    assert not metrics.select("omp_info", pid=plain.pid)
+
+
 @needs_root
 def test_another_users_job_in_a_container_is_read(exporter, folder, started):
     daemon = exporter(*rig.FLAGS)
@@ -75,6 +116,17 @@ def test_another_users_job_in_a_container_is_read(exporter, folder, started):
     finally:
         for job in jobs:  # a namespace's first process ignores SIGTERM
             os.killpg(job.pid, signal.SIGKILL)
+
+
+@needs_root
+def test_a_wait_on_a_future_is_no_hang_whoever_owns_the_job(exporter, folder, started):
+    daemon = exporter(*rig.FLAGS)
+    program = shutil.copy(build("g++", "openmp_futures.cc"), folder)
+    wanted = {started(Job(folder, program, shape, owner, PASSIVE)): conditions
+              for owner in ((), NOBODY)
+              for shape, conditions in (("timed", []), ("polled", []), ("promised", []),
+                                        ("locked", ["deadlocked"]))}
+    expect(daemon, wanted, lasting=rig.WINDOW)
 
 
 @needs_root
@@ -155,7 +207,7 @@ def test_totals_are_counted_once_across_restarts_and_exec_and_outlast_the_job(
     counted.stop()
     metrics = daemon.wait_value("omp_processes", 0, **counted.labels)
     assert metrics.value("omp_barriers_total", **counted.labels) == 9000
-    assert counted.conditions(metrics) == {}
+    daemon.wait_until(lambda m: counted.conditions(m) == {})
 
 
 def test_once_gives_what_one_sample_can(folder, started):

@@ -67,13 +67,14 @@ static const struct plugin_column job_columns[JOB_COLUMN_COUNT] = {
     [JOB_RUNTIME] = INFO("runtime", 22, "Runtime", "libomp, libgomp or libiomp5."),
     [JOB_SOURCE] = INFO("source", 23, "Source",
                         "proc, memory or debug_table: the least that any process is read by."),
-    [JOB_FALLBACK] = {.name = "reason",
-                      .type = PLUGIN_TEXT,
-                      .value = {.metric = "omp_fallback_info",
-                                .help = "Why the runtime's memory is not read: not_started, "
-                                        "unrecognized, denied, blocked, architecture or namespace.",
-                                .snmp_column = 24,
-                                .snmp_name = "FallbackReason"}},
+    [JOB_FALLBACK] =
+        {.name = "reason",
+         .type = PLUGIN_TEXT,
+         .value = {.metric = "omp_fallback_info",
+                   .help = "Why the runtime's memory is not read: not_started, "
+                           "unrecognized, static, denied, blocked, architecture or namespace.",
+                   .snmp_column = 24,
+                   .snmp_name = "FallbackReason"}},
 
     [JOB_PROCESSES] = GAUGE("processes", 30, "Processes",
                             "Processes that have an OpenMP runtime loaded; 0 once the job ended."),
@@ -84,6 +85,15 @@ static const struct plugin_column job_columns[JOB_COLUMN_COUNT] = {
                                "CPUs on which at least one of the threads may run."),
     [JOB_TASKS_PENDING] = GAUGE("tasks_pending", 34, "TasksPending",
                                 "OpenMP tasks that are ready and wait in a queue for a thread."),
+
+    [JOB_LAST_PROGRESS] =
+        {.name = "last_progress_timestamp_seconds",
+         .type = PLUGIN_GAUGE,
+         .value = {.metric = "omp_last_progress_timestamp_seconds",
+                   .help = "When a process was last seen to pass a parallel region or a barrier.",
+                   .snmp_column = 35,
+                   .snmp_name = "LastProgress",
+                   .snmp_units = "seconds since 1970"}},
 
     [JOB_CPU] = {.name = "cpu_seconds",
                  .type = PLUGIN_COUNTER,
@@ -145,13 +155,19 @@ static const struct plugin_column job_columns[JOB_COLUMN_COUNT] = {
         "deadlocked", 80, "Deadlocked",
         "every OpenMP thread waits for another, so the job will never finish, however busy its "
         "CPUs look",
-        "Save its stacks for the owner (gdb -p PID -batch -ex 'thread apply all bt'), then cancel "
-        "the job. The node is not at fault."),
+        "Save its stacks for the owner (hcactl job stacks --pid=PID), then cancel the job. The "
+        "node is not at fault."),
     [JOB_FIRST_CONDITION + CONDITION_STALLED] = CONDITION(
         "stalled", 81, "Stalled",
         "no thread has done any work, and the job is not waiting for input",
         "See what its threads sleep on (ps -L -o tid,stat,wchan:30 -p PID). State D points to a "
         "file system or a device; otherwise tell the owner."),
+    [JOB_FIRST_CONDITION + CONDITION_NO_PROGRESS] =
+        CONDITION("no_progress", 88, "NoProgress",
+                  "the job's ranks on this node all wait for other ranks, have passed no parallel "
+                  "region for far longer than ever before, and nothing moves on the node's ports",
+                  "See where they wait (hcactl job stacks), on the job's other nodes too: the rank "
+                  "that differs may be at work, or be the cause."),
     [JOB_FIRST_CONDITION + CONDITION_IMBALANCED] = CONDITION(
         "imbalanced", 82, "Imbalanced",
         "threads spend over a quarter of their time at barriers, waiting for slower ones",
@@ -183,8 +199,9 @@ static const struct plugin_column job_columns[JOB_COLUMN_COUNT] = {
 };
 
 static const struct plugin_column allocation_columns[ALLOCATION_COLUMN_COUNT] = {
-    [ALLOCATION_CPUS] = GAUGE("job_allocated_cpus", 20, "Cpus",
-                              "CPUs in the batch job's cpuset, or else all that are online."),
+    [ALLOCATION_CPUS] =
+        GAUGE("job_allocated_cpus", 20, "Cpus",
+              "CPUs in the batch job's cpuset, or else in its processes' affinities."),
     [ALLOCATION_CPU_TIME] = {.name = "cpu_seconds",
                              .type = PLUGIN_COUNTER,
                              .decimals = NANOSECONDS,
@@ -201,6 +218,30 @@ static const struct plugin_column node_columns[NODE_COLUMN_COUNT] = {
                            "OpenMP processes that are not watched, because there are too many."),
     [NODE_HIDDEN] = GAUGE("hidden_processes", 21, "HiddenProcesses",
                           "Processes that may use OpenMP, which the collector may not look into."),
+};
+
+static const struct plugin_column batch_columns[BATCH_COLUMN_COUNT] = {
+    [BATCH_USER] = {.name = "user",
+                    .type = PLUGIN_TEXT,
+                    .meaning = "The owner's name, or else the numeric user id.",
+                    .value = {.metric = "hca_job_info",
+                              .help =
+                                  "A batch job or pod on this node, whether it uses OpenMP or not.",
+                              .snmp_column = 20,
+                              .snmp_name = "User"}},
+    [BATCH_PROCESSES] = {.name = "processes",
+                         .type = PLUGIN_GAUGE,
+                         .value = {.help = "Processes in the job's cgroup.",
+                                   .snmp_column = 21,
+                                   .snmp_name = "Processes"}},
+    [BATCH_STARTED] = {.name = "start_timestamp_seconds",
+                       .type = PLUGIN_GAUGE,
+                       .value = {.metric = "hca_job_start_timestamp_seconds",
+                                 .help =
+                                     "When the oldest process that was seen in the job started.",
+                                 .snmp_column = 22,
+                                 .snmp_name = "Started",
+                                 .snmp_units = "seconds since 1970"}},
 };
 
 const struct plugin_table openmp_tables[TABLE_COUNT] = {
@@ -230,4 +271,12 @@ const struct plugin_table openmp_tables[TABLE_COUNT] = {
                     .snmp_arc = 3,
                     .columns = node_columns,
                     .column_count = NODE_COLUMN_COUNT},
+    [TABLE_BATCH_JOB] = {.name = "batch_job",
+                         .help = "Every batch job and pod on this node.",
+                         .snmp_name = "ompBatchJob",
+                         .snmp_arc = 4,
+                         .max_rows = 2 * MAX_BATCH_JOBS,
+                         .keys = {{"job_id", "Id", .help = "The batch job or pod."}},
+                         .columns = batch_columns,
+                         .column_count = BATCH_COLUMN_COUNT},
 };

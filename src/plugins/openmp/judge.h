@@ -4,48 +4,51 @@
 
 #include "plugins/openmp/crowd.h"
 #include "plugins/openmp/snapshot.h"
-
-/* In the order in which a row's processes outrank each other. */
-enum verdict { VERDICT_UNKNOWN, VERDICT_CLEAR, VERDICT_RAISED };
+#include "plugins/openmp/verdict.h"
 
 struct evidence {
     double states[STATE_COUNT]; /* thread samples */
     double samples, threads;    /* samples of the runtime, and its threads summed over them */
     double waiting;             /* of a whole span: those that waited for a CPU, on average */
     double unseen_locks;        /* thread samples of "work" that may have been spinning on a lock */
+    double disturbed;           /* thread samples that the look itself may have changed */
     bool progressed;
     bool worked, computed; /* a thread that was not waiting ran at all, or was busy */
 };
 
-/* A hang must show in every sample for a window. */
-struct streak {
-    uint64_t since;
-    unsigned samples;
+/* What one slice showed of the progress of a job's ranks. */
+struct standstill {
+    enum symptom symptom;
+    size_t ranks;
+    uint64_t progressed_at, longest_pause; /* of them all */
 };
 
-/* Any other symptom must show in every slice for a window. */
-struct trend {
-    unsigned judged, present, missing; /* slices in a row */
-};
+enum { FINDING_SIZE = 224 };
 
 /* All zero has seen nothing. */
 struct judge {
-    enum verdict verdicts[CONDITION_COUNT];
-    struct streak deadlock, stall;
-    struct trend trends[CONDITION_COUNT];
+    struct condition_state conditions[CONDITION_COUNT];
+    char findings[CONDITION_COUNT][FINDING_SIZE]; /* each symptom in words, as last seen */
+    struct hold hung; /* whether the samples look like either kind of hang */
     struct evidence slices[SPAN_SLICES];
-    size_t slice;
+    size_t slice_count;
     uint64_t began, sampled, progress;
+    uint64_t progressed_at; /* 0 until it is seen to */
+    uint64_t longest_pause; /* between two such times, or up to the first */
     struct quota quota;
+    bool has_progress; /* the previous sample was of the runtime */
     bool was_parallel; /* it has kept several threads busy */
+    bool past_unseen;  /* it may have done so before it was watched */
 };
 
 /* `facts` is NULL for a process whose runtime cannot be read. Skip a sample that merely failed. */
 void judge_sample(struct judge *judge, const struct threads *threads,
                   const struct runtime_facts *facts);
 
-/* `crowding` is that of the process's whole job. */
+/* `crowding` and `standstill` are those of the process's whole job. `waits_for_ranks` is its own.
+ */
 void judge_slice(struct judge *judge, const struct threads *threads,
-                 const struct crowding *crowding);
+                 const struct crowding *crowding, const struct standstill *standstill,
+                 bool waits_for_ranks);
 
 #endif

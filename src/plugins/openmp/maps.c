@@ -1,4 +1,4 @@
-/* Finds the OpenMP runtimes among a process's mappings. */
+/* Finds the OpenMP runtimes, and what else is read of a process, among its mappings. */
 #include "plugins/openmp/maps.h"
 
 #include <errno.h>
@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "plugin.h"
 
 enum { MAX_LINES = 1 << 18 };
 
@@ -15,6 +16,11 @@ const char *const runtime_names[RUNTIME_COUNT] = {
     [RUNTIME_LIBOMP] = "libomp",
     [RUNTIME_LIBIOMP5] = "libiomp5",
 };
+
+/* How the names of the libraries start in which a rank may poll for a message. */
+static const char *const mpi_libraries[] = {"libmpi",    "libopen-pal", "mca_",    "libmca_",
+                                            "libucp.",   "libuct",      "libucs.", "libucc",
+                                            "libfabric", "libpsm",      "libhcoll"};
 
 /* Takes libgomp.so.1 and a wheel's libgomp-a34b3233.so.1, but not libgomp-plugin-nvptx.so.1. */
 static enum runtime runtime_of(const char *file) {
@@ -32,29 +38,96 @@ static enum runtime runtime_of(const char *file) {
     return runtime;
 }
 
-/* A line starts "START-END rwxp OFFSET". A library counts once its code is mapped, which it is not
- * in a linker that only reads the file. */
-static void parse_line(struct maps *maps, const char *line, struct library *pending) {
-    const char *slash = strrchr(line, '/');
-    enum runtime runtime = slash ? runtime_of(slash + 1) : RUNTIME_COUNT;
-    const char *permissions = runtime < RUNTIME_COUNT ? strchr(line, ' ') : NULL;
-    if (!permissions || strnlen(permissions, 6) < 6)
+struct mapping {
+    struct range range;
+    const char *permissions;
+    uint64_t offset, inode;
+    const char *file; /* without its folder; "" if it has none */
+};
+
+/* A line starts "START-END rwxp OFFSET DEVICE INODE". */
+static bool parse_mapping(struct mapping *mapping, const char *line) {
+    char *next = NULL;
+    mapping->range.start = strtoull(line, &next, 16);
+    if (*next != '-')
+        return false;
+    mapping->range.end = strtoull(next + 1, &next, 16);
+    if (strnlen(next, 6) < 6)
+        return false;
+    const char *slash = strrchr(next, '/');
+    mapping->permissions = next + 1;
+    mapping->offset = strtoull(next + 6, &next, 16);
+    mapping->inode = strtoull(strchrnul(next + (*next == ' '), ' '), NULL, 10);
+    mapping->file = slash ? slash + 1 : "";
+    return true;
+}
+
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* A library counts once its code is mapped, which it is not in a linker that only reads it. */
+static void note_runtime(struct maps *maps, const struct mapping *mapping,
+                         struct library *pending) {
+    enum runtime runtime = runtime_of(mapping->file);
+    if (runtime == RUNTIME_NONE)
         return;
-    if (strtoull(permissions + 6, NULL, 16) == 0)
-        *pending = (struct library){runtime, strtoull(line, NULL, 16)};
-    if (permissions[3] == 'x' && pending->runtime == runtime) {
+    if (mapping->offset == 0)
+        *pending = (struct library){.runtime = runtime, .base = mapping->range.start};
+    if (mapping->permissions[2] == 'x' && pending->runtime == runtime &&
+        maps->count < MAX_LIBRARIES) {
         maps->libraries[maps->count++] = *pending;
-        pending->runtime = RUNTIME_COUNT;
+        pending->runtime = RUNTIME_NONE;
     }
+}
+
+/* Older linkers put the constants in one segment with the header and the code. */
+static void note_program(struct program *program, const struct mapping *mapping) {
+    if (!program->base)
+        *program = (struct program){.inode = mapping->inode, .base = mapping->range.start};
+    if (mapping->inode != program->inode || mapping->permissions[0] != 'r' ||
+        mapping->permissions[1] == 'w')
+        return;
+    bool code = mapping->permissions[2] == 'x';
+    if (code)
+        program->code = mapping->range;
+    if ((!code || mapping->offset == 0) && program->segment_count < MAX_CONSTANT_SEGMENTS)
+        program->constants[program->segment_count++] = mapping->range;
+}
+
+static void note_mpi(struct maps *maps, const struct mapping *mapping) {
+    if (mapping->permissions[2] != 'x')
+        return;
+    maps->has_mpi |= starts_with(mapping->file, "libmpi");
+    for (size_t i = 0; i < PLUGIN_COUNT(mpi_libraries); i++)
+        if (starts_with(mapping->file, mpi_libraries[i]) && maps->mpi_count < MAX_MPI_LIBRARIES)
+            maps->mpi_code[maps->mpi_count++] = mapping->range;
+}
+
+static void parse_line(struct maps *maps, const char *line, struct library *pending) {
+    struct mapping mapping;
+    if (!parse_mapping(&mapping, line))
+        return;
+    if (!*mapping.file) {
+        if (strstr(line, "[stack]"))
+            maps->stack = mapping.range;
+        return;
+    }
+    note_program(&maps->program, &mapping);
+    note_runtime(maps, &mapping, pending);
+    if (mapping.offset == 0 && starts_with(mapping.file, "libstdc++"))
+        maps->libstdcxx = mapping.range.start;
+    if (mapping.offset == 0 && starts_with(mapping.file, "libtorch_cpu."))
+        maps->libtorch = mapping.range.start;
+    note_mpi(maps, &mapping);
 }
 
 void maps_parse(struct maps *maps, FILE *file) {
     *maps = (struct maps){0};
-    struct library pending = {.runtime = RUNTIME_COUNT};
+    struct library pending = {.runtime = RUNTIME_NONE};
     char *line = NULL;
     size_t size = 0;
-    while (maps->count < MAX_LIBRARIES && maps->lines++ < MAX_LINES &&
-           getline(&line, &size, file) > 0)
+    while (maps->lines++ < MAX_LINES && getline(&line, &size, file) > 0)
         parse_line(maps, line, &pending);
     free(line);
 }

@@ -1,4 +1,4 @@
-/* Finds the OpenMP runtimes among a process's mappings. */
+/* Finds the OpenMP runtimes, and what else is read of a process, among its mappings. */
 #ifndef OPENMP_MAPS_H
 #define OPENMP_MAPS_H
 
@@ -6,19 +6,49 @@
 #include <stdint.h>
 #include <stdio.h>
 
-enum runtime { RUNTIME_LIBGOMP, RUNTIME_LIBOMP, RUNTIME_LIBIOMP5, RUNTIME_COUNT };
+enum runtime {
+    RUNTIME_LIBGOMP,
+    RUNTIME_LIBOMP,
+    RUNTIME_LIBIOMP5,
+    RUNTIME_COUNT,
+    RUNTIME_NONE = RUNTIME_COUNT
+};
 
 enum { MAX_LIBRARIES = 8 }; /* each Python wheel may bring its own */
+enum { MAX_CONSTANT_SEGMENTS = 4, MAX_MPI_LIBRARIES = 128 };
+
+struct range {
+    uint64_t start, end;
+};
+
+static inline bool range_holds(struct range range, uint64_t address) {
+    return address >= range.start && address < range.end;
+}
 
 struct library {
     enum runtime runtime;
-    uint64_t base; /* the address of its ELF header */
+    uint64_t base;  /* the address of its ELF header */
+    bool linked_in; /* so that header is the program's */
+};
+
+/* The first file that is mapped. */
+struct program {
+    uint64_t inode, base;
+    struct range code;
+    struct range constants[MAX_CONSTANT_SEGMENTS];
+    size_t segment_count;
 };
 
 struct maps {
     struct library libraries[MAX_LIBRARIES];
     size_t count;
-    size_t lines; /* a measure of what the reading cost */
+    struct program program;
+    uint64_t libstdcxx, libtorch; /* the addresses of their ELF headers, or 0 */
+    bool has_mpi;
+    struct range mpi_code[MAX_MPI_LIBRARIES]; /* of MPI, and of the transports under it */
+    size_t mpi_count;
+    struct range stack; /* the main thread's */
+    size_t lines;       /* a measure of what the reading cost */
 };
 
 extern const char *const runtime_names[RUNTIME_COUNT];

@@ -7,13 +7,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/memory.h"
+#include "plugins/openmp/futex.h"
 
 /* glibc's struct pthread on x86-64. It starts with its own address. */
 enum { PTHREAD_ROBUST_LIST = 0x2e0, PTHREAD_CLEANUP = 0x2f8 };
@@ -22,29 +24,16 @@ enum {
     MAX_FAILURES = 20, /* in a row, before the runtime counts as unrecognized */
     MAX_RESTARTS = 8,  /* of the back-off between searches */
     MAX_DOUBLINGS = 7,
-    BATCH = 256,
+    SEARCHES_AFTER_NEW_THREADS = 3,
+    STACK_BUDGET = 600,            /* for a stack, and the search for a few symbols */
+    WORKER_STACK_READ = 64 * 1024, /* below a thread's control block */
 };
 
 #define FIRST_RETRY (PLUGIN_SECOND / 4)
+#define NEGLIGIBLE_ERROR 0.01 /* below this, it is not worth asking where the threads run */
 
 static struct probe *probe_of(struct remote *remote) {
-    return (struct probe *)(void *)((char *)remote - offsetof(struct probe, remote));
-}
-
-static bool gather(struct remote *remote, const uint64_t *addresses, size_t count, size_t size,
-                   void *out) {
-    struct probe *probe = probe_of(remote);
-    for (size_t done = 0; done < count; done += BATCH) {
-        size_t batch = count - done < BATCH ? count - done : BATCH;
-        struct iovec from[BATCH], to = {(char *)out + done * size, batch * size};
-        for (size_t i = 0; i < batch; i++)
-            from[i] = (struct iovec){(void *)(uintptr_t)addresses[done + i], size};
-        ssize_t copied = process_vm_readv(probe->pid, &to, 1, from, batch, 0);
-        probe->denied |= copied < 0 && (errno == EPERM || errno == ENOSYS);
-        if (copied != (ssize_t)to.iov_len)
-            return false;
-    }
-    return true;
+    return (struct probe *)(void *)((char *)remote - offsetof(struct probe, memory));
 }
 
 /* glibc pushes a cleanup handler where a thread waits on a condition, a semaphore or a join, all
@@ -66,6 +55,46 @@ static enum sleep read_sleep(struct remote *remote, struct member *member) {
     return refine(remote, member, procfs_parse_wchan(text));
 }
 
+static void read_maps(struct probe *probe) {
+    int error = maps_read(&probe->maps, probe->folder);
+    probe->memory.denied = error == EACCES || error == EPERM;
+    probe->maps_read_at = probe->now;
+    struct maps *maps = &probe->maps;
+    if (probe->linked_runtime != RUNTIME_NONE && maps->program.base && maps->count < MAX_LIBRARIES)
+        maps->libraries[maps->count++] =
+            (struct library){probe->linked_runtime, maps->program.base, true};
+}
+
+static enum sleep examine_stack(struct probe *probe, const struct member *member) {
+    if (probe->now - probe->maps_read_at >= probe->node->window)
+        read_maps(probe);
+    struct range stack = {member->handle - WORKER_STACK_READ, member->handle};
+    size_t budget = probe->memory.remote.budget;
+    probe->memory.remote.budget = STACK_BUDGET;
+    bool future = futex_awaits_future(&probe->memory.remote, &probe->maps,
+                                      member->tid == probe->memory.pid ? probe->maps.stack : stack);
+    probe->memory.remote.budget = budget;
+    return future ? SLEEP_EVENT : SLEEP_FUTEX;
+}
+
+/* Only its owner may open a thread's `syscall` file, whatever CAP_SYS_PTRACE allows. A look at the
+ * stack costs far more, so that stands for a while even if the thread keeps waking. */
+static enum sleep examine(struct remote *remote, struct member *member) {
+    struct probe *probe = probe_of(remote);
+    bool asleep = member->sleep != SLEEP_NONE;
+    if (asleep ? member->examined.asleep : probe->now < member->examined.valid_until)
+        return member->examined.sleep;
+    char text[256];
+    if (procfs_read_thread(probe->folder, member->tid, "syscall", NULL, text, sizeof text)) {
+        member->examined.sleep = futex_parse_syscall(text);
+    } else {
+        member->examined.sleep = examine_stack(probe, member);
+        member->examined.valid_until = probe->now + probe->node->window / WINDOW_SLICES;
+    }
+    member->examined.asleep = asleep && member->examined.sleep != SLEEP_NONE;
+    return member->examined.sleep;
+}
+
 /* Thread ids in the job's memory are of its own PID namespace; the control block is of none. */
 static uint64_t find_handle(struct remote *remote, pid_t tid) {
     void *list = NULL;
@@ -78,49 +107,111 @@ static uint64_t find_handle(struct remote *remote, pid_t tid) {
 
 static void find_handles(struct probe *probe) {
     struct snapshot *snapshot = &probe->reader.snapshot;
-    probe->remote.budget = snapshot->count;
+    probe->memory.remote.budget = snapshot->count;
     for (size_t i = 0; i < snapshot->count; i++)
         if (!snapshot->members[i].handle)
-            snapshot->members[i].handle = find_handle(&probe->remote, snapshot->members[i].tid);
+            snapshot->members[i].handle =
+                find_handle(&probe->memory.remote, snapshot->members[i].tid);
 }
 
+static void refine_sleep(struct probe *probe, struct member *member, bool closely) {
+    member->sleep = refine(&probe->memory.remote, member, member->sleep);
+    if (closely && member->sleep == SLEEP_FUTEX)
+        member->sleep = examine(&probe->memory.remote, member);
+}
+
+/* What the other threads wait for matters only if one of OpenMP's may be waiting for them. */
 static void refine_sleeps(struct probe *probe) {
     struct snapshot *snapshot = &probe->reader.snapshot;
-    probe->remote.budget = snapshot->count;
-    for (struct member *at = snapshot->members; at < snapshot->members + snapshot->count; at++)
-        if (!at->enrolled || (at->state != STATE_IDLE && at->state != STATE_BARRIER))
-            at->sleep = refine(&probe->remote, at, at->sleep);
+    struct member *end = snapshot->members + snapshot->count;
+    bool waiting = snapshot->facts.tasking;
+    probe->memory.remote.budget = snapshot->count;
+    for (struct member *at = snapshot->members; at < end; at++) {
+        if (at->enrolled && at->state != STATE_IDLE && at->state != STATE_BARRIER) {
+            refine_sleep(probe, at, true);
+            waiting |= at->sleep == SLEEP_FUTEX;
+        }
+    }
+    for (struct member *at = snapshot->members; at < end; at++)
+        if (!at->enrolled)
+            refine_sleep(probe, at, waiting);
+}
+
+static bool displaces_a_thread(struct probe *probe) {
+    const struct snapshot *snapshot = &probe->reader.snapshot;
+    intrusion_add(&probe->intrusion, probe->node, sched_getcpu());
+    for (const struct member *at = snapshot->members; at < snapshot->members + snapshot->count;
+         at++) {
+        char text[PROCFS_LINE];
+        struct procfs_stat stat;
+        if (at->enrolled && at->active &&
+            procfs_read_thread(probe->folder, at->tid, "stat", NULL, text, sizeof text) &&
+            procfs_parse_stat(text, &stat) &&
+            intrusion_reaches(&probe->intrusion, probe->node, stat.cpu))
+            return true;
+    }
+    return false;
+}
+
+static void weigh_intrusion(struct probe *probe) {
+    struct snapshot *snapshot = &probe->reader.snapshot;
+    bool active = false;
+    for (size_t i = 0; i < snapshot->count; i++)
+        active |= snapshot->members[i].enrolled && snapshot->members[i].active;
+    if (!active) {
+        intrusion_note_pace(&probe->pace, snapshot, probe->now);
+        return;
+    }
+    double error =
+        intrusion_error(&probe->intrusion, &probe->pace, snapshot, clock_now(), clock_cpu());
+    if (error >= NEGLIGIBLE_ERROR && displaces_a_thread(probe))
+        snapshot->facts.error = error;
 }
 
 static void attach(struct probe *probe) {
-    struct maps maps;
-    int error = maps_read(&maps, probe->folder);
-    probe->denied = error == EACCES || error == EPERM;
-    probe->access = reader_attach(&probe->reader, &probe->remote, &maps);
-    probe->sampled = access_reads_memory(probe->access);
-    if (probe->denied && !probe->sampled)
+    read_maps(probe);
+    probe->access = reader_attach(&probe->reader, &probe->memory.remote, &probe->maps);
+    if (probe->memory.denied && !access_reads_memory(probe->access))
         probe->access = ACCESS_DENIED;
     else if (probe->access == ACCESS_NOT_STARTED && probe->was_read)
         probe->access = ACCESS_UNRECOGNIZED;
     unsigned doublings = probe->attempts < MAX_DOUBLINGS ? probe->attempts : MAX_DOUBLINGS;
     probe->retry_at = probe->now + (FIRST_RETRY << doublings);
     probe->attempts++;
-    probe->failures = 0;
+    probe->searches_due -= probe->searches_due > 0;
+}
+
+static void watch_stack(struct probe *probe) {
+    struct snapshot *snapshot = &probe->reader.snapshot;
+    if (!probe->peer_wait.began) /* the stack may have grown, and MPI loaded more */
+        read_maps(probe);
+    for (struct member *at = snapshot->members; at < snapshot->members + snapshot->count; at++) {
+        if (at->tid != probe->memory.pid)
+            continue;
+        probe->memory.remote.budget = STACK_BUDGET;
+        enum sleep sleep = refine(&probe->memory.remote, at, at->sleep);
+        peer_wait_look(&probe->peer_wait, &probe->memory.remote, &probe->maps, sleep, probe->now);
+    }
 }
 
 static void look(struct probe *probe) {
-    find_handles(probe);
-    if (!access_reads_memory(probe->access)) {
+    if ((!access_reads_memory(probe->access) || probe->searches_due) &&
+        probe->now >= probe->retry_at)
         attach(probe);
-    } else {
-        probe->sampled = reader_sample(&probe->reader, &probe->remote);
-        probe->failures = probe->sampled ? 0 : probe->failures + 1;
-        if (probe->failures == MAX_FAILURES)
-            probe->access = ACCESS_UNRECOGNIZED;
+    if (!access_reads_memory(probe->access))
+        return;
+    probe->sampled = reader_sample(&probe->reader, &probe->memory.remote);
+    probe->failures = probe->sampled ? 0 : probe->failures + 1;
+    if (probe->failures == MAX_FAILURES) {
+        probe->access = ACCESS_UNRECOGNIZED;
+        probe->failures = 0;
+        reader_detach(&probe->reader);
     }
     probe->was_read |= probe->sampled;
-    if (probe->sampled)
+    if (probe->sampled) {
+        weigh_intrusion(probe);
         refine_sleeps(probe);
+    }
 }
 
 static void sample(struct errand *errand) {
@@ -128,7 +219,10 @@ static void sample(struct errand *errand) {
     struct stat before, after;
     if (fstatat(probe->folder, "stat", &before, 0) != 0)
         return;
+    find_handles(probe);
     look(probe);
+    if (probe->watch_stack)
+        watch_stack(probe);
     if (fstatat(probe->folder, "stat", &after, 0) != 0 || after.st_uid != before.st_uid ||
         after.st_gid != before.st_gid)
         probe->sampled = false;
@@ -137,9 +231,12 @@ static void sample(struct errand *errand) {
 struct probe *probe_new(const struct threads *threads) {
     struct probe *probe = memory_new(1, sizeof *probe);
     probe->errand = (struct errand){.run = sample, .owner = threads->identity.uid};
-    probe->remote = (struct remote){.gather = gather, .sleep = read_sleep};
+    probe->memory = live_open(threads->identity.pid);
+    probe->memory.remote.sleep = read_sleep;
+    probe->memory.remote.examine = examine;
+    probe->node = threads->node;
     probe->access = threads->node->own_pids ? ACCESS_NOT_STARTED : ACCESS_NAMESPACE;
-    probe->pid = threads->identity.pid;
+    probe->linked_runtime = threads->identity.linked_in ? threads->identity.runtime : RUNTIME_NONE;
     probe->folder = fcntl(threads->folder, F_DUPFD_CLOEXEC, 0);
     return probe;
 }
@@ -167,30 +264,41 @@ static bool follow_threads(struct snapshot *snapshot, const struct threads *thre
         else
             snapshot->members[i] = (struct member){.tid = thread->tid, .wchan = -1};
         snapshot->members[i].flat_out = thread->flat_out;
+        snapshot->members[i].active = thread->active;
         snapshot->members[i].sleep = thread->sleep;
+        snapshot->members[i].examined.asleep &= thread->sleep != SLEEP_NONE;
     }
     return changed;
 }
 
-bool probe_prepare(struct probe *probe, const struct threads *threads) {
+bool probe_prepare(struct probe *probe, const struct threads *threads,
+                   const struct intrusion *intrusion) {
+    probe->intrusion = *intrusion;
+    intrusion_add(&probe->intrusion, probe->node, threads->sampler_cpu);
+    if (!probe->watch_stack || threads->paused)
+        peer_wait_reset(&probe->peer_wait);
     probe->sampled = false;
     probe->now = threads->now;
     if (probe->access == ACCESS_NAMESPACE || probe->access == ACCESS_ARCHITECTURE)
         return false;
     /* New threads are the sign that a runtime has started, so the search need not wait. */
     if (follow_threads(&probe->reader.snapshot, threads) && threads->count > 1 &&
-        !access_reads_memory(probe->access) && probe->attempts > 0 &&
-        probe->restarts < MAX_RESTARTS) {
-        probe->restarts++;
-        probe->retry_at = probe->attempts = 0;
+        probe->attempts > 0) {
+        probe->searches_due = SEARCHES_AFTER_NEW_THREADS;
+        if (probe->restarts < MAX_RESTARTS) {
+            probe->restarts++;
+            probe->retry_at = probe->attempts = 0;
+        }
     }
-    return access_reads_memory(probe->access) || probe->now >= probe->retry_at;
+    return access_reads_memory(probe->access) || probe->now >= probe->retry_at ||
+           probe->watch_stack;
 }
 
 void probe_free(struct probe *probe) {
     for (size_t i = 0; i < probe->reader.snapshot.count; i++)
         procfs_close(&probe->reader.snapshot.members[i].wchan);
     procfs_close(&probe->folder);
+    peer_wait_reset(&probe->peer_wait);
     reader_free(&probe->reader);
     free(probe);
 }

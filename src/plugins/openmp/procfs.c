@@ -13,15 +13,28 @@
 #include "plugin.h"
 
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
-enum { STAT_STATE = 3, STAT_UTIME = 14, STAT_THREADS = 20, STAT_STARTED = 22, STAT_STACK = 28 };
+enum {
+    STAT_STATE = 3,
+    STAT_PARENT = 4,
+    STAT_FLAGS = 9,
+    STAT_UTIME = 14,
+    STAT_THREADS = 20,
+    STAT_STARTED = 22,
+    STAT_STACK = 28,
+    STAT_CPU = 39
+};
+
+enum { PF_FORKNOEXEC = 0x40 };
 
 /* Parts of the names of kernel functions, which differ between versions. */
 static const struct {
     const char *part;
     enum sleep sleep;
 } wait_channels[] = {
-    {"futex", SLEEP_FUTEX},      {"nanosleep", SLEEP_TIMER}, {"pause", SLEEP_TIMER},
-    {"sigsuspend", SLEEP_TIMER}, {"poll", SLEEP_POLL},       {"select", SLEEP_POLL},
+    {"futex", SLEEP_FUTEX},         {"nanosleep", SLEEP_TIMER},     {"pause", SLEEP_TIMER},
+    {"sigsuspend", SLEEP_TIMER},    {"poll", SLEEP_POLL},           {"select", SLEEP_POLL},
+    {"ptrace_stop", SLEEP_STOPPED}, {"signal_stop", SLEEP_STOPPED}, {"freezer", SLEEP_STOPPED},
+    {"get_signal", SLEEP_STOPPED},
 };
 
 static bool read_open(int descriptor, char *text, size_t size) {
@@ -106,20 +119,23 @@ bool procfs_parse_stat(const char *text, struct procfs_stat *stat) {
     const char *closing = strrchr(text, ')');
     if (!opening || !closing || closing < opening || closing[1] != ' ' || !closing[2])
         return false;
-    uint64_t fields[STAT_STACK + 1] = {0};
+    uint64_t fields[STAT_CPU + 1] = {0};
     const char *at = closing + 2;
-    for (size_t field = STAT_STATE + 1; field <= STAT_STACK; field++) {
+    for (size_t field = STAT_STATE + 1; field <= STAT_CPU && at; field++) {
         at = strchr(at, ' ');
-        if (!at)
+        if (!at && field <= STAT_STACK)
             return false;
-        fields[field] = strtoull(++at, NULL, 10);
+        fields[field] = at ? strtoull(++at, NULL, 10) : 0;
     }
     *stat = (struct procfs_stat){
         .state = closing[2],
+        .forked = fields[STAT_FLAGS] & PF_FORKNOEXEC,
+        .parent = (pid_t)(fields[STAT_PARENT] & INT_MAX),
         .threads = fields[STAT_THREADS],
         .cpu_time = ticks_to_nanoseconds(fields[STAT_UTIME] + fields[STAT_UTIME + 1]),
         .started = ticks_to_nanoseconds(fields[STAT_STARTED]),
         .stack = fields[STAT_STACK],
+        .cpu = fields[STAT_CPU],
     };
     char command[16];
     snprintf(command, sizeof command, "%.*s", (int)(closing - opening - 1), opening + 1);

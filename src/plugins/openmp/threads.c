@@ -6,6 +6,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -79,6 +80,8 @@ static enum sleep read_sleep(const struct threads *threads, const struct thread 
     if (!procfs_read_thread(threads->folder, thread->tid, "stat", NULL, text, sizeof text) ||
         !procfs_parse_stat(text, &stat) || stat.state == 'R')
         return SLEEP_NONE;
+    if (stat.state == 'T' || stat.state == 't')
+        return SLEEP_STOPPED;
     return stat.state == 'D' ? SLEEP_DISK : SLEEP_OTHER;
 }
 
@@ -93,6 +96,8 @@ static bool sample_thread(struct threads *threads, struct thread *thread) {
     bool was_asleep = thread->quiet && thread->sleep != SLEEP_NONE;
     thread->quiet = thread->ran_at && times[0] == thread->run && times[2] == thread->turns;
     thread->flat_out = times[0] - thread->run > (threads->now - threads->sampled) / 10 * 9;
+    thread->active = (double)(times[0] - thread->run) >=
+                     ACTIVE_SHARE * (double)(threads->now - threads->sampled);
     threads->wait += times[1] - thread->wait;
     thread->run = times[0];
     thread->wait = times[1];
@@ -115,23 +120,27 @@ static bool sample_thread(struct threads *threads, struct thread *thread) {
 static void sample_threads(struct threads *threads) {
     if (threads->count != threads->stat.threads)
         list_threads(threads);
-    bool on_disk = false, ran = false;
+    bool on_disk = false, ran = false, stopped = false;
     for (size_t i = 0; i < threads->count; i++) {
         struct thread *thread = &threads->list[i];
         /* One that fails has ended, and the next sample looks for any that took its place. */
         thread->listed = sample_thread(threads, thread) || !threads->timed;
         ran |= !thread->quiet;
         on_disk |= thread->sleep == SLEEP_DISK;
+        stopped |= thread->sleep == SLEEP_STOPPED;
     }
     drop_unlisted(threads);
-    threads->paused = threads->stat.state == 'T' || threads->stat.state == 't' ||
+    threads->paused = stopped || threads->stat.state == 'T' || threads->stat.state == 't' ||
                       (!ran && (on_disk || threads->stat.state == 'D') &&
                        cgroup_frozen(threads->node->sysfs, &threads->cgroups));
+    if (threads->paused)
+        threads->paused_at = threads->now;
 }
 
 static void end_slice(struct threads *threads) {
     size_t oldest = threads->oldest_mark;
     double span = (double)(threads->now - threads->marked[oldest]);
+    threads->span_began = threads->marked[oldest];
     for (size_t i = 0; i < threads->count; i++) {
         struct thread *thread = &threads->list[i];
         thread->running = (double)(thread->run - thread->marks[oldest].run) / span;
@@ -164,6 +173,22 @@ static bool read_surroundings(struct threads *threads) {
            strcmp(threads->cgroups.job.id, threads->identity.job.id) == 0;
 }
 
+/* Where no cpuset says what a job was given, the scheduler has said it by binding its processes. */
+static void take_given_from_affinity(struct threads *threads) {
+    const struct identity *identity = &threads->identity;
+    if (!identity->task && (!identity->job.id[0] || identity->job.pod ||
+                            cgroup_confines_job(threads->node->sysfs, &threads->cgroups)))
+        return;
+    struct cpus bound = {0};
+    char path[32], text[PROCFS_PAGE];
+    snprintf(path, sizeof path, "%d/status", identity->task);
+    if (identity->task && procfs_read(threads->node->procfs, path, text, sizeof text))
+        cpus_parse(&bound, procfs_field(text, "Cpus_allowed_list:"));
+    for (size_t i = 0; i < threads->count; i++)
+        cpus_merge(&bound, &threads->list[i].affinity);
+    threads->given = bound;
+}
+
 /* Returns false if the process has ended, or runs another program. */
 static bool read_stat(struct threads *threads) {
     char text[PROCFS_LINE];
@@ -179,6 +204,7 @@ static bool read_stat(struct threads *threads) {
 static void sample(struct errand *errand) {
     struct threads *threads = (struct threads *)errand;
     bool first = !threads->sampled;
+    threads->sampler_cpu = sched_getcpu();
     if (first) {
         threads->folder = procfs_open_process(threads->node->procfs, threads->identity.pid);
         for (size_t i = 0; i < SPAN_SLICES; i++)
@@ -192,6 +218,8 @@ static void sample(struct errand *errand) {
     sample_threads(threads);
     if (threads->slice_ends && !first)
         end_slice(threads);
+    if (threads->slice_ends || first)
+        take_given_from_affinity(threads);
     threads->sampled = threads->now;
 }
 

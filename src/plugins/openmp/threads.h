@@ -23,12 +23,13 @@ struct thread {
     uint64_t ran_at;         /* the last sample before which it had run */
     bool quiet;              /* it has not run since the previous sample */
     bool flat_out;           /* it has done little else since then */
+    bool active;             /* it has done more than look around */
     enum sleep sleep;        /* if it is quiet */
     struct cpus affinity;
     bool listed;
 
     /* From the runtime's memory, if that was read. */
-    bool member;
+    bool member, inferred;
     enum thread_state state;
 };
 
@@ -54,12 +55,14 @@ struct threads {
     uint64_t now;
     bool slice_ends; /* also read what changes slowly: affinities and cgroups */
 
-    bool ended;  /* or no longer is what `identity` says */
-    bool paused; /* by a signal, a debugger or a freezer */
-    bool timed;  /* the kernel keeps scheduler statistics */
+    int sampler_cpu; /* where the errand ran */
+    bool ended;      /* or no longer is what `identity` says */
+    bool paused;     /* by a signal, a debugger or a freezer */
+    bool timed;      /* the kernel keeps scheduler statistics */
     struct procfs_stat stat;
     uint64_t wait; /* of all the threads that were ever seen */
-    uint64_t sampled;
+    uint64_t sampled, paused_at;
+    uint64_t span_began;          /* the one that the last slice ended */
     uint64_t marked[SPAN_SLICES]; /* when each of the threads' marks was made */
     size_t oldest_mark;
     struct thread *list; /* by tid */
@@ -70,6 +73,11 @@ struct threads {
     struct cpus given;
     struct quota quota;
 };
+
+/* If so, the shares of the latest span say nothing of how the process runs. */
+static inline bool threads_were_paused(const struct threads *threads) {
+    return threads->paused_at && threads->paused_at >= threads->span_began;
+}
 
 struct threads *threads_new(const struct node *node, const struct identity *identity);
 void threads_free(struct threads *threads);
