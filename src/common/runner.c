@@ -2,7 +2,10 @@
  *
  * One worker does a whole round while reads are quick, which costs the fewest wake-ups. Whenever
  * tasks have waited for `patience`, another joins in, so a stuck worker is simply left behind. A
- * task runs on one worker at a time, so each device ties up one at most. One mutex guards all. */
+ * task runs on one worker at a time, so each ties up one at most. One mutex guards all.
+ *
+ * A serial runner calls another worker only when the current task has overstayed. The worker that
+ * was left behind takes nothing more from that round if its read returns. */
 #include "common/runner.h"
 
 #include <pthread.h>
@@ -16,6 +19,11 @@
 #define PATIENCE (PLUGIN_SECOND / 20)
 #define STACK_SIZE ((size_t)512 * 1024)
 
+/* A serial task that keeps using a fifth of the patience rests for ten times as long as it took, so
+ * that a job that answers slowly cannot take up the others' rounds. One slow run may be the node's
+ * doing. */
+enum { SLOW_FRACTION = 5, REST_FACTOR = 10, LONGEST_REST_PATIENCES = 20 };
+
 TAILQ_HEAD(task_list, task);
 
 struct runner {
@@ -28,8 +36,14 @@ struct runner {
     uint64_t effort;    /* the time that the current round's tasks took */
     unsigned workers, ended, sleeping, calls, awaited;
     bool has_timekeeper, fresh, closing;
-    pthread_t threads[RUNNER_DEFAULT_WORKERS];
+    pthread_t *threads;
+    unsigned most_workers;
     unsigned let_go; /* threads that are joined or detached */
+
+    bool serial;              /* `tasks` then has those that were left behind */
+    struct task_list offered; /* the caller's own, until the round */
+    struct task *current;
+    uint64_t current_began;
 };
 
 static void wait_until(struct runner *runner, pthread_cond_t *condition, uint64_t deadline) {
@@ -39,25 +53,28 @@ static void wait_until(struct runner *runner, pthread_cond_t *condition, uint64_
 
 static void *work(void *data);
 
-static void call_worker(struct runner *runner) {
+/* Returns whether one is on its way. */
+static bool call_worker(struct runner *runner) {
     runner->last_call = clock_now();
     if (runner->sleeping > runner->calls) {
         runner->calls++;
         pthread_cond_signal(&runner->work);
-        return;
+        return true;
     }
-    if (runner->workers == RUNNER_DEFAULT_WORKERS)
-        return;
+    if (runner->workers == runner->most_workers)
+        return false;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    if (pthread_create(&runner->threads[runner->workers], &attributes, work, runner) == 0)
-        runner->workers++;
+    bool created =
+        pthread_create(&runner->threads[runner->workers], &attributes, work, runner) == 0;
+    runner->workers += created;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
+    return created;
 }
 
 static void enqueue(struct runner *runner, struct task *task) {
@@ -71,9 +88,15 @@ static void stop_awaiting(struct runner *runner, struct task *task) {
     task->awaited = false;
 }
 
-static void run_first(struct runner *runner) {
+static struct task *dequeue(struct runner *runner) {
     struct task *task = TAILQ_FIRST(&runner->queue);
     TAILQ_REMOVE(&runner->queue, task, in_queue);
+    task->state = TASK_IDLE;
+    return task;
+}
+
+/* Returns how long it took. */
+static uint64_t run(struct runner *runner, struct task *task) {
     task->state = TASK_RUNNING;
     pthread_mutex_unlock(&runner->lock);
     uint64_t began = clock_now();
@@ -82,6 +105,12 @@ static void run_first(struct runner *runner) {
     pthread_mutex_lock(&runner->lock);
     runner->effort += took < runner->patience ? took : runner->patience;
     task->state = TASK_DONE;
+    return took;
+}
+
+static void run_first(struct runner *runner) {
+    struct task *task = dequeue(runner);
+    run(runner, task);
     stop_awaiting(runner, task);
 }
 
@@ -111,11 +140,48 @@ static void sleep_until_called(struct runner *runner) {
         runner->calls--;
 }
 
+static bool owner_is_stuck(const struct runner *runner, const struct task *task) {
+    size_t count = 0;
+    for (const struct task *stuck = TAILQ_FIRST(&runner->tasks); stuck;
+         stuck = TAILQ_NEXT(stuck, in_tasks))
+        count += stuck->owner == task->owner && stuck->run == task->run;
+    return count >= RUNNER_STUCK_PER_OWNER;
+}
+
+static void note_pace(struct task *task, uint64_t took, uint64_t patience) {
+    uint64_t rest = took * REST_FACTOR, longest = patience * LONGEST_REST_PATIENCES;
+    bool slow = took > patience / SLOW_FRACTION;
+    task->slow_runs = (uint8_t)(task->slow_runs << 1 | slow);
+    if (slow && __builtin_popcount(task->slow_runs) >= RUNNER_SLOW_RUNS)
+        task->rests_until = clock_now() + (rest < longest ? rest : longest);
+}
+
+static void run_first_in_series(struct runner *runner) {
+    struct task *task = dequeue(runner);
+    if (owner_is_stuck(runner, task)) {
+        stop_awaiting(runner, task);
+        return;
+    }
+    runner->current = task;
+    runner->current_began = clock_now();
+    note_pace(task, run(runner, task), runner->patience);
+    if (runner->current == task) {
+        runner->current = NULL;
+        task->done = true;
+        stop_awaiting(runner, task);
+    } else {
+        TAILQ_REMOVE(&runner->tasks, task, in_tasks);
+        sleep_until_called(runner);
+    }
+}
+
 static void *work(void *data) {
     struct runner *runner = data;
     pthread_mutex_lock(&runner->lock);
     while (!runner->closing) {
-        if (!TAILQ_EMPTY(&runner->queue))
+        if (!TAILQ_EMPTY(&runner->queue) && runner->serial)
+            run_first_in_series(runner);
+        else if (!TAILQ_EMPTY(&runner->queue))
             run_first(runner);
         else if (runner->period && !TAILQ_EMPTY(&runner->tasks) && !runner->has_timekeeper)
             keep_time(runner);
@@ -128,16 +194,31 @@ static void *work(void *data) {
     return NULL;
 }
 
-struct runner *runner_new(uint64_t period) {
+static struct runner *create(uint64_t patience, unsigned most_workers) {
     struct runner *runner = memory_new(1, sizeof *runner);
     *runner = (struct runner){.lock = PTHREAD_MUTEX_INITIALIZER,
                               .work = PTHREAD_COND_INITIALIZER,
                               .tick = PTHREAD_COND_INITIALIZER,
                               .done = PTHREAD_COND_INITIALIZER,
-                              .period = period,
-                              .patience = period && period / 2 < PATIENCE ? period / 2 : PATIENCE};
+                              .patience = patience,
+                              .threads = memory_new(most_workers, sizeof(pthread_t)),
+                              .most_workers = most_workers};
     TAILQ_INIT(&runner->queue);
     TAILQ_INIT(&runner->tasks);
+    TAILQ_INIT(&runner->offered);
+    return runner;
+}
+
+struct runner *runner_new(uint64_t period) {
+    struct runner *runner =
+        create(period && period / 2 < PATIENCE ? period / 2 : PATIENCE, RUNNER_WORKERS);
+    runner->period = period;
+    return runner;
+}
+
+struct runner *runner_new_serial(uint64_t patience) {
+    struct runner *runner = create(patience, RUNNER_SERIAL_WORKERS);
+    runner->serial = true;
     return runner;
 }
 
@@ -161,6 +242,7 @@ bool runner_stop(struct runner *runner) {
 }
 
 void runner_free(struct runner *runner) {
+    free(runner->threads);
     free(runner);
 }
 
@@ -237,4 +319,39 @@ bool runner_remove(struct runner *runner, struct task *task) {
         task->state = TASK_IDLE;
     pthread_mutex_unlock(&runner->lock);
     return !running;
+}
+
+bool runner_holds(struct runner *runner, const struct task *task) {
+    return runner_state(runner, task) == TASK_RUNNING;
+}
+
+void runner_offer(struct runner *runner, struct task *task) {
+    task->done = false;
+    if (!runner_holds(runner, task) && !(task->rests_until && clock_now() < task->rests_until))
+        TAILQ_INSERT_HEAD(&runner->offered, task, in_queue);
+}
+
+void runner_run_round(struct runner *runner) {
+    pthread_mutex_lock(&runner->lock);
+    for (struct task *task = NULL; (task = TAILQ_FIRST(&runner->offered));) {
+        TAILQ_REMOVE(&runner->offered, task, in_queue);
+        enqueue(runner, task);
+        task->awaited = true;
+        runner->awaited++;
+    }
+    for (bool has_worker = false; runner->awaited && (has_worker || call_worker(runner));) {
+        uint64_t now = clock_now();
+        uint64_t deadline = (runner->current ? runner->current_began : now) + runner->patience;
+        has_worker = !runner->current || now < deadline;
+        if (has_worker) {
+            wait_until(runner, &runner->done, deadline);
+        } else {
+            TAILQ_INSERT_TAIL(&runner->tasks, runner->current, in_tasks);
+            stop_awaiting(runner, runner->current);
+            runner->current = NULL;
+        }
+    }
+    while (!TAILQ_EMPTY(&runner->queue)) /* no thread could be had */
+        stop_awaiting(runner, dequeue(runner));
+    pthread_mutex_unlock(&runner->lock);
 }

@@ -1,4 +1,4 @@
-/* What bounds the plugin: the guard over reads that hang, and the number and life of rows. */
+/* What bounds the plugin: the runner of reads that hang, and the number and life of rows. */
 #include <sched.h>
 #include <semaphore.h>
 #include <unistd.h>
@@ -6,16 +6,22 @@
 #include "plugins/openmp/rows.h"
 #include "unit/unit.h"
 
-enum { HANGERS = GUARD_STUCK_PER_OWNER + 2 };
+enum { HANGERS = RUNNER_STUCK_PER_OWNER + 2 };
 
 struct trial {
-    struct errand errand;
+    struct task task;
     sem_t *gate; /* NULL for one that does not hang */
     int runs;
 };
 
-static void run_trial(struct errand *errand) {
-    struct trial *trial = (struct trial *)errand;
+static void finish(struct runner *runner) {
+    while (!runner_stop(runner))
+        continue;
+    runner_free(runner);
+}
+
+static void run_trial(struct task *task) {
+    struct trial *trial = (struct trial *)task;
     if (trial->gate)
         sem_wait(trial->gate);
     trial->runs++;
@@ -24,50 +30,50 @@ static void run_trial(struct errand *errand) {
 TEST(reads_that_hang_are_left_behind_and_cost_only_their_owner) {
     sem_t gate;
     sem_init(&gate, 0, 0);
-    struct guard *guard = guard_new(PLUGIN_SECOND / 4);
-    struct trial hangers[HANGERS], bystander = {.errand = {.run = run_trial, .owner = 2}};
-    guard_add(guard, &bystander.errand);
+    struct runner *runner = runner_new_serial(PLUGIN_SECOND / 4);
+    struct trial hangers[HANGERS], bystander = {.task = {.run = run_trial, .owner = 2}};
+    runner_offer(runner, &bystander.task);
     for (size_t i = 0; i < HANGERS; i++) {
-        hangers[i] = (struct trial){.errand = {.run = run_trial, .owner = 1}, .gate = &gate};
-        guard_add(guard, &hangers[i].errand);
+        hangers[i] = (struct trial){.task = {.run = run_trial, .owner = 1}, .gate = &gate};
+        runner_offer(runner, &hangers[i].task);
     }
-    guard_run(guard);
-    assert_true(bystander.errand.done);
+    runner_run_round(runner);
+    assert_true(bystander.task.done);
     size_t stuck = 0;
     for (size_t i = 0; i < HANGERS; i++) {
-        assert_false(hangers[i].errand.done);
-        stuck += guard_holds(guard, &hangers[i].errand);
+        assert_false(hangers[i].task.done);
+        stuck += runner_holds(runner, &hangers[i].task);
     }
-    assert_int_equal(stuck, GUARD_STUCK_PER_OWNER);
+    assert_int_equal(stuck, RUNNER_STUCK_PER_OWNER);
 
     for (size_t i = 0; i < stuck; i++)
         sem_post(&gate);
     int runs = 0;
     for (size_t i = 0; i < HANGERS; i++) {
-        while (guard_holds(guard, &hangers[i].errand))
+        while (runner_holds(runner, &hangers[i].task))
             sched_yield();
         runs += hangers[i].runs;
     }
-    assert_int_equal(runs, GUARD_STUCK_PER_OWNER);
-    assert_true(guard_free(guard));
+    assert_int_equal(runs, RUNNER_STUCK_PER_OWNER);
+    finish(runner);
 }
 
-static void dawdle(struct errand *errand) {
+static void dawdle(struct task *task) {
     usleep(60000);
-    ((struct trial *)errand)->runs++;
+    ((struct trial *)task)->runs++;
 }
 
 TEST(a_read_that_is_slow_again_and_again_rests) {
-    struct guard *guard = guard_new(PLUGIN_SECOND / 4);
-    struct trial slow = {.errand.run = dawdle};
-    for (int round = 0; round <= GUARD_SLOW_RUNS; round++) {
-        guard_add(guard, &slow.errand);
-        guard_run(guard);
-        while (guard_holds(guard, &slow.errand))
+    struct runner *runner = runner_new_serial(PLUGIN_SECOND / 4);
+    struct trial slow = {.task.run = dawdle};
+    for (int round = 0; round <= RUNNER_SLOW_RUNS; round++) {
+        runner_offer(runner, &slow.task);
+        runner_run_round(runner);
+        while (runner_holds(runner, &slow.task))
             sched_yield();
     }
-    assert_int_equal(slow.runs, GUARD_SLOW_RUNS);
-    assert_true(guard_free(guard));
+    assert_int_equal(slow.runs, RUNNER_SLOW_RUNS);
+    finish(runner);
 }
 
 static bool adopt(struct rows *rows, pid_t pid) {
@@ -79,8 +85,8 @@ TEST(a_finished_row_stays_for_two_minutes_unless_a_live_one_needs_its_place) {
     static struct node node = {.procfs = -1 /* so every process has ended */,
                                .max_processes = MAX_PROCESSES};
     node.host = &(struct plugin_host){.procfs = "/nonexistent"};
-    struct rows rows = {.node = &node, .guard = guard_new(60 * PLUGIN_SECOND)};
-    rows.search = search_new(&node, rows.guard);
+    struct rows rows = {.node = &node, .runner = runner_new_serial(60 * PLUGIN_SECOND)};
+    rows.search = search_new(&node, rows.runner);
     for (pid_t pid = 1; pid <= MAX_ROWS; pid++)
         assert_true(adopt(&rows, pid));
     assert_false(adopt(&rows, MAX_ROWS + 1));
@@ -94,7 +100,7 @@ TEST(a_finished_row_stays_for_two_minutes_unless_a_live_one_needs_its_place) {
     assert_int_equal(rows.count, 1);
     rows_free(&rows);
     search_free(rows.search);
-    guard_free(rows.guard);
+    finish(rows.runner);
 }
 
 static void give_verdict(struct process *process, enum verdict verdict) {

@@ -80,14 +80,13 @@ TEST(a_periodic_runner_goes_on_past_a_stuck_read) {
 }
 
 TEST(the_threads_are_bounded) {
-    struct reader readers[RUNNER_DEFAULT_WORKERS + 1];
-    struct runner *runner =
-        start(MILLISECOND, readers, RUNNER_DEFAULT_WORKERS + 1, RUNNER_DEFAULT_WORKERS);
-    wait_for_runs(runner, &readers[RUNNER_DEFAULT_WORKERS - 1], 1);
+    struct reader readers[RUNNER_WORKERS + 1];
+    struct runner *runner = start(MILLISECOND, readers, RUNNER_WORKERS + 1, RUNNER_WORKERS);
+    wait_for_runs(runner, &readers[RUNNER_WORKERS - 1], 1);
     for (unsigned i = 0; i < 20; i++, usleep(1000))
         runner_wait(runner, 0);
-    assert_int_equal(readers[RUNNER_DEFAULT_WORKERS].runs, 0);
-    finish(runner, readers, RUNNER_DEFAULT_WORKERS + 1);
+    assert_int_equal(readers[RUNNER_WORKERS].runs, 0);
+    finish(runner, readers, RUNNER_WORKERS + 1);
 }
 
 int main(void) {

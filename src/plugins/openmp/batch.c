@@ -72,7 +72,7 @@ void batch_note(struct batch *batch, const struct identity *identity) {
 }
 
 static void retire(struct batch *batch, struct sibling *sibling) {
-    if (guard_holds(batch->guard, &sibling->threads->errand)) {
+    if (runner_holds(batch->runner, &sibling->threads->task)) {
         sibling->next = batch->stuck;
         batch->stuck = sibling;
         return;
@@ -120,12 +120,12 @@ void batch_queue(struct batch *batch, uint64_t now, bool slice_ends) {
     for (struct batch_job *job = batch->first; job; job = job->next) {
         for (struct sibling *at = job->siblings; at; at = at->next) {
             at->queued =
-                (slice_ends || !at->current) && !guard_holds(batch->guard, &at->threads->errand);
+                (slice_ends || !at->current) && !runner_holds(batch->runner, &at->threads->task);
             if (!at->queued)
                 continue;
             at->threads->now = now;
             at->threads->slice_ends = slice_ends;
-            guard_add(batch->guard, &at->threads->errand);
+            runner_offer(batch->runner, &at->threads->task);
         }
     }
 }
@@ -135,7 +135,7 @@ void batch_settle(struct batch *batch) {
         for (struct sibling *at = job->siblings; at; at = at->next) {
             if (!at->queued)
                 continue;
-            at->current = at->threads->errand.done;
+            at->current = at->threads->task.done;
             if (at->current && at->threads->ended) {
                 at->listed = false;
                 search_review(batch->search, at->threads->identity.pid);

@@ -27,12 +27,12 @@ struct batch_job {
 
 struct batch {
     const struct node *node;
-    struct guard *guard;
+    struct runner *runner;
     struct search *search;
     struct batch_job *first;
     size_t count, sibling_count;
     bool full;             /* a job was left out of the latest search */
-    struct sibling *stuck; /* they have gone, but the guard still holds them */
+    struct sibling *stuck; /* they have gone, but the runner still holds them */
 };
 
 /* Around a search. In between, note each process of a job, those with a runtime first. */
@@ -40,7 +40,7 @@ void batch_begin(struct batch *batch);
 void batch_note(struct batch *batch, const struct identity *identity);
 void batch_end(struct batch *batch);
 
-/* Before and after the guard runs. Siblings are sampled when they are new, and once a slice. */
+/* Before and after the runner runs. Siblings are sampled when they are new, and once a slice. */
 void batch_queue(struct batch *batch, uint64_t now, bool slice_ends);
 void batch_settle(struct batch *batch);
 

@@ -10,7 +10,7 @@ struct live_memory {
     bool denied; /* a read was */
 };
 
-/* A read waits for the process's pages, so run it under the guard. */
+/* A read waits for the process's pages, so leave it to the runner. */
 struct live_memory live_open(pid_t pid);
 
 #endif

@@ -55,7 +55,7 @@ extern const char *const runtime_names[RUNTIME_COUNT];
 
 void maps_parse(struct maps *maps, FILE *file);
 
-/* Returns 0 or an errno. It waits for the process's memory lock, so run it under the guard. */
+/* Returns 0 or an errno. It waits for the process's memory lock, so leave it to the runner. */
 int maps_read(struct maps *maps, int process);
 
 #endif

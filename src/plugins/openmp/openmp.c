@@ -48,10 +48,10 @@ static void *open_watch(const struct plugin_host *host) {
     struct watch *watch = memory_new(1, sizeof *watch);
     node_open(&watch->node, host);
     watch->rows.node = &watch->node;
-    watch->rows.guard = guard_new(PATIENCE);
-    watch->rows.search = search_new(&watch->node, watch->rows.guard);
+    watch->rows.runner = runner_new_serial(PATIENCE);
+    watch->rows.search = search_new(&watch->node, watch->rows.runner);
     watch->rows.batch = (struct batch){
-        .node = &watch->node, .guard = watch->rows.guard, .search = watch->rows.search};
+        .node = &watch->node, .runner = watch->rows.runner, .search = watch->rows.search};
     watch->rows.ports = ports_new(&watch->node);
     memcpy(watch->seed, &watch->node.opened, sizeof watch->seed);
     return watch;
@@ -141,10 +141,11 @@ static uint64_t collect(void *state) {
 static void close_watch(void *state) {
     struct watch *watch = state;
     rows_free(&watch->rows);
-    ports_free(watch->rows.ports, watch->rows.guard);
+    ports_free(watch->rows.ports, watch->rows.runner);
     search_free(watch->rows.search);
-    if (!guard_free(watch->rows.guard))
+    if (!runner_stop(watch->rows.runner))
         return; /* a read that is stuck may yet return, and look at the node */
+    runner_free(watch->rows.runner);
     node_close(&watch->node);
     free(watch);
 }

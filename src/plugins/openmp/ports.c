@@ -20,8 +20,8 @@ static const struct {
     {"hw_counters/[rt]x_bytes", 1},
 };
 
-static void read_counters(struct errand *errand) {
-    struct ports *ports = (struct ports *)errand;
+static void read_counters(struct task *task) {
+    struct ports *ports = (struct ports *)task;
     ports->bytes = 0;
     for (size_t i = 0; i < PLUGIN_COUNT(counters); i++) {
         char *pattern = memory_format("%s/class/infiniband/*/ports/*/%s", ports->node->host->sysfs,
@@ -42,18 +42,18 @@ static void read_counters(struct errand *errand) {
 
 struct ports *ports_new(const struct node *node) {
     struct ports *ports = memory_new(1, sizeof *ports);
-    *ports = (struct ports){.errand.run = read_counters, .node = node};
+    *ports = (struct ports){.task.run = read_counters, .node = node};
     return ports;
 }
 
-bool ports_are_still(struct ports *ports, struct guard *guard, uint64_t now) {
+bool ports_are_still(struct ports *ports, struct runner *runner, uint64_t now) {
     if (ports->judged_at == now)
         return ports->still;
     ports->judged_at = now;
     ports->still = false;
-    guard_add(guard, &ports->errand);
-    guard_run(guard);
-    if (!ports->errand.done)
+    runner_offer(runner, &ports->task);
+    runner_run_round(runner);
+    if (!ports->task.done)
         return false;
     uint64_t passed = now - ports->last_read;
     ports->still = ports->last_read && passed < ports->node->window / 2 &&
@@ -64,7 +64,7 @@ bool ports_are_still(struct ports *ports, struct guard *guard, uint64_t now) {
     return ports->still;
 }
 
-void ports_free(struct ports *ports, struct guard *guard) {
-    if (!guard_holds(guard, &ports->errand))
+void ports_free(struct ports *ports, struct runner *runner) {
+    if (!runner_holds(runner, &ports->task))
         free(ports);
 }

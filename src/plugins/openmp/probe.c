@@ -214,8 +214,8 @@ static void look(struct probe *probe) {
     }
 }
 
-static void sample(struct errand *errand) {
-    struct probe *probe = (struct probe *)errand;
+static void sample(struct task *task) {
+    struct probe *probe = (struct probe *)task;
     struct stat before, after;
     if (fstatat(probe->folder, "stat", &before, 0) != 0)
         return;
@@ -230,7 +230,7 @@ static void sample(struct errand *errand) {
 
 struct probe *probe_new(const struct threads *threads) {
     struct probe *probe = memory_new(1, sizeof *probe);
-    probe->errand = (struct errand){.run = sample, .owner = threads->identity.uid};
+    probe->task = (struct task){.run = sample, .owner = threads->identity.uid};
     probe->memory = live_open(threads->identity.pid);
     probe->memory.remote.sleep = read_sleep;
     probe->memory.remote.examine = examine;

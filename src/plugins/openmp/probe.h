@@ -10,7 +10,7 @@
 
 /* It shares nothing with the process's `struct threads`, so either can be stuck alone. */
 struct probe {
-    struct errand errand; /* takes a sample */
+    struct task task; /* takes a sample */
     struct live_memory memory;
     struct reader reader;
     enum access access;
@@ -34,7 +34,7 @@ struct probe {
 struct probe *probe_new(const struct threads *threads);
 void probe_free(struct probe *probe);
 
-/* Takes over the list of threads. Returns whether the errand is worth running. */
+/* Takes over the list of threads. Returns whether the task is worth running. */
 bool probe_prepare(struct probe *probe, const struct threads *threads,
                    const struct intrusion *intrusion);
 

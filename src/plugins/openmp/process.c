@@ -21,9 +21,9 @@ struct process *process_new(const struct node *node, const struct identity *iden
     return process;
 }
 
-bool process_free(struct process *process, struct guard *guard) {
-    if (guard_holds(guard, &process->threads->errand) ||
-        (process->probe && guard_holds(guard, &process->probe->errand)))
+bool process_free(struct process *process, struct runner *runner) {
+    if (runner_holds(runner, &process->threads->task) ||
+        (process->probe && runner_holds(runner, &process->probe->task)))
         return false;
     threads_free(process->threads);
     if (process->probe)
@@ -32,31 +32,31 @@ bool process_free(struct process *process, struct guard *guard) {
     return true;
 }
 
-void process_queue_threads(struct process *process, struct guard *guard, uint64_t now) {
-    process->current = !guard_holds(guard, &process->threads->errand);
+void process_queue_threads(struct process *process, struct runner *runner, uint64_t now) {
+    process->current = !runner_holds(runner, &process->threads->task);
     if (!process->current)
         return;
     process->threads->now = now;
     process->threads->slice_ends = process->slice_ends;
-    guard_add(guard, &process->threads->errand);
+    runner_offer(runner, &process->threads->task);
 }
 
-void process_queue_probe(struct process *process, struct guard *guard,
+void process_queue_probe(struct process *process, struct runner *runner,
                          const struct intrusion *intrusion) {
     process->probed = false;
-    process->current = process->current && process->threads->errand.done;
+    process->current = process->current && process->threads->task.done;
     process->ended = process->current && process->threads->ended;
     process->current &= !process->ended;
     if (!process->current)
         return;
     if (!process->probe)
         process->probe = probe_new(process->threads);
-    if (guard_holds(guard, &process->probe->errand))
+    if (runner_holds(runner, &process->probe->task))
         return;
     process->probe->watch_stack = process->watch_stack;
     process->probed = probe_prepare(process->probe, process->threads, intrusion);
     if (process->probed)
-        guard_add(guard, &process->probe->errand);
+        runner_offer(runner, &process->probe->task);
 }
 
 /* Adds what a count that starts with the process has gained. */
@@ -133,11 +133,11 @@ static void account_runtime(struct process *process, struct total *totals) {
 }
 
 /* A probe that merely rests, after slow answers, leaves things as they were for a while. */
-static enum access find_access(const struct process *process, struct guard *guard) {
+static enum access find_access(const struct process *process, struct runner *runner) {
     const struct probe *probe = process->probe;
-    if (guard_holds(guard, &probe->errand))
+    if (runner_holds(runner, &probe->task))
         return ACCESS_BLOCKED;
-    if (!process->probed || probe->errand.done)
+    if (!process->probed || probe->task.done)
         return probe->access;
     bool recent = process->sampled - process->counted < process->threads->node->window / 2;
     return recent ? process->summary.access : ACCESS_BLOCKED;
@@ -165,13 +165,13 @@ static enum peer_state find_peer_state(const struct process *process) {
                            threads->node->window / WINDOW_SLICES * SPAN_SLICES);
 }
 
-void process_account(struct process *process, struct guard *guard,
+void process_account(struct process *process, struct runner *runner,
                      struct total totals[static JOB_COUNTER_COUNT]) {
     if (!process->current)
         return;
     account_threads(process, totals);
-    process->summary.access = find_access(process, guard);
-    if (process->probed && process->probe->errand.done && process->probe->sampled) {
+    process->summary.access = find_access(process, runner);
+    if (process->probed && process->probe->task.done && process->probe->sampled) {
         account_runtime(process, totals);
     } else if (!access_reads_memory(process->summary.access)) {
         process->summary.facts = (struct runtime_facts){0};
@@ -181,9 +181,9 @@ void process_account(struct process *process, struct guard *guard,
         process->judge.past_unseen = started && process->predates_collector;
         judge_sample(&process->judge, process->threads, NULL);
     }
-    if (process->probed && process->probe->errand.done)
+    if (process->probed && process->probe->task.done)
         process->summary.is_rank = process->probe->maps.has_mpi || process->probe->maps.libtorch;
     if (process->slice_ends && process->summary.is_rank)
         process->summary.peer_state =
-            guard_holds(guard, &process->probe->errand) ? PEER_UNKNOWN : find_peer_state(process);
+            runner_holds(runner, &process->probe->task) ? PEER_UNKNOWN : find_peer_state(process);
 }

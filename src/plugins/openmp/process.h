@@ -37,7 +37,7 @@ struct process {
     bool watch_stack; /* its job has stopped passing regions */
     bool ended;
     bool current;           /* `threads` is of this round, and may be used */
-    bool probed;            /* the probe's errand was offered in this round */
+    bool probed;            /* the probe's task was offered in this round */
     bool slice_ends;        /* at its next sample */
     uint64_t sampled;       /* when the kernel's view was last read */
     uint64_t counted;       /* when the threads' states last were */
@@ -47,14 +47,14 @@ struct process {
 
 struct process *process_new(const struct node *node, const struct identity *identity);
 
-/* False, and nothing is freed, while the guard holds a part of it. */
-bool process_free(struct process *process, struct guard *guard);
+/* False, and nothing is freed, while the runner holds a part of it. */
+bool process_free(struct process *process, struct runner *runner);
 
-/* The three steps of a round. The guard runs after the first and after the second. */
-void process_queue_threads(struct process *process, struct guard *guard, uint64_t now);
-void process_queue_probe(struct process *process, struct guard *guard,
+/* The three steps of a round. The runner runs after the first and after the second. */
+void process_queue_threads(struct process *process, struct runner *runner, uint64_t now);
+void process_queue_probe(struct process *process, struct runner *runner,
                          const struct intrusion *intrusion);
-void process_account(struct process *process, struct guard *guard,
+void process_account(struct process *process, struct runner *runner,
                      struct total totals[static JOB_COUNTER_COUNT]);
 
 #endif

@@ -66,7 +66,7 @@ static enum symptom find_symptom(struct rows *rows, const struct row *first,
     if (!census->has_regions)
         return SYMPTOM_ABSENT;
     /* What moves on the ports may be another job's, so it is no evidence either way. */
-    bool still = census->state == PEER_WAITING && ports_are_still(rows->ports, rows->guard, now);
+    bool still = census->state == PEER_WAITING && ports_are_still(rows->ports, rows->runner, now);
     return still ? SYMPTOM_PRESENT : SYMPTOM_PENDING;
 }
 

@@ -102,7 +102,7 @@ struct search_result rows_search(struct rows *rows, uint64_t now) {
 }
 
 static void retire(struct rows *rows, struct process *process) {
-    if (process_free(process, rows->guard))
+    if (process_free(process, rows->runner))
         return;
     process->next = rows->stuck;
     rows->stuck = process;
@@ -203,7 +203,7 @@ static void judge_job(struct rows *rows, struct row *first, uint64_t now) {
 }
 
 static void account(struct rows *rows, struct row *row, struct process *process, uint64_t now) {
-    process_account(process, rows->guard, row->totals);
+    process_account(process, rows->runner, row->totals);
     if (!process->current)
         return;
     row->sampled = now;
@@ -222,16 +222,16 @@ void rows_wake(struct rows *rows, uint64_t due) {
 void rows_sample(struct rows *rows, uint64_t now, bool slice_ends) {
     EACH_PROCESS(rows, row, process) {
         process->slice_ends = slice_ends && process->sampled;
-        process_queue_threads(process, rows->guard, now);
+        process_queue_threads(process, rows->runner, now);
     }
     batch_queue(&rows->batch, now, slice_ends);
-    guard_run(rows->guard);
+    runner_run_round(rows->runner);
     batch_settle(&rows->batch);
     intrusion_add(&rows->intrusion, rows->node, sched_getcpu());
     EACH_PROCESS(rows, row, process) {
-        process_queue_probe(process, rows->guard, &rows->intrusion);
+        process_queue_probe(process, rows->runner, &rows->intrusion);
     }
-    guard_run(rows->guard);
+    runner_run_round(rows->runner);
     EACH_PROCESS(rows, row, process) {
         account(rows, row, process, now);
     }

@@ -32,11 +32,11 @@ struct row {
 
 struct rows {
     const struct node *node;
-    struct guard *guard;
+    struct runner *runner;
     struct search *search;
     struct row *first;
     size_t count, process_count;
-    struct process *stuck; /* they have ended, but the guard still holds them */
+    struct process *stuck; /* they have ended, but the runner still holds them */
     struct ports *ports;
     struct batch batch;
     struct crowd crowd;

@@ -24,11 +24,11 @@
 enum { STATM_SIZE, STATM_DATA = 5, STATM_COUNT };
 
 struct candidate {
-    struct errand errand;
+    struct task task;
     const struct node *node;
     pid_t pid;
 
-    /* The errand's. */
+    /* The task's. */
     struct identity *identity; /* NULL unless it has a runtime or a job */
     size_t mappings;
     bool hidden;
@@ -47,15 +47,16 @@ struct candidate {
 
 struct search {
     const struct node *node;
-    struct guard *guard;
+    struct runner *runner;
     DIR *folder;
     struct candidate **candidates; /* by pid */
     size_t count, capacity;
 };
 
-struct search *search_new(const struct node *node, struct guard *guard) {
+struct search *search_new(const struct node *node, struct runner *runner) {
     struct search *search = memory_new(1, sizeof *search);
-    *search = (struct search){.node = node, .guard = guard, .folder = opendir(node->host->procfs)};
+    *search =
+        (struct search){.node = node, .runner = runner, .folder = opendir(node->host->procfs)};
     return search;
 }
 
@@ -92,8 +93,8 @@ static void find_runtime(struct candidate *candidate, int process, struct identi
                                        : find_linked_runtime(candidate, process, &maps);
 }
 
-static void inspect(struct errand *errand) {
-    struct candidate *candidate = (struct candidate *)errand;
+static void inspect(struct task *task) {
+    struct candidate *candidate = (struct candidate *)task;
     free(candidate->identity);
     candidate->identity = NULL;
     int process = procfs_open_process(candidate->node->procfs, candidate->pid);
@@ -131,7 +132,7 @@ static struct candidate *candidate_for(struct search *search, pid_t pid) {
         memory_grow(search->candidates, &search->capacity, search->count + 1, size);
     memmove(search->candidates + at + 1, search->candidates + at, (search->count++ - at) * size);
     struct candidate *candidate = memory_new(1, sizeof *candidate);
-    *candidate = (struct candidate){.errand.run = inspect, .node = search->node, .pid = pid};
+    *candidate = (struct candidate){.task.run = inspect, .node = search->node, .pid = pid};
     return search->candidates[at] = candidate;
 }
 
@@ -186,21 +187,21 @@ static void consider(struct search *search, const struct dirent *entry, uint64_t
     struct candidate *candidate = candidate_for(search, pid);
     candidate->listed = true;
     struct stat folder;
-    if (candidate->watched || guard_holds(search->guard, &candidate->errand) ||
+    if (candidate->watched || runner_holds(search->runner, &candidate->task) ||
         !needs_inspection(candidate, entry->d_ino, now) ||
         fstatat(search->node->procfs, entry->d_name, &folder, 0) != 0)
         return;
-    candidate->errand.owner = folder.st_uid;
+    candidate->task.owner = folder.st_uid;
     candidate->queued = true;
-    guard_add(search->guard, &candidate->errand);
+    runner_offer(search->runner, &candidate->task);
 }
 
-/* Frees those that were not listed since the last call, unless the guard holds them. */
+/* Frees those that were not listed since the last call, unless the runner holds them. */
 static void forget_unlisted(struct search *search) {
     size_t kept = 0;
     for (size_t i = 0; i < search->count; i++) {
         struct candidate *candidate = search->candidates[i];
-        if (candidate->listed || guard_holds(search->guard, &candidate->errand)) {
+        if (candidate->listed || runner_holds(search->runner, &candidate->task)) {
             candidate->listed = false;
             search->candidates[kept++] = candidate;
         } else {
@@ -213,12 +214,12 @@ static void forget_unlisted(struct search *search) {
 
 /* Whether the candidate's findings are current, and so may be used. */
 static bool settle(struct search *search, struct candidate *candidate, uint64_t now) {
-    if (candidate->queued && candidate->errand.done) {
+    if (candidate->queued && candidate->task.done) {
         candidate->changed = false;
         candidate->inspected = now;
     }
     candidate->queued = false;
-    candidate->stuck = !candidate->watched && guard_holds(search->guard, &candidate->errand);
+    candidate->stuck = !candidate->watched && runner_holds(search->runner, &candidate->task);
     return !candidate->watched && !candidate->kernel_thread && !candidate->stuck;
 }
 
@@ -231,7 +232,7 @@ struct search_result search_run(struct search *search, uint64_t now,
     rewinddir(search->folder);
     for (const struct dirent *entry; (entry = readdir(search->folder));)
         consider(search, entry, now);
-    guard_run(search->guard);
+    runner_run_round(search->runner);
     forget_unlisted(search);
 
     for (size_t i = 0; i < search->count; i++) {

@@ -2,7 +2,7 @@
 #ifndef OPENMP_SEARCH_H
 #define OPENMP_SEARCH_H
 
-#include "plugins/openmp/guard.h"
+#include "common/runner.h"
 #include "plugins/openmp/identity.h"
 
 struct search_result {
@@ -13,7 +13,7 @@ struct search_result {
 
 struct search;
 
-struct search *search_new(const struct node *node, struct guard *guard);
+struct search *search_new(const struct node *node, struct runner *runner);
 void search_free(struct search *search);
 
 /* Offers `adopt` each process that is wanted and not yet watched, until it returns true. */

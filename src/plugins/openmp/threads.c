@@ -201,8 +201,8 @@ static bool read_stat(struct threads *threads) {
            (stat->state == 'Z' ? stat->threads > 1 : stat->stack == found->stack);
 }
 
-static void sample(struct errand *errand) {
-    struct threads *threads = (struct threads *)errand;
+static void sample(struct task *task) {
+    struct threads *threads = (struct threads *)task;
     bool first = !threads->sampled;
     threads->sampler_cpu = sched_getcpu();
     if (first) {
@@ -225,7 +225,7 @@ static void sample(struct errand *errand) {
 
 struct threads *threads_new(const struct node *node, const struct identity *identity) {
     struct threads *threads = memory_new(1, sizeof *threads);
-    threads->errand = (struct errand){.run = sample, .owner = identity->uid};
+    threads->task = (struct task){.run = sample, .owner = identity->uid};
     threads->node = node;
     threads->identity = *identity;
     threads->folder = threads->stat_file = -1;

@@ -46,16 +46,16 @@ static inline bool thread_is_active(const struct thread *thread) {
 }
 
 struct threads {
-    struct errand errand; /* takes a sample */
+    struct task task; /* takes a sample */
     const struct node *node;
     struct identity identity;
     int folder, stat_file;
 
-    /* Set before the errand runs. */
+    /* Set before the task runs. */
     uint64_t now;
     bool slice_ends; /* also read what changes slowly: affinities and cgroups */
 
-    int sampler_cpu; /* where the errand ran */
+    int sampler_cpu; /* where the task ran */
     bool ended;      /* or no longer is what `identity` says */
     bool paused;     /* by a signal, a debugger or a freezer */
     bool timed;      /* the kernel keeps scheduler statistics */
