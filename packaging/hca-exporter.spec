@@ -25,7 +25,8 @@ BuildRequires:  pkgconfig(lldpctl)
 BuildRequires:  pkgconfig(libmnl) pkgconfig(libseccomp) pkgconfig(ncursesw) pkgconfig(yaml-0.1)
 BuildRequires:  pkgconfig(zlib)
 BuildRequires:  pkgconfig(libdw) libstdc++-devel
-BuildRequires:  pkgconfig(libmicrohttpd) >= 0.9.73
+BuildRequires:  pkgconfig(libarchive)
+BuildRequires:  pkgconfig(libmicrohttpd) >= 0.9.72
 %if %{with otf2}
 BuildRequires:  otf2-devel
 %endif

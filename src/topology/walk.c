@@ -8,11 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/link_speed.h"
 #include "mad/decode.h"
 #include "topology/index.h"
 #include "topology/model.h"
 
 #define PHYSICAL_LINK_UP 5
+#define TRIES 3
 #define TIMEOUTS_TO_GIVE_UP 2 /* in a row, on one switch */
 
 struct walk {
@@ -125,6 +127,13 @@ static void ask_next_port(struct probe *probe) {
         free(probe);
 }
 
+static void record_manager(const struct probe *probe, struct topology_port *port,
+                           struct mad_port_info info) {
+    port->is_sm = info.is_sm;
+    if (!probe->from)
+        probe->walk->fabric->master_sm_lid = info.master_sm_lid;
+}
+
 /* Without it, neither the LID nor the speeds of the other ports would be right. */
 static void take_management(struct mad_query *query, enum mad_status status, const uint8_t *data) {
     struct probe *probe = (struct probe *)query;
@@ -133,17 +142,11 @@ static void take_management(struct mad_query *query, enum mad_status status, con
         return;
     }
     memcpy(probe->management, data, sizeof probe->management);
-    uint16_t lid = mad_decode_port_info(data, data).lid;
+    struct mad_port_info info = mad_decode_port_info(data, data);
+    record_manager(probe, &probe->node->ports[0], info);
     for (unsigned number = 1; number <= probe->node->port_count; number++)
-        probe->node->ports[number].lid = lid;
+        probe->node->ports[number].lid = info.lid;
     ask_next_port(probe);
-}
-
-static uint8_t speed_named(const char *name) {
-    for (enum topology_speed speed = TOPOLOGY_SDR; name && speed <= TOPOLOGY_XDR; speed++)
-        if (strcmp(name, topology_speed_name(speed)) == 0)
-            return (uint8_t)speed;
-    return TOPOLOGY_SPEED_UNKNOWN;
 }
 
 static void look_through(const struct probe *probe, struct topology_port *port) {
@@ -161,7 +164,7 @@ static void record_port(struct topology_port *port, struct mad_port_info info) {
     port->physical_state = info.physical_state;
     port->mute = up && !port->peer;
     port->width = up ? info.lanes : 0;
-    port->speed = up ? speed_named(info.speed) : TOPOLOGY_SPEED_UNKNOWN;
+    port->speed = up ? (uint8_t)link_speed_named(info.speed) : TOPOLOGY_SPEED_UNKNOWN;
 }
 
 static void take_port(struct mad_query *query, enum mad_status status, const uint8_t *data) {
@@ -170,7 +173,10 @@ static void take_port(struct mad_query *query, enum mad_status status, const uin
     probe->timeouts = status == MAD_TIMED_OUT ? probe->timeouts + 1 : 0;
     if (status == MAD_OK) {
         const uint8_t *management = model_is_switch(probe->node) ? probe->management : data;
-        record_port(port, mad_decode_port_info(data, management));
+        struct mad_port_info info = mad_decode_port_info(data, management);
+        record_port(port, info);
+        if (!model_is_switch(probe->node))
+            record_manager(probe, port, info);
         if (port->mute)
             look_through(probe, port);
     }
@@ -196,11 +202,18 @@ static const char *check(const struct walk *walk) {
     if (mad_port_broken(walk->via))
         return "was removed";
     if (!walk->fabric->origin)
-        return "does not answer subnet queries: it is Ethernet, or a virtual function";
+        return "does not answer subnet queries: it is Ethernet, or a virtual function, or needs an "
+               "M_Key or an smi device";
     if (!model_is_switch(walk->fabric->origin) &&
         (!walk->local || walk->local->physical_state != PHYSICAL_LINK_UP))
         return "is down, so the fabric cannot be seen from here";
     return NULL;
+}
+
+struct mad_transport *walk_transport(unsigned timeout_ms, uint64_t m_key) {
+    struct mad_options options = {
+        .timeout = timeout_ms * UINT64_C(1000000), .tries = TRIES, .m_key = m_key};
+    return mad_transport_new(mad_wire_umad(), options);
 }
 
 struct topology *walk_fabric(struct mad_transport *transport, struct mad_port *via,
