@@ -207,10 +207,10 @@ TEST(a_slower_link_is_odd_only_where_it_does_not_look_like_design) {
 
 TEST(the_four_lanes_of_an_xdr_cable_are_lost_once) {
     struct topology_node *adapter = add(TOPOLOGY_ADAPTER, "gpu", TOPOLOGY_PLANES);
-    for (uint8_t plane = 1; plane <= TOPOLOGY_PLANES; plane++) {
+    for (unsigned plane = 1; plane <= TOPOLOGY_PLANES; plane++) {
         struct topology_node *chip = add(TOPOLOGY_SWITCH, "xdr", 1);
         chip->chip = arena_format(fabric->arena, "U%u", plane);
-        chip->plane = plane;
+        chip->plane = (uint8_t)plane;
         chip->system_guid = 999;
         plug(&chip->ports[1], &adapter->ports[plane]);
     }
