@@ -51,7 +51,7 @@ class StandIn(http.server.HTTPServer):
             column["metric"] + "{" + "".join(f'{key}="1",' for key in table["keys"])
             + 'peer_system="1",peer_chip="1",peer_port="1"} 1\n'
             for table, column in catalogue(daemon)
-            if column["name"] == "peer_port" and column["metric"].endswith("_peer_info"))
+            if column["name"] == "peer_port" and column.get("metric", "").endswith("_peer_info"))
 
         class Handler(http.server.BaseHTTPRequestHandler):
             def do_GET(self):

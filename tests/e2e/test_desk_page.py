@@ -55,7 +55,8 @@ def test_conditions_come_first_and_ports_have_sparklines(folder, exporter, start
     wait_text(page, "header", r"OK[\s\S]*3 of 3 ports active")
     node.damage(1)
     node.take_down(2)
-    wait_text(page, "#conditions", r"critical\s+mlx5_2 port 1\s+down.*cable.*\s+warning\s+mlx5_1")
+    wait_text(page, "#conditions",
+              r"critical\s+mlx5_2 port 1\s+.*since .*\s+down.*cable.*\s+warning\s+mlx5_1")
     assert page.title.startswith("CRITICAL ")
     assert texts(page, "#ports td b") == ["mlx5_2/1", "mlx5_1/1", "mlx5_0/1"]
     wait_text(page, "#ports", r"500 symbol[\s\S]*\b(19|20)\d Gb/s\npeak")
