@@ -7,19 +7,42 @@
 
 enum { MAX_NODES = 64 };
 
-static const struct plugin_column COLUMNS[] = {{
-    .name = "remote_pages",
-    .type = PLUGIN_COUNTER,
-    .value = {.metric = "numa_remote_pages_total",
-              .help = "Pages given to processes on another node.",
-              .snmp_column = 20,
-              .snmp_name = "RemotePages"},
-    .rate = {.metric = "numa_remote_pages_per_second",
-             .help = "The mean rate of pages given to processes on another node.",
-             .snmp_column = 21,
-             .snmp_name = "RemotePageRate",
-             .snmp_units = "pages per second"},
+static const struct plugin_rule RULES[] = {{
+    .kind = PLUGIN_GAINS,
+    .columns = "remote_pages",
+    .limit = "1000000",
+    .window = "10m",
+    .noun = "remote pages",
 }};
+
+static const struct plugin_column COLUMNS[] = {
+    {
+        .name = "remote_pages",
+        .type = PLUGIN_COUNTER,
+        .value = {.metric = "numa_remote_pages_total",
+                  .help = "Pages given to processes on another node.",
+                  .snmp_column = 20,
+                  .snmp_name = "RemotePages"},
+        .rate = {.metric = "numa_remote_pages_per_second",
+                 .help = "The mean rate of pages given to processes on another node.",
+                 .snmp_column = 21,
+                 .snmp_name = "RemotePageRate",
+                 .snmp_units = "pages per second"},
+    },
+    {
+        .name = "misplaced",
+        .type = PLUGIN_CONDITION,
+        .severity = PLUGIN_NOTICE,
+        .meaning = "much memory is placed away from the CPUs that use it",
+        .advice = "Bind the job's processes with numactl.",
+        .value = {.metric = "numa_condition",
+                  .labels = "condition=\"misplaced\"",
+                  .help = "1 while the condition is raised.",
+                  .snmp_column = 22,
+                  .snmp_name = "Misplaced"},
+        .rules = RULES,
+        .rule_count = PLUGIN_COUNT(RULES),
+    }};
 
 static const struct plugin_table TABLES[] = {{
     .name = "node",
@@ -56,9 +79,9 @@ static uint64_t numa_collect(void *state) {
         if (!file)
             continue;
         uint64_t began = host->now();
-        struct plugin_value pages = read_remote_pages(file);
+        struct plugin_value row[PLUGIN_COUNT(COLUMNS)] = {read_remote_pages(file)};
         fclose(file);
-        host->submit(&(struct plugin_sample){.keys = {key}, .values = &pages, .began = began});
+        host->submit(&(struct plugin_sample){.keys = {key}, .values = row, .began = began});
     }
     host->sweep(0);
     return 0;

@@ -197,18 +197,18 @@ groups:
   - name: hca-exporter-jobs
     rules:
       - alert: OpenmpJobHung
-        expr: omp_condition{condition=~"deadlocked|stalled"} == 1
+        expr: omp_condition{condition=~"deadlocked|stalled|no_progress"} == 1
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: >-
             {{ $labels.instance }} {{ $labels.command }} ({{ or $labels.job_id $labels.pid }}):
-            the job is {{ $labels.condition }}
+            the job hangs ({{ $labels.condition }})
           runbook: runbook.md#openmpjobhung
           dashboard: &jobs /d/hca-jobs?var-instance={{ $labels.instance | urlquery }}
 
       - alert: OpenmpJobWasteful
-        expr: omp_condition{condition!~"deadlocked|stalled"} == 1
+        expr: omp_condition{condition!~"deadlocked|stalled|no_progress"} == 1
         for: 30m
         labels: {severity: info}
         annotations:

@@ -24,8 +24,9 @@ DASHBOARD = dashboard("fleet", "HCA / Fleet", "The worst ports of all nodes firs
                        WATCHED), "orange"),
     stat("Nodes not watched", "Nodes whose exporter, or one of its collectors, does not report.",
          count_or_zero(f"count by (instance) ({SILENT})", f"up{{{JOB}}}"), "purple"),
-    {**stat("Hung jobs", "OpenMP jobs that are deadlocked or stalled.", count_or_zero(
-        f'count by (job_id, pid) (omp_condition{{{JOB}, condition=~"deadlocked|stalled"}} == 1)',
+    {**stat("Hung jobs", "OpenMP jobs that are deadlocked, stalled or stuck.", count_or_zero(
+        f'count by (job_id, pid) (omp_condition{{{JOB}, '
+        'condition=~"deadlocked|stalled|no_progress"} == 1)',
         collector_up("openmp")), "orange"), **link("jobs", "The jobs")},
     stat("Nodes", "Nodes whose adapters are being read.", f"count({WATCHED})"),
     stat("Active ports", "Ports in the state Active.",

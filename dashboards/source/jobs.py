@@ -9,7 +9,7 @@ NAMES = [Column("Job", "job_id", link("jobs", "This job alone", job_id="job_id")
          Column("Command", "command"), Column("Process", "pid"), NODE]
 STATE_COLORS = {"work": "green", "serial": "blue", "barrier": "orange", "taskwait": "yellow",
                 "lock": "red", "idle": "#808080", "unknown": "purple"}
-RAISED = (f'2 * (omp_condition{{{JOBS}, condition=~"deadlocked|stalled"}} == 1)'
+RAISED = (f'2 * (omp_condition{{{JOBS}, condition=~"deadlocked|stalled|no_progress"}} == 1)'
           f" or 1 * (omp_condition{{{JOBS}}} == 1)")
 SECONDS = {"unit": "s"}
 

@@ -1,5 +1,5 @@
 """Every condition outlasts a kill of its collector, of the server and of the daemon, with one raise
-in the journal and no clear. Those of jobs do so in the openmp tests, by openmp_rig.check_restart."""
+in the journal and no clear. Those of jobs do so by openmp_rig.check_restart."""
 import os
 
 import pytest

@@ -107,7 +107,10 @@ def test_a_plugin_built_outside_the_tree_is_served(folder, exporter):
     harness.write(numastat, "numa_hit 9\nother_node 90")
     metrics = daemon.wait_value("numa_remote_pages_total", 90)
     assert metrics.value("numa_remote_pages_per_second", node=1) > 0
+    assert metrics.value("numa_condition", condition="misplaced") == 0
     harness.check_with_promtool(metrics)
+    harness.write(numastat, "numa_hit 9\nother_node 2000000")
+    daemon.wait_value("numa_condition", 1, condition="misplaced")
 
 
 def test_the_guide_quotes_the_example_as_it_is():

@@ -30,9 +30,9 @@ CONDITIONS = {
         "stale": "HcaAdapterSilent", "counter_overflow": "HcaCounterStuck",
         "retries_exceeded": "HcaRetriesExceeded"},
     "omp_condition": {
-        "deadlocked": "OpenmpJobHung", "stalled": "OpenmpJobHung", **dict.fromkeys(
+        **dict.fromkeys(["deadlocked", "stalled", "no_progress"], "OpenmpJobHung"), **dict.fromkeys(
             ["imbalanced", "lock_contended", "oversubscribed", "misbound", "underused",
-             "throttled", "no_progress"], "OpenmpJobWasteful")},
+             "throttled"], "OpenmpJobWasteful")},
     "ibfabric_finding_condition": {
         "switch_missing": "FabricSwitchLost", "unreachable": "FabricSwitchLost", "unplanned": None,
         **dict.fromkeys(["link_missing", "miscabled", "link_degraded"], "FabricLinkWrong")},

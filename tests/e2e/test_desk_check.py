@@ -143,20 +143,17 @@ def test_a_deadlocked_job_never_fails_the_check(folder, exporter, started):
     assert status == 0 and any("deadlocked" in line and str(job.pid) in line for line in lines)
 
 
-def test_the_manuals_scripts_drain_a_node_only_if_it_is_critical(folder, exporter):
+def test_the_manuals_script_for_nhc_drains_a_node_only_if_it_is_critical(folder, exporter):
     node = Node(folder, exporter, 2)
-    slurm, nhc = re.findall(r"```sh\n(.*?)```", (harness.SOURCE / "docs/node.md").read_text(), re.S)
-    stand_ins = (f'hcactl() {{ {HCACTL} "$@" --url={node.daemon.url}; }}\n'
-                 'scontrol() { echo "$@"; }; die() { echo "$@"; }; SLURMD_NODENAME=n1\n')
+    [nhc] = re.findall(r"```sh\n(.*?)```", (harness.SOURCE / "docs/node.md").read_text(), re.S)
+    stand_ins = f'hcactl() {{ {HCACTL} "$@" --url={node.daemon.url}; }}; die() {{ echo "$@"; }}\n'
 
     def drains():
-        return [harness.run("sh", "-c", stand_ins + slurm).stdout,
-                harness.run("bash", "-c", stand_ins + nhc + "check_hca").stdout]
+        return harness.run("bash", "-c", stand_ins + nhc + "check_hca").stdout
     node.damage(0)
-    assert drains() == ["", ""]
+    assert drains() == ""
     node.take_down(1)
-    reason = "CRITICAL: down: mlx5_1 port 1; link_errors: mlx5_0 port 1\n"
-    assert drains() == [f"update NodeName=n1 State=DRAIN Reason={reason}", f"1 {reason}"]
+    assert drains() == "1 CRITICAL: down: mlx5_1 port 1; link_errors: mlx5_0 port 1\n"
 
 
 @pytest.mark.parametrize("word", ["--bogus", "--timeout=soon", "operand", "--no-hardware"])

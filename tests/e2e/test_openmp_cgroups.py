@@ -132,7 +132,8 @@ def test_a_long_serial_phase_is_underuse_until_other_work_fills_the_cpus(
 
 def test_a_quota_is_named_as_the_cause_and_counted_once(daemon, allocation, rank):
     allocation.limit(20000)
-    job, _ = (rank(compiler, "long_region", OMP_NUM_THREADS="1") for compiler in ("gcc", "clang"))
+    job, _ = (rank(compiler, "long_region", *rig.URGENT, OMP_NUM_THREADS="1")
+              for compiler in ("gcc", "clang"))
     metrics = expect(daemon, {job: ["throttled"]})
     stat = dict(map(str.split, (allocation.homes["cpu"] / "cpu.stat").read_text().splitlines()))
     truth = int(stat["throttled_time"]) / 1e9 if VERSION_1 else int(stat["throttled_usec"]) / 1e6

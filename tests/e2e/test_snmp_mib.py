@@ -61,7 +61,7 @@ def test_a_plugin_built_outside_the_tree_is_in_the_mib_and_in_a_walk(folder, sta
     walked = master.manager.walk("hcaNumaObjects")
     del walked["numaNodeDiscontinuity", "1"]
     assert walked == {("numaNodeNumber", "1"): "1", ("numaNodeRemotePages", "1"): "5000000000",
-                      ("numaNodeRemotePageRate", "1"): "0"}
+                      ("numaNodeRemotePageRate", "1"): "0", ("numaNodeMisplaced", "1"): "0"}
 
 
 def test_a_plugins_prose_cannot_break_the_mib(folder):
