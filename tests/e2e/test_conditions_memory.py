@@ -1,4 +1,4 @@
-"""A sick node stays sick through restarts and reboots, in every output, until evidence clears it."""
+"""A sick node stays sick through restarts and reboots, in every output, until it is seen well."""
 import os
 import signal
 

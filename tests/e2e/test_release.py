@@ -135,7 +135,8 @@ def test_every_series_and_json_member_is_still_served(release, folder, started, 
 
     def missing():
         """Which of a job's verdicts can be given is the collector's to say."""
-        return {each for each in served(old, release / "build/hcactl") - served(new, BUILD / "hcactl")
+        return {each
+                for each in served(old, release / "build/hcactl") - served(new, BUILD / "hcactl")
                 if (each[0], *each[2:3]) not in job_verdicts
                 and ("omp_condition", each[0].rpartition(".")[2]) not in job_verdicts}
     assert len(served(old, release / "build/hcactl")) > 2000
