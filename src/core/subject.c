@@ -94,7 +94,8 @@ const char *subject_text(const struct row *row, size_t column) {
 size_t subject_name_length(const struct row *row) {
     const char *identity = subject_text(row, row->table->identity);
     const char *mark = identity && row->key_length ? strrchr(row->key, '@') : NULL;
-    if (mark && mark[1] && strncmp(mark + 1, identity, strlen(mark + 1)) == 0)
+    const char *suffix = mark ? mark + 1 : "";
+    if (*suffix && strncmp(suffix, identity, strlen(suffix)) == 0)
         return (size_t)(mark - row->key);
     return row->key_length ? strlen(row->key) : 0;
 }
