@@ -44,7 +44,8 @@ struct port_record {
     uint32_t allowed;           /* likewise, by its name and link layer alone */
     uint32_t model;             /* a hash of its board ID, or 0 */
     double gigabits;            /* when it was last active */
-    unsigned lanes;             /* likewise; 0 but on InfiniBand */
+    unsigned lanes;             /* likewise; 0 if its driver's widths are made up */
+    bool is_ethernet;
     struct plugin_value ethernet_errors[ETHERNET_ERRORS];
     struct roce_address address; /* by the last slow sample, if the port was active */
     struct lldp_peer lldp_peer;

@@ -25,36 +25,63 @@ void neighbours_note(struct device *device) {
             continue;
         record->best_gigabits = fmax(record->best_gigabits, link->rate.gigabits);
         record->gigabits = link->rate.gigabits;
-        record->lanes =
-            port_is(&port->identity, "InfiniBand") ? link_lanes_named(link->rate.width) : 0;
+        record->is_ethernet = port_is(&port->identity, "Ethernet");
+        bool has_lanes = record->is_ethernet
+                             ? device->access.quirks.own_rate && !port->identity.is_bond
+                             : port_is(&port->identity, "InfiniBand");
+        record->lanes = has_lanes ? link_lanes_named(link->rate.width) : 0;
     }
 }
 
+/* Of the ports that have one port's model and link layer. */
 struct tally {
-    unsigned fast, fast_of_model; /* in its groups, and at their rate */
-    unsigned wider, as_wide;      /* of its model; it is one of those as wide */
-    double wider_gigabits;        /* the slowest of those that are wider */
+    unsigned wider, as_wide; /* the port itself is one of those as wide */
+    unsigned wider_alike;    /* those of the wider whose lanes are as fast as its own */
+    unsigned next_width;     /* the fewest lanes among the wider */
+    bool wider_on_card;
 };
 
-static struct tally count_others(const struct inventory *inventory, const struct port_record *own,
-                                 uint32_t groups, double least) {
-    struct tally tally = {.wider_gigabits = INFINITY};
+static bool share_a_card(const struct device *one, const struct device *other) {
+    size_t slot = strcspn(one->pci_address, ".");
+    return one == other || (slot && strncmp(one->pci_address, other->pci_address, slot) == 0);
+}
+
+static struct tally count_widths(const struct inventory *inventory, const struct device *device,
+                                 const struct port_record *own) {
+    struct tally tally = {0};
     for (size_t i = 0; i < inventory->count; i++) {
         for (size_t port = 0; port < inventory->devices[i]->port_count; port++) {
             const struct port_record *other = &inventory->devices[i]->ports[port].record;
-            bool fast = other->allowed & groups && other->best_gigabits >= least;
-            tally.fast += fast;
-            if (other->model != own->model)
+            if (other->model != own->model || other->is_ethernet != own->is_ethernet)
                 continue;
-            tally.fast_of_model += fast;
             tally.as_wide += other->lanes == own->lanes;
             if (other->lanes <= own->lanes)
                 continue;
             tally.wider++;
-            tally.wider_gigabits = fmin(tally.wider_gigabits, other->gigabits);
+            tally.wider_alike += other->gigabits * own->lanes == own->gigabits * other->lanes;
+            tally.wider_on_card |= share_a_card(device, inventory->devices[i]);
+            if (!tally.next_width || other->lanes < tally.next_width)
+                tally.next_width = other->lanes;
         }
     }
     return tally;
+}
+
+/* Whether some port has reached the rate of `groups`, and none of this model has. */
+static bool is_outclassed(const struct inventory *inventory, uint32_t model, uint32_t groups,
+                          double least) {
+    bool any = false;
+    for (size_t i = 0; i < inventory->count; i++) {
+        for (size_t port = 0; port < inventory->devices[i]->port_count; port++) {
+            const struct port_record *other = &inventory->devices[i]->ports[port].record;
+            if (!(other->allowed & groups) || other->best_gigabits < least)
+                continue;
+            if (other->model == model)
+                return false;
+            any = true;
+        }
+    }
+    return any;
 }
 
 static uint32_t with_a_rate(const struct groups *groups, uint32_t set) {
@@ -65,9 +92,21 @@ static uint32_t with_a_rate(const struct groups *groups, uint32_t set) {
 }
 
 /* Split cables make 2X links on purpose, as for a pair of storage ports, so one of those is narrow
- * only if it is alone among several. No cable makes a 1X link beside wider ones. */
+ * only if it is alone among several. No InfiniBand cable makes a 1X link beside wider ones. On
+ * Ethernet, breakout cables do, and a card's second port often serves a slower network. */
 static bool is_narrow(const struct port_record *record, struct tally tally) {
+    if (record->is_ethernet)
+        return tally.as_wide == 1 && tally.wider_alike > 2 && !tally.wider_on_card;
     return record->lanes == 1 ? tally.wider > 0 : tally.as_wide == 1 && tally.wider > 1;
+}
+
+/* What a narrow link's own lanes would give at its neighbours' width, or 0 if it is not narrow. */
+static double rate_by_width(const struct inventory *inventory, const struct device *device,
+                            const struct port_record *record) {
+    if (!record->model || !record->lanes || record->lanes >= FULL_WIDTH)
+        return 0;
+    struct tally tally = count_widths(inventory, device, record);
+    return is_narrow(record, tally) ? record->gigabits * tally.next_width / record->lanes : 0;
 }
 
 uint32_t neighbours_expect(const struct inventory *inventory, const struct device *device,
@@ -80,16 +119,12 @@ uint32_t neighbours_expect(const struct inventory *inventory, const struct devic
     uint32_t groups =
         expect_for_port(all, device->groups, slot->port.identity.link_layer, best, due);
     bool slow = record->best_gigabits > 0 && record->best_gigabits < due->least;
-    bool below_full_width = record->model && record->lanes && record->lanes < FULL_WIDTH;
-    if (!slow && !below_full_width)
-        return groups;
     uint32_t rated = with_a_rate(all, groups);
-    struct tally tally = count_others(inventory, record, rated, due->least);
-    if (slow && tally.fast && !tally.fast_of_model) { /* a management port, and not a slow rail */
-        groups &= ~rated;
+    if (slow && is_outclassed(inventory, record->model, rated, due->least)) {
+        groups &= ~rated; /* a management port, and not a slow rail */
         *due = (struct expected_rate){0};
     }
-    if (!(due->least > 0) && below_full_width && is_narrow(record, tally))
-        due->least = tally.wider_gigabits;
+    if (!(due->least > 0))
+        due->least = rate_by_width(inventory, device, record);
     return groups;
 }
