@@ -7,7 +7,7 @@
 #define START(...) node_start((char *[]){__VA_ARGS__})
 #define RAIL_BOARD "MT_0000000838"
 
-enum { ABSENT = -1, RAILS = 4 };
+enum { RAILS = 4 };
 
 static struct adapter rails[RAILS];
 
@@ -96,6 +96,90 @@ TEST(nor_one_among_infiniband_rails) {
     assert_only_raised("");
 }
 
+#define EXPECT "--collector.hca.expect=name=rails,count=4,rate=400"
+
+static struct adapter add_uncabled(unsigned slot, const char *board, const char *firmware) {
+    struct adapter adapter = add(slot, board, "10 Gb/sec (4X SDR)");
+    adapter_set(&adapter, "ports/1/state", "1: DOWN");
+    adapter_set(&adapter, "fw_ver", firmware);
+    return adapter;
+}
+
+static int64_t active_rails(void) {
+    return server_value(TABLE_GROUP, "rails", GROUP_ACTIVE);
+}
+
+TEST(an_uncabled_port_needs_the_rails_firmware_only_if_it_is_of_their_model) {
+    add_uncabled(8, "MT_0000000225", "20.39.1002");
+    add_uncabled(9, RAIL_BOARD, "28.39.1002");
+    START(EXPECT ",firmware=28.41.1000", NULL);
+    assert_only_raised("raised firmware_mismatch/mlx5_9/1\n");
+}
+
+TEST(nor_does_a_spare_rail_need_that_of_a_slower_group) {
+    add(8, "MT_0000000225", "100 Gb/sec (4X EDR)");
+    add_uncabled(9, RAIL_BOARD, "28.41.1000");
+    START(EXPECT ",firmware=28.41.1000",
+          "--collector.hca.expect=count=1,rate=100,firmware=20.39.1002", NULL);
+    assert_only_raised("");
+}
+
+TEST(a_port_of_unknown_rate_counts_only_if_it_is_of_the_rails_model) {
+    adapter_set(&rails[0], "ports/1/rate", "");
+    add(8, "", "");
+    START(EXPECT, NULL);
+    assert_int_equal(active_rails(), RAILS);
+}
+
+TEST(without_board_ids_the_pci_ids_tell_the_model) {
+    char path[32];
+    for (unsigned i = 0; i < RAILS; i++) {
+        adapter_set(&rails[i], "board_id", "");
+        snprintf(path, sizeof path, "0000:%02x:00.0/device", i);
+        rig_write(path, "0x1760");
+    }
+    add(8, "", "25 Gb/sec (1X EDR)");
+    rig_write("0000:08:00.0/device", "0x159b");
+    START(EXPECT, NULL);
+    assert_int_equal(active_rails(), RAILS);
+    assert_only_raised("");
+}
+
+static void start_with_management_ports(void) {
+    for (unsigned i = 0; i < RAILS; i++)
+        add(8 + i, "NVD0000000079", "100 Gb/sec (2X HDR)");
+    START(EXPECT, NULL);
+    assert_only_raised("");
+}
+
+static void assert_none_stands_in_after_restarts(void) {
+    for (unsigned i = 0; i < 3; i++) {
+        rig_tick(10);
+        assert_int_equal(active_rails(), 0);
+        assert_int_equal(server_count_events("raised rate_degraded"), 0);
+        assert_int_equal(server_count_events("cleared"), 0);
+        rig_restart(SERVER_STOPPED, 1);
+    }
+}
+
+TEST(management_ports_do_not_stand_in_for_rails_that_are_all_down) {
+    start_with_management_ports();
+    for (unsigned i = 0; i < RAILS; i++)
+        adapter_set(&rails[i], "ports/1/state", "1: DOWN");
+    assert_none_stands_in_after_restarts();
+    for (unsigned i = 0; i < RAILS; i++)
+        adapter_write(&rails[i]);
+    rig_tick(10);
+    assert_int_equal(server_verdict(NULL), VERDICT_OK);
+}
+
+TEST(nor_for_rails_that_have_all_vanished) {
+    start_with_management_ports();
+    for (unsigned i = 0; i < RAILS; i++)
+        adapter_remove(&rails[i]);
+    assert_none_stands_in_after_restarts();
+}
+
 #define ON_A_NODE(test) cmocka_unit_test_setup_teardown(test, four_rails, rig_teardown)
 
 int main(void) {
@@ -106,6 +190,12 @@ int main(void) {
         ON_A_NODE(nor_two_on_a_breakout_cable),
         ON_A_NODE(nor_the_second_port_of_a_rails_card),
         ON_A_NODE(nor_one_among_infiniband_rails),
+        ON_A_NODE(an_uncabled_port_needs_the_rails_firmware_only_if_it_is_of_their_model),
+        ON_A_NODE(nor_does_a_spare_rail_need_that_of_a_slower_group),
+        ON_A_NODE(a_port_of_unknown_rate_counts_only_if_it_is_of_the_rails_model),
+        ON_A_NODE(without_board_ids_the_pci_ids_tell_the_model),
+        ON_A_NODE(management_ports_do_not_stand_in_for_rails_that_are_all_down),
+        ON_A_NODE(nor_for_rails_that_have_all_vanished),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

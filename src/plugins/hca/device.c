@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "common/text.h"
 #include "plugins/hca/rdma.h"
 
 enum { MOST_PORTS = DEVICE_LAST_PORT + 1 };
@@ -21,6 +22,17 @@ static void find_in_kernel(struct device *device, uint64_t now) {
                       rdma_find_device(access->name, &access->index) == 0;
 }
 
+static uint32_t read_model(const char *path) {
+    char model[64], vendor[16], device[16];
+    sysfs_read(model, sizeof model, "%s/board_id", path);
+    if (!*model) { /* as with bnxt_re and irdma */
+        sysfs_read(vendor, sizeof vendor, "%s/device/vendor", path);
+        sysfs_read(device, sizeof device, "%s/device/device", path);
+        snprintf(model, sizeof model, "%s%s", vendor, device);
+    }
+    return *model ? text_hash(model, strlen(model)) : 0;
+}
+
 static void read_identity(struct device *device, uint64_t now) {
     struct access *access = &device->access;
     char text[32];
@@ -29,7 +41,7 @@ static void read_identity(struct device *device, uint64_t now) {
     device->next_identity = now + SETTINGS_RARE_INTERVAL;
     sysfs_read(text, sizeof text, "%s/node_guid", access->path);
     access->guid = parse_guid(text);
-    sysfs_read(device->board_id, sizeof device->board_id, "%s/board_id", access->path);
+    device->model = read_model(access->path);
     access->has_planes = function_has_planes(access->path);
 }
 

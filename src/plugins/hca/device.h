@@ -42,7 +42,7 @@ struct port_record {
     double best_gigabits;       /* which decides between groups that differ in rate */
     uint32_t groups;            /* of expected ports, that it counts in */
     uint32_t allowed;           /* likewise, by its name and link layer alone */
-    uint32_t model;             /* a hash of its board ID, or 0 */
+    uint32_t model;             /* its device's */
     double gigabits;            /* when it was last active */
     unsigned lanes;             /* likewise; 0 if its driver's widths are made up */
     bool is_ethernet;
@@ -81,7 +81,7 @@ struct device {
     struct driver_counters driver;
     struct attempt attempt;
     uint64_t began, ended; /* around `driver` */
-    char board_id[64];
+    uint32_t model;        /* a hash of its board ID, or else of its PCI IDs; 0 if it has neither */
     uint64_t next_identity;
 
     struct board board;

@@ -12,6 +12,7 @@
 void inventory_init(struct inventory *inventory, const struct settings *settings) {
     *inventory =
         (struct inventory){.settings = settings,
+                           .models = memory_new(1, sizeof *inventory->models),
                            .runner = runner_new(0),
                            .traffic_runner = runner_new(settings->traffic_interval),
                            .path = memory_format("%s/class/infiniband", settings->host->sysfs)};
@@ -195,6 +196,8 @@ bool inventory_free(struct inventory *inventory) {
     free_retired(inventory);
     runner_free(inventory->runner);
     runner_free(inventory->traffic_runner);
+    models_free(inventory->models);
+    free(inventory->models);
     free(inventory->entries);
     free(inventory->devices);
     free(inventory->path);

@@ -3,6 +3,7 @@
 #define HCA_INVENTORY_H
 
 #include "plugins/hca/device.h"
+#include "plugins/hca/models.h"
 
 #define INVENTORY_MAX_DEVICES 1024
 
@@ -18,6 +19,7 @@ struct inventory {
     const struct settings *settings;
     struct runner *runner, *traffic_runner;
     char *path;
+    struct models *models;
 
     struct device **devices; /* those that are wanted */
     size_t count, capacity;

@@ -1,30 +1,29 @@
 /* The groups that a port counts in and the rate that it should have, given the node's other ports.
- *
- * Two ports are of one model if their adapters have the same board ID. */
+ */
 #include "plugins/hca/neighbours.h"
 
 #include <math.h>
 
 #include "common/link_speed.h"
-#include "common/text.h"
 
 enum { FULL_WIDTH = 4 };
 
-void neighbours_note(struct device *device) {
+void neighbours_note(const struct inventory *inventory, struct device *device) {
     for (size_t i = 0; i < device->port_count; i++) {
         const struct port *port = &device->ports[i].port;
         const struct link *link = &port->reading.link;
         struct port_record *record = &device->ports[i].record;
         if (port->is_representor)
             continue;
-        record->model =
-            *device->board_id ? text_hash(device->board_id, strlen(device->board_id)) : 0;
+        record->model = device->model;
         record->allowed = expect_for_link_layer(&device->access.settings->groups, device->groups,
                                                 port->identity.link_layer);
         if (link->state != LINK_ACTIVE || !(link->rate.gigabits > 0) || link->nominal)
             continue;
         record->best_gigabits = fmax(record->best_gigabits, link->rate.gigabits);
         record->gigabits = link->rate.gigabits;
+        models_note(inventory->models,
+                    (struct model){record->model, record->allowed, record->gigabits});
         record->is_ethernet = port_is(&port->identity, "Ethernet");
         bool has_lanes = record->is_ethernet
                              ? device->access.quirks.own_rate && !port->identity.is_bond
@@ -67,23 +66,6 @@ static struct tally count_widths(const struct inventory *inventory, const struct
     return tally;
 }
 
-/* Whether some port has reached the rate of `groups`, and none of this model has. */
-static bool is_outclassed(const struct inventory *inventory, uint32_t model, uint32_t groups,
-                          double least) {
-    bool any = false;
-    for (size_t i = 0; i < inventory->count; i++) {
-        for (size_t port = 0; port < inventory->devices[i]->port_count; port++) {
-            const struct port_record *other = &inventory->devices[i]->ports[port].record;
-            if (!(other->allowed & groups) || other->best_gigabits < least)
-                continue;
-            if (other->model == model)
-                return false;
-            any = true;
-        }
-    }
-    return any;
-}
-
 static uint32_t with_a_rate(const struct groups *groups, uint32_t set) {
     for (size_t i = 0; i < groups->count; i++)
         if (!(groups->items[i].gigabits > 0))
@@ -113,14 +95,14 @@ uint32_t neighbours_expect(const struct inventory *inventory, const struct devic
                            const struct device_port *slot, struct expected_rate *due) {
     const struct groups *all = &inventory->settings->groups;
     const struct port_record *record = &slot->record;
-    const struct link *link = &slot->port.reading.link;
-    double best =
-        link->nominal ? record->best_gigabits : fmax(record->best_gigabits, link->rate.gigabits);
+    /* A port that has shown no rate of its own is taken to be like the others of its model. */
+    double best = record->best_gigabits > 0
+                      ? record->best_gigabits
+                      : models_best(inventory->models, record->model, record->allowed);
     uint32_t groups =
         expect_for_port(all, device->groups, slot->port.identity.link_layer, best, due);
-    bool slow = record->best_gigabits > 0 && record->best_gigabits < due->least;
     uint32_t rated = with_a_rate(all, groups);
-    if (slow && is_outclassed(inventory, record->model, rated, due->least)) {
+    if (best < due->least && models_outclass(inventory->models, record->model, rated, due->least)) {
         groups &= ~rated; /* a management port, and not a slow rail */
         *due = (struct expected_rate){0};
     }

@@ -6,7 +6,7 @@
 #include "plugins/hca/inventory.h"
 
 /* Puts what the ports' source has read of each link into its record, for the others to see. */
-void neighbours_note(struct device *device);
+void neighbours_note(const struct inventory *inventory, struct device *device);
 
 /* Returns a set of groups. */
 uint32_t neighbours_expect(const struct inventory *inventory, const struct device *device,

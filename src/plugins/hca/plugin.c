@@ -46,7 +46,7 @@ static bool deliver(const struct inventory *inventory, struct device *device, en
         return false;
     sample->reported = sample->ended;
     if (id == SOURCE_PORTS)
-        neighbours_note(device);
+        neighbours_note(inventory, device);
     sources[id].report(inventory, device);
     return true;
 }
@@ -161,7 +161,7 @@ static void read_devices(struct collector *collector, uint64_t now) {
     runner_wait(inventory->runner, wait / 2);
     for (size_t i = 0; i < inventory->count; i++) /* before any is compared with the others */
         if (state_of(inventory, inventory->devices[i], SOURCE_PORTS) == TASK_DONE)
-            neighbours_note(inventory->devices[i]);
+            neighbours_note(inventory, inventory->devices[i]);
 }
 
 static void tick(struct collector *collector, uint64_t now) {
@@ -216,8 +216,10 @@ static uint64_t collect(void *state) {
     struct collector *collector = state;
     const struct plugin_host *host = collector->settings.host;
     uint64_t now = host->now();
-    if (!collector->next_tick)
+    if (!collector->next_tick) {
         sysfs_budget_setup();
+        models_recall(collector->inventory.models, &collector->settings);
+    }
     if (now >= collector->next_tick) {
         tick(collector, now);
         collector->next_tick = host->next_tick(host->interval);

@@ -278,6 +278,7 @@ const struct plugin_column catalogue_port_columns[PORT_COLUMNS] = {
     [PORT_FIRMWARE_CRASHES] = CATALOGUE_INPUT(COUNTER, "firmware_crashes", 0),
     [PORT_PCIE_CORRECTABLE] = CATALOGUE_INPUT(COUNTER, "pcie_correctable", 0),
     [PORT_PCIE_UNCORRECTABLE] = CATALOGUE_INPUT(COUNTER, "pcie_uncorrectable", 0),
+    [PORT_MODEL] = CATALOGUE_INPUT(TEXT, "model", PLUGIN_RECALLED),
 
     MAD_ERRORS(ERROR)};
 

@@ -16,6 +16,7 @@ enum { SLOW_SAMPLES_TRUSTED = 3 }; /* intervals, and as many seconds, as for any
 struct port_texts {
     char guid[24], lid[12], peer_guid[24], peer_port[12], subject[PLUGIN_MAX_TEXT + 1];
     char identity[40], place[BOARD_TEXT_SIZE + 32], link[80], peer[160];
+    char model[MODELS_TEXT_SIZE];
     struct symptom down, not_active, bond, address, firmware;
 };
 
@@ -169,6 +170,8 @@ static void describe_rate(const struct inventory *inventory, const struct device
     struct expected_rate due;
     record->groups = neighbours_expect(inventory, device, slot, &due);
     row[PORT_GROUPS] = plugin_number(record->groups);
+    row[PORT_MODEL] = models_value(inventory->models, record->model, record->allowed,
+                                   slot->port.identity.link_layer, texts->model);
     if (link->state != LINK_ACTIVE || !(link->rate.gigabits > 0))
         return;
     /* A member that is down is bond_degraded, and not two faults. */
