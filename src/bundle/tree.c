@@ -49,7 +49,7 @@ static const struct rule DEVICE_RULES[] = {
 /* These are named one by one: config, rom, vpd and the resources go to the hardware itself. */
 static const struct rule FUNCTION_RULES[] = {
     {"@(vendor|device|class|revision|subsystem*|numa_node|local_cpulist|driver|physfn)", COPY},
-    {"@(current_link_*|max_link_*|aer_*|sriov_numvfs|sriov_totalvfs)", COPY},
+    {"@(current_link_*|max_link_*|aer_*|sriov_numvfs|sriov_totalvfs|sfnum)", COPY},
     {"@(hwmon|infiniband|infiniband_verbs)", ENTER},
     {"@(hwmon|infiniband|infiniband_verbs)/*", ENTER},
     {"hwmon/*/@(name|temp*_@(input|label|crit|max|highest))", COPY},

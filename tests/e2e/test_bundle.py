@@ -98,6 +98,9 @@ def node(folder):
     node.device("mlx5_0", path := f"{path}/0000:53:00.0")
     node.update({f"{path}/hwmon/hwmon3/temp1_input": 61000, f"{path}/net/ib0/dev_port": 0})
 
+    node.device("mlx5_9", f"{path}/mlx5_core.sf.2")
+    node.set(f"{path}/mlx5_core.sf.2/sfnum", 88)
+
     node.device("mlx5_1", path := "devices/pci0000:00/0000:01:00.0")
     node.device("smi0", path, ports=4)
     node.set(f"{path}/infiniband_verbs/uverbs1/ibdev", "mlx5_1")

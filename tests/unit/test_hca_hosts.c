@@ -349,6 +349,35 @@ TEST(ports_and_counters_past_their_limits_are_counted_and_logged_once) {
     assert_int_equal(rig.log_lines, 2);
 }
 
+static struct adapter add_subfunction(void) {
+    struct adapter subfunction = adapter_new(9);
+    put_behind_a_switch();
+    set_in(FUNCTION, "max_link_speed", "16.0 GT/s PCIe");
+    set_in(FUNCTION, "current_link_speed", "16.0 GT/s PCIe");
+    set_in(DOWNSTREAM, "current_link_speed", "16.0 GT/s PCIe");
+    set_in(FUNCTION, "mlx5_core.sf.2/sfnum", "88");
+    adapter_write(&subfunction);
+    rig_remove("class/infiniband/mlx5_9/device");
+    rig_link("class/infiniband/mlx5_9/device", "../../../" FUNCTION "/mlx5_core.sf.2");
+    return subfunction;
+}
+
+TEST(a_subfunction_is_no_adapter) {
+    add_subfunction();
+    START(NULL);
+    assert_int_equal(server_rows(TABLE_PORT), ADAPTERS);
+}
+
+TEST(one_that_is_asked_for_has_its_functions_pcie_links) {
+    struct adapter subfunction = add_subfunction();
+    START("--collector.hca.virtual-functions", NULL);
+    assert_int_equal(adapter_value(&subfunction, PORT_PCIE_DEGRADED), 0);
+    set_in(FUNCTION, "current_link_speed", "8.0 GT/s PCIe");
+    rig_tick(30);
+    assert_evidence(&subfunction, PORT_PCIE_DEGRADED,
+                    "8 of 16 GT/s between 0000:52:00.0 and 0000:53:00.0");
+}
+
 #define ON_A_NODE(test) cmocka_unit_test_setup_teardown(test, four_rails, rig_teardown)
 
 int main(void) {
@@ -374,6 +403,8 @@ int main(void) {
         ON_A_NODE(so_is_a_crash_that_was_recovered_between_two_samples),
         ON_A_NODE(a_transmit_wait_at_its_ceiling_raises_nothing),
         ON_A_NODE(ports_and_counters_past_their_limits_are_counted_and_logged_once),
+        ON_A_NODE(a_subfunction_is_no_adapter),
+        ON_A_NODE(one_that_is_asked_for_has_its_functions_pcie_links),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

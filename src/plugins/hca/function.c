@@ -13,9 +13,8 @@ static const struct {
     const char *driver;
     struct quirks quirks;
 } drivers[] = {
-    {"mlx4_core", {.own_rate = true}},
-    {"mlx5_core", {.own_rate = true}},
-    {"efa", {.constant_rate = true}},
+    {"mlx4_core", {.own_rate = true}},    {"mlx5_core", {.own_rate = true}},
+    {"mlx5_core.sf", {.own_rate = true}}, {"efa", {.constant_rate = true}},
     {"hfi1", {.no_mads = true}},
 };
 
@@ -51,7 +50,7 @@ struct quirks function_quirks(const char *path) {
 }
 
 bool function_is_hosted(const char *path) {
-    return sysfs_exists(path, "device/physfn");
+    return sysfs_exists(path, "device/physfn") || sysfs_exists(path, "device/sfnum");
 }
 
 bool function_is_virtual(const char *path) {

@@ -19,7 +19,7 @@ bool function_is_address(const char *name);
 void function_address(const char *path, char address[FUNCTION_ADDRESS_SIZE]);
 struct quirks function_quirks(const char *path);
 
-/* One of this host's own SR-IOV virtual functions. */
+/* One of this host's own SR-IOV virtual functions, or a subfunction. */
 bool function_is_hosted(const char *path);
 /* One of those, or a virtual function that a hypervisor has lent to this guest. */
 bool function_is_virtual(const char *path);

@@ -55,6 +55,16 @@ static void climb(char *folder) {
         *slash = '\0';
 }
 
+/* A subfunction's folder is inside its function's, and is no end of a link. */
+static void climb_to_function(char *folder) {
+    char above[PATH_MAX];
+    snprintf(above, sizeof above, "%s", folder);
+    while (strchr(above, '/') && !function_is_address(basename(above)))
+        climb(above);
+    if (*above)
+        folder[strlen(above)] = '\0';
+}
+
 static double lesser(double device, double slot) {
     return slot < device ? slot : device;
 }
@@ -79,6 +89,7 @@ void pcie_read(struct pcie_path *pcie, const char *path) {
     pcie->links[0] = (struct pcie_link){.current = {NAN, NAN}, .best = {NAN, NAN}};
     if (!realpath(link, folder))
         return;
+    climb_to_function(folder);
     read_link(&pcie->links[0], folder);
     for (climb(folder); pcie->count < PCIE_MAX_LINKS && function_is_address(basename(folder));
          climb(folder)) {
