@@ -140,6 +140,7 @@ class Tree:
         function = Folder(self.path / f"devices/pci0000:00/bridge{self.made}" / address)
         function.update({"current_link_speed": "32.0 GT/s PCIe", "current_link_width": 16,
                          "max_link_speed": "32.0 GT/s PCIe", "max_link_width": 16,
+                         "../max_link_speed": "32.0 GT/s PCIe",
                          f"net/ib{self.made - 1}/dev_port": 0})
         (function.path / "driver").symlink_to(f"../../../../bus/pci/drivers/{driver}")
         if virtual:

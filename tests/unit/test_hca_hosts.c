@@ -378,6 +378,18 @@ TEST(one_that_is_asked_for_has_its_functions_pcie_links) {
                     "8 of 16 GT/s between 0000:52:00.0 and 0000:53:00.0");
 }
 
+TEST(a_card_whose_slot_cannot_be_seen_is_judged_by_its_lanes_alone) {
+    set_in("0000:00:00.0", "max_link_speed", "32.0 GT/s PCIe");
+    set_in("0000:00:00.0", "current_link_speed", "16.0 GT/s PCIe");
+    set_in("0000:00:00.0", "max_link_width", "16");
+    set_in("0000:00:00.0", "current_link_width", "16");
+    START(NULL);
+    assert_int_equal(adapter_value(&rails[0], PORT_PCIE_DEGRADED), 0);
+    set_in("0000:00:00.0", "current_link_width", "4");
+    rig_tick(30);
+    assert_evidence(&rails[0], PORT_PCIE_DEGRADED, "4 of 16 lanes");
+}
+
 #define ON_A_NODE(test) cmocka_unit_test_setup_teardown(test, four_rails, rig_teardown)
 
 int main(void) {
@@ -405,6 +417,7 @@ int main(void) {
         ON_A_NODE(ports_and_counters_past_their_limits_are_counted_and_logged_once),
         ON_A_NODE(a_subfunction_is_no_adapter),
         ON_A_NODE(one_that_is_asked_for_has_its_functions_pcie_links),
+        ON_A_NODE(a_card_whose_slot_cannot_be_seen_is_judged_by_its_lanes_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

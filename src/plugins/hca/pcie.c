@@ -80,6 +80,8 @@ static void read_link(struct pcie_link *link, char *folder) {
     /* A fast card in a slower slot is as it was built, and nothing to wake anyone for. */
     link->best =
         (struct pcie_rate){lesser(lower.lanes, upper.lanes), lesser(lower.speed, upper.speed)};
+    if (isnan(upper.speed)) /* as in a guest, whose host may be a generation behind the card */
+        link->best.speed = NAN;
 }
 
 void pcie_read(struct pcie_path *pcie, const char *path) {
