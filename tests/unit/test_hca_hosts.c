@@ -390,6 +390,38 @@ TEST(a_card_whose_slot_cannot_be_seen_is_judged_by_its_lanes_alone) {
     assert_evidence(&rails[0], PORT_PCIE_DEGRADED, "4 of 16 lanes");
 }
 
+static void add_interface(const char *name, const char *port_name) {
+    char folder[64];
+    snprintf(folder, sizeof folder, "0000:00:00.0/net/%s", name);
+    set_in(folder, "dev_port", "0");
+    snprintf(folder, sizeof folder, "class/net/%s", name);
+    set_in(folder, "phys_port_name", port_name);
+}
+
+static void assert_port_1_is_the_only_one(const char *netdev) {
+    START(NULL);
+    assert_int_equal(server_rows(TABLE_PORT), ADAPTERS);
+    assert_string_equal(server_text(TABLE_PORT, "mlx5_0 1", PORT_NETDEV), netdev);
+}
+
+TEST(an_uplink_without_gids_is_found_among_representors_with_shorter_names) {
+    for (unsigned i = 1; i <= 3; i++)
+        add_ethernet_port(i, NULL);
+    add_interface("eth0", "pf0vf0");
+    add_interface("enp1s0f0np0", "p0");
+    add_interface("eth1", "pf0vf1");
+    assert_port_1_is_the_only_one("enp1s0f0np0");
+}
+
+TEST(a_bond_of_uplinks_is_an_uplink) {
+    for (unsigned i = 1; i <= 3; i++)
+        add_ethernet_port(i, i == 2 ? "pf0vf0" : NULL);
+    adapter_set(&rails[0], "ports/1/gid_attrs/ndevs/0", "bond0");
+    rig_write("class/net/bond0/bonding/slaves", "p0 p1");
+    add_interface("p0", "p0");
+    assert_port_1_is_the_only_one("bond0");
+}
+
 #define ON_A_NODE(test) cmocka_unit_test_setup_teardown(test, four_rails, rig_teardown)
 
 int main(void) {
@@ -418,6 +450,8 @@ int main(void) {
         ON_A_NODE(a_subfunction_is_no_adapter),
         ON_A_NODE(one_that_is_asked_for_has_its_functions_pcie_links),
         ON_A_NODE(a_card_whose_slot_cannot_be_seen_is_judged_by_its_lanes_alone),
+        ON_A_NODE(an_uplink_without_gids_is_found_among_representors_with_shorter_names),
+        ON_A_NODE(a_bond_of_uplinks_is_an_uplink),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -12,20 +12,29 @@ enum { FULL_MEMBER = 0x8000, NODE_TYPE_RNIC = 4 };
 
 struct netdev_search {
     char folder[PATH_MAX];
+    const char *sysfs;
     unsigned port;
     char *netdev;
+    bool is_uplink;
 };
 
-/* Of an interface and its partitions' (ib0, ib0.8001), the parent has the shortest name. */
+/* An uplink shares its function with representors, whatever their names. Of an interface and its
+ * partitions' (ib0, ib0.8001), the parent has the shortest name. */
 static void consider_netdev(const char *name, uint64_t inode, void *data) {
     (void)inode;
-    const struct netdev_search *search = data;
+    struct netdev_search *search = data;
     char text[16];
     uint64_t index = 0;
     sysfs_read(text, sizeof text, "%s/%s/dev_port", search->folder, name);
-    if (parse_count(text, &index) && index + 1 == search->port &&
-        (!*search->netdev || strlen(name) < strlen(search->netdev)))
-        snprintf(search->netdev, IF_NAMESIZE, "%s", name);
+    if (!parse_count(text, &index) || index + 1 != search->port)
+        return;
+    bool is_uplink = netdev_role(search->sysfs, name) == NETDEV_UPLINK;
+    bool better =
+        is_uplink == search->is_uplink ? strlen(name) < strlen(search->netdev) : is_uplink;
+    if (*search->netdev && !better)
+        return;
+    snprintf(search->netdev, IF_NAMESIZE, "%s", name);
+    search->is_uplink = is_uplink;
 }
 
 static void find_netdev(struct port_identity *identity, const struct access *access,
@@ -38,9 +47,21 @@ static void find_netdev(struct port_identity *identity, const struct access *acc
         port_is(identity, "Ethernet") &&
         rdma_read_netdev(access->index, number, identity->netdev) == 0)
         return;
-    struct netdev_search search = {.port = number, .netdev = identity->netdev};
+    struct netdev_search search = {
+        .sysfs = access->settings->host->sysfs, .port = number, .netdev = identity->netdev};
     snprintf(search.folder, sizeof search.folder, "%s/device/net", access->path);
     sysfs_list(search.folder, consider_netdev, &search);
+}
+
+/* With VF LAG, the uplinks are the members of the port's bond. */
+static enum netdev_role find_role(const char *sysfs, const char *netdev) {
+    struct members members;
+    if (!netdev_members(sysfs, netdev, &members))
+        return netdev_role(sysfs, netdev);
+    for (size_t i = 0; i < members.count; i++)
+        if (netdev_role(sysfs, members.names[i]) == NETDEV_UPLINK)
+            return NETDEV_UPLINK;
+    return NETDEV_PLAIN;
 }
 
 void identity_read(struct port_identity *identity, const struct access *access, const char *path,
@@ -65,5 +86,5 @@ void identity_read(struct port_identity *identity, const struct access *access, 
     identity->is_bond = netdev_has(sysfs, identity->netdev, "bonding");
     identity->is_member = netdev_has(sysfs, identity->netdev, "bonding_slave");
     if (access->has_many_ports)
-        identity->role = netdev_role(sysfs, identity->netdev);
+        identity->role = find_role(sysfs, identity->netdev);
 }
