@@ -206,6 +206,33 @@ TEST(nor_does_the_standby_member_of_a_bond) {
     assert_int_equal(after(2 * MINUTE, PORT_NO_ROCE_ADDRESS), ABSENT);
 }
 
+static void give_members_a_device_each(void) {
+    make_bond();
+    rig_write("class/net/eth0/device/infiniband/mlx5_0/node_guid", "");
+    rig_write("class/net/eth1/device/infiniband/mlx5_1/node_guid", "");
+}
+
+TEST(a_port_in_a_bond_across_cards_has_its_own_members_rate_and_errors) {
+    give_members_a_device_each();
+    START(NULL);
+    assert_int_equal(after(10, PORT_LINK_RATE), 12500000000);
+    rig.interfaces[1].crc_errors += 500;
+    rig_write("class/net/eth1/bonding_slave/mii_status", "down");
+    rig_tick(20);
+    assert_int_equal(server_verdict(NULL), VERDICT_OK);
+    rig.interfaces[0].crc_errors += 500;
+    assert_int_equal(after(10, PORT_LINK_ERRORS), 1);
+    rig_write("class/net/eth0/bonding_slave/mii_status", "down");
+    assert_int_equal(after(10, PORT_BOND_DEGRADED), 1);
+}
+
+TEST(but_the_only_device_of_a_bond_has_them_all) {
+    give_members_a_device_each();
+    rig_remove("class/net/eth1/device/infiniband");
+    START(NULL);
+    assert_int_equal(after(10, PORT_LINK_RATE), 25000000000);
+}
+
 #define ON_A_NODE(test) cmocka_unit_test_setup_teardown(test, roce_port, rig_teardown)
 
 int main(void) {
@@ -223,6 +250,8 @@ int main(void) {
         ON_A_NODE(an_active_port_with_link_local_addresses_alone_has_no_roce_address),
         ON_A_NODE(a_port_that_is_down_speaks_only_v1_or_is_of_an_unknown_kind_needs_none),
         ON_A_NODE(nor_does_the_standby_member_of_a_bond),
+        ON_A_NODE(a_port_in_a_bond_across_cards_has_its_own_members_rate_and_errors),
+        ON_A_NODE(but_the_only_device_of_a_bond_has_them_all),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

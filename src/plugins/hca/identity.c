@@ -53,6 +53,46 @@ static void find_netdev(struct port_identity *identity, const struct access *acc
     sysfs_list(search.folder, consider_netdev, &search);
 }
 
+static void note_entry(const char *name, uint64_t inode, void *any) {
+    (void)name, (void)inode;
+    *(bool *)any = true;
+}
+
+enum owner { OWNER_NONE, OWNER_THIS_PORT, OWNER_OTHER_PORT };
+
+static enum owner owner_of(const struct access *access, unsigned number, const char *member) {
+    const char *sysfs = access->settings->host->sysfs;
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s/class/net/%s/device/infiniband", sysfs, member);
+    if (sysfs_exists(folder, access->name))
+        return !access->has_many_ports || netdev_number(sysfs, member, "dev_port") + 1 == number
+                   ? OWNER_THIS_PORT
+                   : OWNER_OTHER_PORT;
+    bool any = false;
+    sysfs_list(folder, note_entry, &any);
+    return any ? OWNER_OTHER_PORT : OWNER_NONE;
+}
+
+/* A bond that the adapter offloads has one RDMA port. In any other, each member keeps its own, and
+ * the GIDs of them all name the bond. */
+static void take_own_member(struct port_identity *identity, const struct access *access,
+                            unsigned number) {
+    struct members members;
+    const char *own = NULL;
+    bool shared = false;
+    netdev_members(access->settings->host->sysfs, identity->bond, &members);
+    for (size_t i = 0; i < members.count; i++) {
+        enum owner owner = owner_of(access, number, members.names[i]);
+        shared |= owner == OWNER_OTHER_PORT;
+        if (owner == OWNER_THIS_PORT)
+            own = members.names[i];
+    }
+    if (!own || !shared)
+        return;
+    memcpy(identity->netdev, own, sizeof identity->netdev);
+    identity->is_bond = false;
+}
+
 /* With VF LAG, the uplinks are the members of the port's bond. */
 static enum netdev_role find_role(const char *sysfs, const char *netdev) {
     struct members members;
@@ -85,6 +125,10 @@ void identity_read(struct port_identity *identity, const struct access *access, 
         return;
     identity->is_bond = netdev_has(sysfs, identity->netdev, "bonding");
     identity->is_member = netdev_has(sysfs, identity->netdev, "bonding_slave");
+    if (identity->is_bond) {
+        memcpy(identity->bond, identity->netdev, sizeof identity->bond);
+        take_own_member(identity, access, number);
+    }
     if (access->has_many_ports)
         identity->role = find_role(sysfs, identity->netdev);
 }

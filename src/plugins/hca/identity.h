@@ -22,6 +22,7 @@ struct access {
 
 struct port_identity {
     char link_layer[16], netdev[IF_NAMESIZE];
+    char bond[IF_NAMESIZE]; /* `netdev` if that is a bond, or the bond that it stands for */
     uint64_t guid;
     enum netdev_role role;
     bool is_bond, is_member, is_iwarp;

@@ -162,9 +162,11 @@ static void ask_driver(struct port *port, const struct access *access) {
     link->lid = (uint32_t)strtoul(lid, NULL, 16);
 }
 
-static void read_bond(struct bond *bond, const char *sysfs, const char *netdev) {
-    bond->known = netdev_members(sysfs, netdev, &bond->members);
+static void read_bond(struct bond *bond, const char *sysfs, const struct port_identity *identity) {
+    bond->known = netdev_members(sysfs, identity->bond, &bond->members);
     for (size_t i = 0; bond->known && i < bond->members.count; i++) {
+        if (!identity->is_bond && strcmp(bond->members.names[i], identity->netdev) != 0)
+            continue; /* it is another port's */
         enum netdev_link link = netdev_member_link(sysfs, bond->members.names[i]);
         if (link == NETDEV_UNKNOWN)
             bond->unread |= 1U << i;
@@ -200,8 +202,8 @@ static void read_link(struct port *port, const struct access *access) {
                             (borrows_rate && link->rate.gigabits == BORROWED_RATE_CEILING));
     port->inactive_samples += link->state != LINK_ACTIVE;
     port->reading.bond = (struct bond){0};
-    if (identity->is_bond)
-        read_bond(&port->reading.bond, sysfs, identity->netdev);
+    if (*identity->bond)
+        read_bond(&port->reading.bond, sysfs, identity);
 }
 
 static void read_port_counters(struct port *port, const struct access *access) {

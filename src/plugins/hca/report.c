@@ -199,7 +199,7 @@ static void describe_symptoms(struct device_port *slot, struct plugin_value *row
     texts->not_active = symptom_not_active(&reading->link);
     row[PORT_NOT_ACTIVE] = symptom_value(&texts->not_active);
     texts->bond = symptom_bond(&reading->bond);
-    if (slot->port.identity.is_bond)
+    if (*slot->port.identity.bond)
         row[PORT_BOND_DEGRADED] = symptom_value(&texts->bond);
     else if (*slot->port.identity.netdev)
         row[PORT_BOND_DEGRADED] = plugin_not_applicable();
@@ -231,7 +231,9 @@ static void describe_slow_symptoms(const struct device *device, const struct dev
         row[PORT_FIRMWARE_MISMATCH] = plugin_not_applicable();
     if (is_recent(&device->samples[SOURCE_LINKS], now)) {
         row[PORT_PAUSE_STORM] = symptom_value(&record->pause_storm);
-        texts->address = symptom_roce_address(record->address, slot->port.identity.netdev);
+        const struct port_identity *identity = &slot->port.identity;
+        texts->address = symptom_roce_address(record->address,
+                                              *identity->bond ? identity->bond : identity->netdev);
         row[PORT_NO_ROCE_ADDRESS] = symptom_value(&texts->address);
     }
     /* An uplink's virtual functions have the addresses, as a bond has for its standby member. */
