@@ -233,6 +233,37 @@ TEST(but_the_only_device_of_a_bond_has_them_all) {
     assert_int_equal(after(10, PORT_LINK_RATE), 25000000000);
 }
 
+TEST(a_member_outside_the_active_aggregator_degrades_its_bond) {
+    make_bond();
+    rig_write("class/net/bond0/bonding/ad_aggregator", "1");
+    rig_write("class/net/eth0/bonding_slave/ad_aggregator_id", "1");
+    rig_write("class/net/eth1/bonding_slave/ad_aggregator_id", "1");
+    START(NULL);
+    assert_int_equal(after(10, PORT_BOND_DEGRADED), 0);
+    rig_write("class/net/eth1/bonding_slave/ad_aggregator_id", "2");
+    rig_write("class/net/bond0/speed", "100000");
+    rig_tick(10);
+    assert_outlasts_a_restart(PORT_BOND_DEGRADED,
+                              "eth1 is outside the active aggregator, of 2 members");
+    assert_int_equal(server_count_events("raised"), 1);
+    rig_write("class/net/bond0/bonding/ad_aggregator", ""); /* as in any other mode */
+    rig_write("class/net/eth1/bonding_slave/ad_aggregator_id", "N/A");
+    assert_int_equal(after(1, PORT_BOND_DEGRADED), 0);
+}
+
+TEST(so_does_one_that_keeps_losing_its_link) {
+    make_bond();
+    rig_write("class/net/eth0/bonding_slave/link_failure_count", "40");
+    rig_write("class/net/eth1/bonding_slave/link_failure_count", "0");
+    START(NULL);
+    rig_write("class/net/eth1/bonding_slave/link_failure_count", "2");
+    assert_int_equal(after(20, PORT_BOND_DEGRADED), 0);
+    rig_write("class/net/eth1/bonding_slave/link_failure_count", "3");
+    assert_int_equal(after(20, PORT_BOND_DEGRADED), 1);
+    assert_int_equal(after(0, PORT_FLAPPING), 0);
+    assert_int_equal(after(12 * MINUTE, PORT_BOND_DEGRADED), 0);
+}
+
 #define ON_A_NODE(test) cmocka_unit_test_setup_teardown(test, roce_port, rig_teardown)
 
 int main(void) {
@@ -252,6 +283,8 @@ int main(void) {
         ON_A_NODE(nor_does_the_standby_member_of_a_bond),
         ON_A_NODE(a_port_in_a_bond_across_cards_has_its_own_members_rate_and_errors),
         ON_A_NODE(but_the_only_device_of_a_bond_has_them_all),
+        ON_A_NODE(a_member_outside_the_active_aggregator_degrades_its_bond),
+        ON_A_NODE(so_does_one_that_keeps_losing_its_link),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

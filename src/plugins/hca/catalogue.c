@@ -101,6 +101,7 @@ static const struct plugin_column ethernet[ETHERNET_COLUMNS] = {
     ROCE("trust", 25, "Trust", "What gives a packet its priority: dscp, pcp, or mixed."),
     ROCE("roce_version", 26, "RoceVersion", "That of the port's first usable address: 1 or 2."),
     ROCE("gid_index", 27, "GidIndex", "That address's place in the GID table."),
+    ETHERNET_ERROR("member_link_downed", 28, "MemberLinkDowned"),
 };
 
 #define FEC(id, what, column, snmp)                                                                \

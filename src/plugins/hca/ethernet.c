@@ -183,6 +183,11 @@ void ethernet_read(struct ethernet *ethernet, const char *sysfs, const char *net
                 read_file(sysfs, members.names[i], "statistics/rx_crc_errors");
         add(reading->fec, own.fec, FEC_COLUMNS, i == 0, source);
         add(reading->statistics, own.statistics, ETHERNET_STATISTICS, i == 0, source);
+        if (is_bond) {
+            own.member_losses =
+                read_file(sysfs, members.names[i], "bonding_slave/link_failure_count");
+            add(&reading->member_losses, &own.member_losses, 1, i == 0, source);
+        }
         reading->mixed |= i > 0 && (own.dcb.pfc != reading->dcb.pfc ||
                                     own.dcb.trusts_dscp != reading->dcb.trusts_dscp);
         own.dcb.known &= i == 0 || reading->dcb.known;

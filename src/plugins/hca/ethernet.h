@@ -29,6 +29,7 @@ struct ethernet {
 struct ethernet_reading {
     struct plugin_value fec[FEC_COLUMNS];
     struct plugin_value statistics[ETHERNET_STATISTICS]; /* pauses in microseconds */
+    struct plugin_value member_losses;                   /* of their links, for a bond */
     struct dcb dcb;
     bool mixed; /* a bond's members differ in `dcb` */
 };

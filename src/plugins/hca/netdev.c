@@ -80,3 +80,11 @@ enum netdev_link netdev_member_link(const char *sysfs, const char *member) {
         return netdev_link(sysfs, member);
     return strcmp(text, "up") == 0 ? NETDEV_UP : NETDEV_NO_CARRIER;
 }
+
+bool netdev_is_outside(const char *sysfs, const char *bond, const char *member) {
+    double active = netdev_number(sysfs, bond, "bonding/ad_aggregator");
+    if (!(active > 0))
+        return false;
+    double own = netdev_number(sysfs, member, "bonding_slave/ad_aggregator_id");
+    return own >= 0 && own != active;
+}

@@ -29,5 +29,7 @@ bool netdev_has(const char *sysfs, const char *name, const char *file);
 /* A bond's members. Any other interface is its own only member, and gives false. */
 bool netdev_members(const char *sysfs, const char *name, struct members *members);
 enum netdev_link netdev_member_link(const char *sysfs, const char *member);
+/* Whether 802.3ad has left a member out of the aggregator that carries the bond's traffic. */
+bool netdev_is_outside(const char *sysfs, const char *bond, const char *member);
 
 #endif

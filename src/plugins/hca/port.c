@@ -172,6 +172,8 @@ static void read_bond(struct bond *bond, const char *sysfs, const struct port_id
             bond->unread |= 1U << i;
         else if (link != NETDEV_UP)
             bond->down |= 1U << i;
+        else if (netdev_is_outside(sysfs, identity->bond, bond->members.names[i]))
+            bond->outside |= 1U << i;
     }
 }
 

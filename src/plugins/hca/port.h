@@ -14,7 +14,7 @@ enum { PORT_ERROR_FILES = MAD_TRANSMIT_WAIT + 1, PORT_CAST_FILES = 4 };
 struct bond {
     bool known;
     struct members members;
-    unsigned down, unread; /* a bit for each */
+    unsigned down, outside, unread; /* a bit for each; the second are up, but not aggregated */
 };
 
 struct port_reading {

@@ -48,12 +48,13 @@
         __VA_ARGS__                                                                                \
     }
 
-#define LOSSES(kind, where, column)                                                                \
+#define LOSSES_OF(what, kind, where, column)                                                       \
     {                                                                                              \
         kind, PLUGIN_AT_LIMIT | PLUGIN_UNTIL_QUIET | PLUGIN_REDUNDANT, (where),                    \
             .columns = (column), .limit = CATALOGUE_FLAG("flap-count"),                            \
-            .window = CATALOGUE_FLAG("flap-window"), .noun = "losses of the link"                  \
+            .window = CATALOGUE_FLAG("flap-window"), .noun = "losses of " what                     \
     }
+#define LOSSES(...) LOSSES_OF("the link", __VA_ARGS__)
 
 /* A loss of the link may show in the state, in a counter, or in both and a sample apart. Counting
  * each on its own never counts one twice. */
@@ -63,6 +64,9 @@ static const struct plugin_rule flapping[] = {
     LOSSES(PLUGIN_GAINS, NULL, "driver_link_downed"),
     LOSSES(PLUGIN_GAINS, "ethernet", "link_downed_errors"),
 };
+
+static const struct plugin_rule bond_degraded[] = {
+    LOSSES_OF("a member's link", PLUGIN_GAINS, "ethernet", "member_link_downed_errors")};
 
 static const struct plugin_rule rate_degraded[] = {
     {PLUGIN_BELOW_BEST, .columns = "gigabits least_gigabits most_gigabits", .gate = "active",
@@ -242,8 +246,10 @@ const struct plugin_column catalogue_port_columns[PORT_COLUMNS] = {
         "the link is up, but the port has not become active",
         "Run sminfo. If a subnet manager answers, look for this port in its log.", .hold = "1m"),
     [PORT_BOND_DEGRADED] = CONDITION("bond_degraded", WARNING, 71, "BondDegraded",
-                                     "a member of the port's bond is down",
-                                     "Check that member's cable and switch port.", CATALOGUE_HOLD),
+                                     "a member of the port's bond is down, unused or unsteady",
+                                     "Find the member in /proc/net/bonding. Check its cable, and "
+                                     "its switch port's LACP settings.",
+                                     CATALOGUE_HOLD, CATALOGUE_RULES(bond_degraded)),
     [PORT_NO_ROCE_ADDRESS] = CONDITION("no_roce_address", WARNING, 72, "NoRoceAddress",
                                        "the port is active, but has no address that RoCE can use",
                                        "Give its interface an IP address. If it is not meant for "

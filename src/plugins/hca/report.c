@@ -175,7 +175,7 @@ static void describe_rate(const struct inventory *inventory, const struct device
     if (link->state != LINK_ACTIVE || !(link->rate.gigabits > 0))
         return;
     /* A member that is down is bond_degraded, and not two faults. */
-    if (!link->nominal && !slot->port.reading.bond.down)
+    if (!link->nominal && !slot->port.reading.bond.down && !slot->port.reading.bond.outside)
         row[PORT_GIGABITS] = plugin_number(link->rate.gigabits);
     row[PORT_LEAST_GIGABITS] = plugin_number(due.least > 0 ? due.least : NAN);
     row[PORT_MOST_GIGABITS] = plugin_number(due.most > 0 ? due.most : NAN);

@@ -155,6 +155,7 @@ static void report_ethernet(const struct sample *sample, struct device_port *slo
     struct plugin_value row[ETHERNET_COLUMNS] = {[ETHERNET_MTU] = plugin_number(wire->mtu)};
     char pfc[16], index[12];
     memcpy(row, reading->statistics, ETHERNET_ERRORS * sizeof *row);
+    row[ETHERNET_MEMBER_DOWN] = reading->member_losses;
     count_steady_errors(wire, &slot->record, row);
     if (reading->dcb.known) {
         spell_priorities(pfc, reading->dcb.pfc);

@@ -50,14 +50,26 @@ struct symptom symptom_not_active(const struct link *link) {
     return symptom;
 }
 
+static void name_members(struct symptom *symptom, const struct members *members, unsigned set,
+                         const char *state) {
+    size_t named = 0;
+    for (size_t i = 0; i < members->count; i++) {
+        if (set >> i & 1) {
+            say(symptom, "%s%s", *symptom->evidence ? ", " : "", members->names[i]);
+            named++;
+        }
+    }
+    if (named)
+        say(symptom, " %s %s", named > 1 ? "are" : "is", state);
+}
+
 struct symptom symptom_bond(const struct bond *bond) {
-    struct symptom symptom = {.known = bond->down || (bond->known && !bond->unread)};
-    size_t down = 0;
-    for (size_t i = 0; i < bond->members.count; i++)
-        if (bond->down >> i & 1)
-            say(&symptom, "%s%s", down++ ? ", " : "", bond->members.names[i]);
-    if (down)
-        say(&symptom, " %s down, of %zu members", down > 1 ? "are" : "is", bond->members.count);
+    bool degraded = bond->down || bond->outside;
+    struct symptom symptom = {.known = degraded || (bond->known && !bond->unread)};
+    name_members(&symptom, &bond->members, bond->down, "down");
+    name_members(&symptom, &bond->members, bond->outside, "outside the active aggregator");
+    if (degraded)
+        say(&symptom, ", of %zu members", bond->members.count);
     return symptom;
 }
 
