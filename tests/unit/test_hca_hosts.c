@@ -422,6 +422,44 @@ TEST(a_bond_of_uplinks_is_an_uplink) {
     assert_port_1_is_the_only_one("bond0");
 }
 
+TEST(a_function_that_leaves_the_bus_after_its_device_went_has_failed) {
+    bind_function(1);
+    bind_function(2);
+    bind_function(3);
+    adapter_set(&rails[3], "ports/1/state", "1: DOWN"); /* never cabled */
+    START(NULL);
+    for (unsigned i = 1; i < ADAPTERS; i++)
+        adapter_remove(&rails[i]);
+    rig_tick(3);
+    rig_remove("bus/pci/devices/0000:01:00.0");
+    rig_remove("bus/pci/devices/0000:03:00.0");
+    rig_tick(10);
+    assert_outlasts_a_restart(&rails[1], PORT_DOWN);
+    assert_int_equal(server_count_events("raised"), 1);
+    adapter_write(&rails[1]);
+    rig_tick(10);
+    assert_int_equal(server_verdict(NULL), VERDICT_OK);
+}
+
+TEST(so_has_one_that_loses_its_driver_much_later_when_another_has_its_name) {
+    bind_function(1);
+    START(NULL);
+    adapter_remove(&rails[1]);
+    adapter_remove(&rails[2]);
+    memcpy(rails[2].name, rails[1].name, sizeof rails[2].name);
+    rig_tick(1);
+    adapter_write(&rails[2]);
+    rig_tick(5 * MINUTE);
+    assert_int_equal(server_verdict(NULL), VERDICT_OK);
+    rig_remove("bus/pci/devices/0000:01:00.0/driver");
+    rig_tick(10);
+    assert_int_equal(server_count_events("raised down/mlx5_1@"), 1);
+    assert_int_equal(adapter_value(&rails[2], PORT_DOWN), 0);
+    assert_int_equal(server_command("forget", "down/mlx5_1@*", 0), 1);
+    rig_tick(2 * MINUTE);
+    assert_int_equal(server_verdict(NULL), VERDICT_OK);
+}
+
 #define ON_A_NODE(test) cmocka_unit_test_setup_teardown(test, four_rails, rig_teardown)
 
 int main(void) {
@@ -452,6 +490,8 @@ int main(void) {
         ON_A_NODE(a_card_whose_slot_cannot_be_seen_is_judged_by_its_lanes_alone),
         ON_A_NODE(an_uplink_without_gids_is_found_among_representors_with_shorter_names),
         ON_A_NODE(a_bond_of_uplinks_is_an_uplink),
+        ON_A_NODE(a_function_that_leaves_the_bus_after_its_device_went_has_failed),
+        ON_A_NODE(so_has_one_that_loses_its_driver_much_later_when_another_has_its_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

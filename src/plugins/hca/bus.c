@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "plugins/hca/report.h"
 
 /* At boot a function is bound some time before its RDMA device comes, and ending it then would drop
  * what is remembered of it. This is just short of adapter_lost's minute. */
@@ -48,13 +49,25 @@ static void look(struct task *task) {
     sysfs_list(path, visit, bus);
 }
 
+static bool any_departed_is_unbound(const struct inventory *inventory) {
+    for (size_t i = 0; i < inventory->departure_count; i++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/bus/pci/devices/%s", inventory->settings->host->sysfs,
+                 inventory->departures[i].address);
+        if (inventory->departures[i].ended && !sysfs_exists(path, "driver"))
+            return true;
+    }
+    return false;
+}
+
 void bus_start(struct bus *bus, const struct inventory *inventory, uint64_t now) {
     if (!bus->settings)
         *bus = (struct bus){.task.run = look, .settings = inventory->settings};
     if (inventory->changed)
         bus->due = 0;
     bool booting = now < BOOTED && !inventory->any_gone;
-    if (!booting && now >= bus->due && runner_add(inventory->runner, &bus->task))
+    if (!booting && (now >= bus->due || any_departed_is_unbound(inventory)) &&
+        runner_add(inventory->runner, &bus->task))
         bus->due = now + SETTINGS_RARE_INTERVAL;
 }
 
@@ -71,7 +84,31 @@ static bool has_device(const struct inventory *inventory, const char *address) {
     return false;
 }
 
-void bus_end_unused(struct bus *bus, const struct inventory *inventory) {
+static bool is_working(const struct bus *bus, const char *address) {
+    for (size_t i = 0; i < bus->count; i++)
+        if (strcmp(bus->working[i], address) == 0)
+            return true;
+    return false;
+}
+
+/* A driver takes its RDMA device away first, and may let go of the function much later. */
+static void watch_departures(const struct bus *bus, struct inventory *inventory) {
+    size_t kept = 0;
+    for (size_t i = 0; i < inventory->departure_count; i++) {
+        struct departure *departure = &inventory->departures[i];
+        if (has_device(inventory, departure->address))
+            continue;
+        if (is_working(bus, departure->address)) {
+            departure->ended = true;
+            inventory->departures[kept++] = *departure;
+        } else if (departure->ended) {
+            report_departed(inventory, departure);
+        }
+    }
+    inventory->departure_count = kept;
+}
+
+void bus_end_unused(struct bus *bus, struct inventory *inventory) {
     const struct plugin_host *host = inventory->settings->host;
     /* What else was once counted at a working adapter's address was a plane or a representor. */
     for (size_t i = 0; i < inventory->count; i++) {
@@ -88,6 +125,7 @@ void bus_end_unused(struct bus *bus, const struct inventory *inventory) {
     for (size_t i = 0; i < bus->count; i++)
         if (!has_device(inventory, bus->working[i]))
             end_at(host, bus->working[i]);
+    watch_departures(bus, inventory);
 }
 
 void bus_free(struct bus *bus) {

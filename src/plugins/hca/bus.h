@@ -1,6 +1,7 @@
 /* Tells the adapters that were taken out of use from those that failed, by what is on the PCI bus.
  *
- * It remembers no device, so it is as right after a restart as before. */
+ * It needs no memory for that, so it is as right after a restart as before. Only the watch on a
+ * function that may fail after its device has ended stops with the collector. */
 #ifndef HCA_BUS_H
 #define HCA_BUS_H
 
@@ -18,7 +19,7 @@ struct bus {
 /* Has the bus looked at, if that is due. Call before waiting for the inventory's runner. */
 void bus_start(struct bus *bus, const struct inventory *inventory, uint64_t now);
 /* Call after the ports are reported, and before they are swept. */
-void bus_end_unused(struct bus *bus, const struct inventory *inventory);
+void bus_end_unused(struct bus *bus, struct inventory *inventory);
 /* After the inventory's runner has stopped. */
 void bus_free(struct bus *bus);
 

@@ -39,6 +39,7 @@ struct port_record {
     struct symptom pause_storm; /* by the last slow sample */
     bool has_fec;               /* its counters have been read */
     bool active;                /* when its state was last known */
+    bool was_active;            /* ever */
     double best_gigabits;       /* which decides between groups that differ in rate */
     uint32_t groups;            /* of expected ports, that it counts in */
     uint32_t allowed;           /* likewise, by its name and link layer alone */
@@ -46,6 +47,7 @@ struct port_record {
     double gigabits;            /* when it was last active */
     unsigned lanes;             /* likewise; 0 if its driver's widths are made up */
     bool is_ethernet;
+    uint64_t node_guid; /* as last reported */
     struct plugin_value ethernet_errors[ETHERNET_ERRORS];
     struct roce_address address; /* by the last slow sample, if the port was active */
     struct lldp_peer lldp_peer;

@@ -138,6 +138,22 @@ static void pass_on(struct inventory *inventory, const struct entry *old) {
     }
 }
 
+static void note_departures(struct inventory *inventory, const struct device *device) {
+    for (size_t i = 0; *device->pci_address && i < device->port_count; i++) {
+        const struct port_record *record = &device->ports[i].record;
+        if (!record->was_active || device->ports[i].port.is_representor)
+            continue;
+        inventory->departures =
+            memory_grow(inventory->departures, &inventory->departure_capacity,
+                        inventory->departure_count + 1, sizeof *inventory->departures);
+        struct departure *departure = &inventory->departures[inventory->departure_count++];
+        *departure = (struct departure){.guid = record->node_guid};
+        snprintf(departure->device, sizeof departure->device, "%s", device->name);
+        memcpy(departure->port, device->ports[i].port.key, sizeof departure->port);
+        memcpy(departure->address, device->pci_address, sizeof departure->address);
+    }
+}
+
 static void drop_unseen(struct inventory *inventory) {
     for (size_t i = inventory->entry_count; i-- > 0;) {
         struct entry *entry = &inventory->entries[i];
@@ -146,6 +162,7 @@ static void drop_unseen(struct inventory *inventory) {
         if (entry->device) {
             inventory->any_gone = true;
             pass_on(inventory, entry);
+            note_departures(inventory, entry->device);
             retire(inventory, entry->device);
         }
         free(entry->name);
@@ -198,6 +215,7 @@ bool inventory_free(struct inventory *inventory) {
     runner_free(inventory->traffic_runner);
     models_free(inventory->models);
     free(inventory->models);
+    free(inventory->departures);
     free(inventory->entries);
     free(inventory->devices);
     free(inventory->path);

@@ -2,6 +2,8 @@
 #ifndef HCA_INVENTORY_H
 #define HCA_INVENTORY_H
 
+#include <limits.h>
+
 #include "plugins/hca/device.h"
 #include "plugins/hca/models.h"
 
@@ -15,6 +17,13 @@ struct entry {
     bool left_for_owner; /* it seemed to be a sub-device, which a device that is being set up can */
 };
 
+/* A port that had been active, of a physical function's device that has gone. */
+struct departure {
+    char device[NAME_MAX + 1], port[12], address[FUNCTION_ADDRESS_SIZE];
+    uint64_t guid;
+    bool ended; /* its function was still working, so the daemon has forgotten it */
+};
+
 struct inventory {
     const struct settings *settings;
     struct runner *runner, *traffic_runner;
@@ -26,7 +35,9 @@ struct inventory {
 
     struct entry *entries;
     size_t entry_count, entry_capacity, cursor;
-    struct device *retired; /* waiting for their reads to return */
+    struct device *retired;       /* waiting for their reads to return */
+    struct departure *departures; /* bus.c takes them out */
+    size_t departure_count, departure_capacity;
     uint64_t next_review;
     size_t left_out;
     bool changed, unreadable, full, any_gone;

@@ -150,15 +150,12 @@ static void describe_cable(const char *device, const struct device_port *slot,
 }
 
 /* Virtual functions and software devices have no place, and so are not missed when they go. */
-static void describe_hardware(const struct device *device, const struct port *port,
+static void describe_hardware(uint64_t guid, const char *address, const char *port,
                               struct plugin_value *row, struct port_texts *texts) {
-    snprintf(texts->identity, sizeof texts->identity, "0x%016" PRIx64 "/%s", device->access.guid,
-             port->key);
-    row[PORT_IDENTITY] = plugin_text(device->access.guid ? texts->identity : NULL);
-    snprintf(texts->place, sizeof texts->place, CATALOGUE_PLACE "%s/%s", device->pci_address,
-             port->key);
-    row[PORT_PLACE] = plugin_text(*device->pci_address ? texts->place : NULL);
-    row[PORT_FIRMWARE] = text_if_any(device->record.firmware);
+    snprintf(texts->identity, sizeof texts->identity, "0x%016" PRIx64 "/%s", guid, port);
+    row[PORT_IDENTITY] = plugin_text(guid ? texts->identity : NULL);
+    snprintf(texts->place, sizeof texts->place, CATALOGUE_PLACE "%s/%s", address, port);
+    row[PORT_PLACE] = plugin_text(*address ? texts->place : NULL);
 }
 
 /* A link that is down still reports some rate. */
@@ -191,6 +188,7 @@ static void describe_symptoms(struct device_port *slot, struct plugin_value *row
     row[PORT_DOWN] = symptom_value(&texts->down);
     if (texts->down.known)
         slot->record.active = !*texts->down.evidence;
+    slot->record.was_active |= slot->record.active;
     if (!isnan(reading->link.state))
         row[PORT_ACTIVE] = plugin_number(slot->record.active);
     const struct driver_counter *downs = driver_find(&slot->port.driver, "link_downed");
@@ -264,7 +262,9 @@ static void report_port(const struct inventory *inventory, const struct device *
 
     describe_link(port, row, &texts);
     describe_cable(device->name, slot, row, &texts);
-    describe_hardware(device, port, row, &texts);
+    slot->record.node_guid = device->access.guid;
+    describe_hardware(device->access.guid, device->pci_address, port->key, row, &texts);
+    row[PORT_FIRMWARE] = text_if_any(device->record.firmware);
     describe_rate(inventory, device, slot, row, &texts);
     describe_symptoms(slot, row, &texts);
     describe_slow_symptoms(device, slot, row, &texts);
@@ -322,4 +322,20 @@ void report_silent(const struct settings *settings, const struct device *device)
             .keys = {device->name, port}, .began = device->asked, .ended = device->asked};
         submit(settings->host, sample, TABLE_PORT, row);
     }
+}
+
+void report_departed(const struct inventory *inventory, const struct departure *departure) {
+    char name[PLUGIN_MAX_TEXT + 1];
+    snprintf(name, sizeof name, "%s", departure->device);
+    for (size_t i = 0; i < inventory->count; i++)
+        if (strcmp(inventory->devices[i]->name, departure->device) == 0)
+            snprintf(name, sizeof name, "%.100s@0x%016" PRIx64, departure->device, departure->guid);
+    struct port_texts texts;
+    snprintf(texts.subject, sizeof texts.subject, "%.100s port %s", departure->device,
+             departure->port);
+    struct plugin_value row[PORT_COLUMNS] = {
+        [PORT_SUBJECT] = plugin_text(texts.subject), [PORT_DOWN] = plugin_verdict(false)};
+    describe_hardware(departure->guid, departure->address, departure->port, row, &texts);
+    submit(inventory->settings->host, (struct plugin_sample){.keys = {name, departure->port}},
+           TABLE_PORT, row);
 }

@@ -16,4 +16,8 @@ void report_board(const struct inventory *inventory, struct device *device);
 void report_links(const struct inventory *inventory, struct device *device);
 void report_owners(const struct inventory *inventory, struct device *device);
 
+/* Gives a port that has ended its row back for one sample, as one that was active. The next sweep
+ * then finds it lost, with all that follows from that. */
+void report_departed(const struct inventory *inventory, const struct departure *departure);
+
 #endif
