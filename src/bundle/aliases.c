@@ -3,6 +3,7 @@
 
 #include <arpa/inet.h>
 #include <ctype.h>
+#include <endian.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <jansson.h>
@@ -168,6 +169,27 @@ static size_t replace_ipv4(struct aliases *aliases, const char *text, struct buf
     return (size_t)length;
 }
 
+/* Its halves get the stand-ins that they have in a GID. One that is spelt as a GID stays so. */
+static size_t replace_ipv6(struct aliases *aliases, const char *text, struct buffer *out) {
+    enum { GID_LENGTH = 39 };
+    char spelt[INET6_ADDRSTRLEN];
+    uint64_t halves[2];
+    size_t length = strspn(text, "0123456789abcdefABCDEF:.");
+    if (length >= sizeof spelt)
+        length = sizeof spelt - 1;
+    for (; length > strlen("::"); length--) { /* a sentence's colon or a port may follow */
+        snprintf(spelt, sizeof spelt, "%.*s", (int)length, text);
+        if (!isalnum((unsigned char)text[length]) && inet_pton(AF_INET6, spelt, halves) == 1)
+            break;
+    }
+    if (length <= strlen("::") || (length == GID_LENGTH && !strchr(spelt, '.')))
+        return 0;
+    for (size_t i = 0; i < 2; i++)
+        halves[i] = htobe64(aliases_guid(aliases, be64toh(halves[i])));
+    buffer_add(out, inet_ntop(AF_INET6, halves, spelt, sizeof spelt));
+    return length;
+}
+
 /* A device's name may have a GUID in it, and is then replaced as it is in paths. */
 static size_t replace_word(struct aliases *aliases, char *text, struct buffer *out) {
     size_t length = word_length(text), start = out->length;
@@ -185,12 +207,31 @@ static size_t replace_word(struct aliases *aliases, char *text, struct buffer *o
     return length;
 }
 
+char *aliases_replace_forbidden(struct aliases *aliases, const char *text) {
+    struct buffer out = {0};
+    while (*text) {
+        size_t length = word_length(text);
+        char *word = lower_case(text, length);
+        length += !length;
+        if (json_object_get(aliases->forbidden, word))
+            buffer_format(&out, "name%" PRIu64, serial(aliases->names, word));
+        else
+            buffer_append(&out, text, length);
+        free(word);
+        text += length;
+    }
+    return buffer_text(&out);
+}
+
 char *aliases_replace_words(struct aliases *aliases, const char *text) {
     struct buffer out = {0};
     char *copy = memory_text(text);
     for (char *next = copy; *next;) {
-        size_t length = replace_number_at(aliases, next);
-        buffer_append(&out, next, length);
+        size_t length = replace_ipv6(aliases, next, &out);
+        if (!length) {
+            length = replace_number_at(aliases, next);
+            buffer_append(&out, next, length);
+        }
         length = length ? length : replace_ipv4(aliases, next, &out);
         next += length ? length : replace_word(aliases, next, &out);
     }

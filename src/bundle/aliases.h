@@ -26,7 +26,10 @@ uint64_t aliases_guid(struct aliases *aliases, uint64_t guid);
 /* Replaces GUIDs, GIDs and MAC addresses, in place and in the same spelling. */
 void aliases_replace_numbers(struct aliases *aliases, char *text);
 
-/* Replaces those, IPv4 addresses, and every word that is not known to be harmless: no list of
+/* Replaces the forbidden words alone. The caller frees the result. */
+char *aliases_replace_forbidden(struct aliases *aliases, const char *text);
+
+/* Replaces numbers, IP addresses, and every word that is not known to be harmless: no list of
  * names could have those that only an old sentence holds. The caller frees the result. */
 char *aliases_replace_words(struct aliases *aliases, const char *text);
 

@@ -28,6 +28,15 @@ static bool is_description(const char *path) {
     return matches("@(sys/*/node_desc|mad/*/NodeDescription)", path);
 }
 
+/* Any file may repeat a name, as bnxt_re's hca_type does the description. But these hold only the
+ * kernel's own words and interfaces' names, which a replay needs even if a host is called so. */
+static bool may_hold_a_name(const char *path) {
+    return matches("sys/*", path) &&
+           !matches("*/@(state|phys_state|rate|link_layer|node_type|gid_attrs/*|ibdev|parent|"
+                    "operstate|phys_port_name|slaves|mii_status|*_link_speed|aer_dev_*)",
+                    path);
+}
+
 static struct line description_in(const char *path, struct entry entry) {
     struct line line = {0};
     if (matches("mad/*", path))
@@ -124,6 +133,12 @@ static void replace_entry(struct aliases *aliases, struct contents *into, const 
     } else if (entry.kind == ENTRY_FILE && is_description(path)) {
         free(data);
         data = aliases_replace_words(aliases, entry.data);
+        entry.size = strlen(data);
+    } else if (entry.kind == ENTRY_FILE && may_hold_a_name(path)) {
+        aliases_replace_numbers(aliases, data);
+        char *text = aliases_replace_forbidden(aliases, data);
+        free(data);
+        data = text;
         entry.size = strlen(data);
     } else {
         aliases_replace_numbers(aliases, data);

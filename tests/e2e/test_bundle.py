@@ -1,4 +1,5 @@
 """hcactl bundle: what it saves gives the same series, whatever the node is like."""
+import ipaddress
 import json
 import os
 import re
@@ -235,6 +236,36 @@ def test_the_daemons_words_are_saved_and_can_be_made_anonymous(folder, node, exp
     def unnamed(lines):
         return sorted(re.sub(r'(guid|description)="[^"]*"|enx\w+', "", line) for line in lines)
     assert unnamed(series(bundle.flag)) == unnamed(series(flag))
+
+
+def test_a_name_is_replaced_in_any_file_but_the_kernels_own_words_stay(folder):
+    tree = sysfs.Tree(folder / "sys")
+    tree.add("mlx5_0", files={"node_desc": "kestrel.ndr.infiniband mlx5_0",
+                              "hca_type": "Kestrel MT4129", "vendor_note": "on kestrel.ndr"})
+    tree.add("mlx5_1", files={"node_desc": "ndr mlx5_1"})
+    bundle = Bundle(folder, tree.flag, "--anonymous")
+    assert b"kestrel" not in bundle.every_byte().lower()
+    copy = sysfs.Device(bundle.path / "sys/class/infiniband/mlx5_0", 1)
+    assert copy.get("hca_type") == copy.get("node_desc").split(".")[0] + " MT4129"
+    assert copy.port.get("rate") == "400 Gb/sec (4X NDR)"
+    assert copy.port.get("link_layer") == "InfiniBand"
+
+
+def test_an_ipv6_address_gets_the_stand_in_of_its_gid(folder, exporter):
+    tree, socket = sysfs.Tree(folder / "sys"), folder / "run/control"
+    tree.add("mlx5_0", files={"ports/1/gids/1": "2001:0db8:4242:0000:0000:0000:0000:0007"})
+    socket.parent.mkdir()
+    socket.parent.chmod(0o777)
+    daemon = exporter(tree.flag, "--no-collector.openmp", f"--control.socket={socket}")
+    why = "at 2001:db8:4242::7. [2001:0db8:4242:0001::9]:22 ::ffff:10.42.7.17 at 02:10:03"
+    assert harness.run(HCACTL, "ack", "down", "--for=1h", f"--why={why}",
+                       f"--socket={socket}").returncode == 0
+    harness.wait_for(lambda: b"4242" in daemon.get("/api/v1/events")[2])
+    bundle = Bundle(folder, tree.flag, "--anonymous", url=daemon.url)
+    assert not re.findall(rb"2001:|db8:|:4242|10\.42\.", bundle.every_byte())
+    gid = (bundle.path / "sys/class/infiniband/mlx5_0/ports/1/gids/1").read_text().strip()
+    journal = json.dumps(bundle.json("journal.json"))
+    assert f"at {ipaddress.ip_address(gid)}. [" in journal and "at 02:10:03" in journal
 
 
 @pytest.fixture
