@@ -349,6 +349,117 @@ TEST(ports_and_counters_past_their_limits_are_counted_and_logged_once) {
     assert_int_equal(rig.log_lines, 2);
 }
 
+static struct adapter add_subfunction(void) {
+    struct adapter subfunction = adapter_new(9);
+    put_behind_a_switch();
+    set_in(FUNCTION, "max_link_speed", "16.0 GT/s PCIe");
+    set_in(FUNCTION, "current_link_speed", "16.0 GT/s PCIe");
+    set_in(DOWNSTREAM, "current_link_speed", "16.0 GT/s PCIe");
+    set_in(FUNCTION, "mlx5_core.sf.2/sfnum", "88");
+    adapter_write(&subfunction);
+    rig_remove("class/infiniband/mlx5_9/device");
+    rig_link("class/infiniband/mlx5_9/device", "../../../" FUNCTION "/mlx5_core.sf.2");
+    return subfunction;
+}
+
+TEST(a_subfunction_is_no_adapter) {
+    add_subfunction();
+    START(NULL);
+    assert_int_equal(server_rows(TABLE_PORT), ADAPTERS);
+}
+
+TEST(one_that_is_asked_for_has_its_functions_pcie_links) {
+    struct adapter subfunction = add_subfunction();
+    START("--collector.hca.virtual-functions", NULL);
+    assert_int_equal(adapter_value(&subfunction, PORT_PCIE_DEGRADED), 0);
+    set_in(FUNCTION, "current_link_speed", "8.0 GT/s PCIe");
+    rig_tick(30);
+    assert_evidence(&subfunction, PORT_PCIE_DEGRADED,
+                    "8 of 16 GT/s between 0000:52:00.0 and 0000:53:00.0");
+}
+
+TEST(a_card_whose_slot_cannot_be_seen_is_judged_by_its_lanes_alone) {
+    set_in("0000:00:00.0", "max_link_speed", "32.0 GT/s PCIe");
+    set_in("0000:00:00.0", "current_link_speed", "16.0 GT/s PCIe");
+    set_in("0000:00:00.0", "max_link_width", "16");
+    set_in("0000:00:00.0", "current_link_width", "16");
+    START(NULL);
+    assert_int_equal(adapter_value(&rails[0], PORT_PCIE_DEGRADED), 0);
+    set_in("0000:00:00.0", "current_link_width", "4");
+    rig_tick(30);
+    assert_evidence(&rails[0], PORT_PCIE_DEGRADED, "4 of 16 lanes");
+}
+
+static void add_interface(const char *name, const char *port_name) {
+    char folder[64];
+    snprintf(folder, sizeof folder, "0000:00:00.0/net/%s", name);
+    set_in(folder, "dev_port", "0");
+    snprintf(folder, sizeof folder, "class/net/%s", name);
+    set_in(folder, "phys_port_name", port_name);
+}
+
+static void assert_port_1_is_the_only_one(const char *netdev) {
+    START(NULL);
+    assert_int_equal(server_rows(TABLE_PORT), ADAPTERS);
+    assert_string_equal(server_text(TABLE_PORT, "mlx5_0 1", PORT_NETDEV), netdev);
+}
+
+TEST(an_uplink_without_gids_is_found_among_representors_with_shorter_names) {
+    for (unsigned i = 1; i <= 3; i++)
+        add_ethernet_port(i, NULL);
+    add_interface("eth0", "pf0vf0");
+    add_interface("enp1s0f0np0", "p0");
+    add_interface("eth1", "pf0vf1");
+    assert_port_1_is_the_only_one("enp1s0f0np0");
+}
+
+TEST(a_bond_of_uplinks_is_an_uplink) {
+    for (unsigned i = 1; i <= 3; i++)
+        add_ethernet_port(i, i == 2 ? "pf0vf0" : NULL);
+    adapter_set(&rails[0], "ports/1/gid_attrs/ndevs/0", "bond0");
+    rig_write("class/net/bond0/bonding/slaves", "p0 p1");
+    add_interface("p0", "p0");
+    assert_port_1_is_the_only_one("bond0");
+}
+
+TEST(a_function_that_leaves_the_bus_after_its_device_went_has_failed) {
+    bind_function(1);
+    bind_function(2);
+    bind_function(3);
+    adapter_set(&rails[3], "ports/1/state", "1: DOWN"); /* never cabled */
+    START(NULL);
+    for (unsigned i = 1; i < ADAPTERS; i++)
+        adapter_remove(&rails[i]);
+    rig_tick(3);
+    rig_remove("bus/pci/devices/0000:01:00.0");
+    rig_remove("bus/pci/devices/0000:03:00.0");
+    rig_tick(10);
+    assert_outlasts_a_restart(&rails[1], PORT_DOWN);
+    assert_int_equal(server_count_events("raised"), 1);
+    adapter_write(&rails[1]);
+    rig_tick(10);
+    assert_int_equal(server_verdict(NULL), VERDICT_OK);
+}
+
+TEST(so_has_one_that_loses_its_driver_much_later_when_another_has_its_name) {
+    bind_function(1);
+    START(NULL);
+    adapter_remove(&rails[1]);
+    adapter_remove(&rails[2]);
+    memcpy(rails[2].name, rails[1].name, sizeof rails[2].name);
+    rig_tick(1);
+    adapter_write(&rails[2]);
+    rig_tick(5 * MINUTE);
+    assert_int_equal(server_verdict(NULL), VERDICT_OK);
+    rig_remove("bus/pci/devices/0000:01:00.0/driver");
+    rig_tick(10);
+    assert_int_equal(server_count_events("raised down/mlx5_1@"), 1);
+    assert_int_equal(adapter_value(&rails[2], PORT_DOWN), 0);
+    assert_int_equal(server_command("forget", "down/mlx5_1@*", 0), 1);
+    rig_tick(2 * MINUTE);
+    assert_int_equal(server_verdict(NULL), VERDICT_OK);
+}
+
 #define ON_A_NODE(test) cmocka_unit_test_setup_teardown(test, four_rails, rig_teardown)
 
 int main(void) {
@@ -374,6 +485,13 @@ int main(void) {
         ON_A_NODE(so_is_a_crash_that_was_recovered_between_two_samples),
         ON_A_NODE(a_transmit_wait_at_its_ceiling_raises_nothing),
         ON_A_NODE(ports_and_counters_past_their_limits_are_counted_and_logged_once),
+        ON_A_NODE(a_subfunction_is_no_adapter),
+        ON_A_NODE(one_that_is_asked_for_has_its_functions_pcie_links),
+        ON_A_NODE(a_card_whose_slot_cannot_be_seen_is_judged_by_its_lanes_alone),
+        ON_A_NODE(an_uplink_without_gids_is_found_among_representors_with_shorter_names),
+        ON_A_NODE(a_bond_of_uplinks_is_an_uplink),
+        ON_A_NODE(a_function_that_leaves_the_bus_after_its_device_went_has_failed),
+        ON_A_NODE(so_has_one_that_loses_its_driver_much_later_when_another_has_its_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -12,6 +12,7 @@
 void inventory_init(struct inventory *inventory, const struct settings *settings) {
     *inventory =
         (struct inventory){.settings = settings,
+                           .models = memory_new(1, sizeof *inventory->models),
                            .runner = runner_new(0),
                            .traffic_runner = runner_new(settings->traffic_interval),
                            .path = memory_format("%s/class/infiniband", settings->host->sysfs)};
@@ -137,6 +138,22 @@ static void pass_on(struct inventory *inventory, const struct entry *old) {
     }
 }
 
+static void note_departures(struct inventory *inventory, const struct device *device) {
+    for (size_t i = 0; *device->pci_address && i < device->port_count; i++) {
+        const struct port_record *record = &device->ports[i].record;
+        if (!record->was_active || device->ports[i].port.is_representor)
+            continue;
+        inventory->departures =
+            memory_grow(inventory->departures, &inventory->departure_capacity,
+                        inventory->departure_count + 1, sizeof *inventory->departures);
+        struct departure *departure = &inventory->departures[inventory->departure_count++];
+        *departure = (struct departure){.guid = record->node_guid};
+        snprintf(departure->device, sizeof departure->device, "%s", device->name);
+        memcpy(departure->port, device->ports[i].port.key, sizeof departure->port);
+        memcpy(departure->address, device->pci_address, sizeof departure->address);
+    }
+}
+
 static void drop_unseen(struct inventory *inventory) {
     for (size_t i = inventory->entry_count; i-- > 0;) {
         struct entry *entry = &inventory->entries[i];
@@ -145,6 +162,7 @@ static void drop_unseen(struct inventory *inventory) {
         if (entry->device) {
             inventory->any_gone = true;
             pass_on(inventory, entry);
+            note_departures(inventory, entry->device);
             retire(inventory, entry->device);
         }
         free(entry->name);
@@ -195,6 +213,9 @@ bool inventory_free(struct inventory *inventory) {
     free_retired(inventory);
     runner_free(inventory->runner);
     runner_free(inventory->traffic_runner);
+    models_free(inventory->models);
+    free(inventory->models);
+    free(inventory->departures);
     free(inventory->entries);
     free(inventory->devices);
     free(inventory->path);

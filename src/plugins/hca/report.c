@@ -16,6 +16,7 @@ enum { SLOW_SAMPLES_TRUSTED = 3 }; /* intervals, and as many seconds, as for any
 struct port_texts {
     char guid[24], lid[12], peer_guid[24], peer_port[12], subject[PLUGIN_MAX_TEXT + 1];
     char identity[40], place[BOARD_TEXT_SIZE + 32], link[80], peer[160];
+    char model[MODELS_TEXT_SIZE];
     struct symptom down, not_active, bond, address, firmware;
 };
 
@@ -149,15 +150,12 @@ static void describe_cable(const char *device, const struct device_port *slot,
 }
 
 /* Virtual functions and software devices have no place, and so are not missed when they go. */
-static void describe_hardware(const struct device *device, const struct port *port,
+static void describe_hardware(uint64_t guid, const char *address, const char *port,
                               struct plugin_value *row, struct port_texts *texts) {
-    snprintf(texts->identity, sizeof texts->identity, "0x%016" PRIx64 "/%s", device->access.guid,
-             port->key);
-    row[PORT_IDENTITY] = plugin_text(device->access.guid ? texts->identity : NULL);
-    snprintf(texts->place, sizeof texts->place, CATALOGUE_PLACE "%s/%s", device->pci_address,
-             port->key);
-    row[PORT_PLACE] = plugin_text(*device->pci_address ? texts->place : NULL);
-    row[PORT_FIRMWARE] = text_if_any(device->record.firmware);
+    snprintf(texts->identity, sizeof texts->identity, "0x%016" PRIx64 "/%s", guid, port);
+    row[PORT_IDENTITY] = plugin_text(guid ? texts->identity : NULL);
+    snprintf(texts->place, sizeof texts->place, CATALOGUE_PLACE "%s/%s", address, port);
+    row[PORT_PLACE] = plugin_text(*address ? texts->place : NULL);
 }
 
 /* A link that is down still reports some rate. */
@@ -169,10 +167,12 @@ static void describe_rate(const struct inventory *inventory, const struct device
     struct expected_rate due;
     record->groups = neighbours_expect(inventory, device, slot, &due);
     row[PORT_GROUPS] = plugin_number(record->groups);
+    row[PORT_MODEL] = models_value(inventory->models, record->model, record->allowed,
+                                   slot->port.identity.link_layer, texts->model);
     if (link->state != LINK_ACTIVE || !(link->rate.gigabits > 0))
         return;
     /* A member that is down is bond_degraded, and not two faults. */
-    if (!link->nominal && !slot->port.reading.bond.down)
+    if (!link->nominal && !slot->port.reading.bond.down && !slot->port.reading.bond.outside)
         row[PORT_GIGABITS] = plugin_number(link->rate.gigabits);
     row[PORT_LEAST_GIGABITS] = plugin_number(due.least > 0 ? due.least : NAN);
     row[PORT_MOST_GIGABITS] = plugin_number(due.most > 0 ? due.most : NAN);
@@ -188,6 +188,7 @@ static void describe_symptoms(struct device_port *slot, struct plugin_value *row
     row[PORT_DOWN] = symptom_value(&texts->down);
     if (texts->down.known)
         slot->record.active = !*texts->down.evidence;
+    slot->record.was_active |= slot->record.active;
     if (!isnan(reading->link.state))
         row[PORT_ACTIVE] = plugin_number(slot->record.active);
     const struct driver_counter *downs = driver_find(&slot->port.driver, "link_downed");
@@ -196,7 +197,7 @@ static void describe_symptoms(struct device_port *slot, struct plugin_value *row
     texts->not_active = symptom_not_active(&reading->link);
     row[PORT_NOT_ACTIVE] = symptom_value(&texts->not_active);
     texts->bond = symptom_bond(&reading->bond);
-    if (slot->port.identity.is_bond)
+    if (*slot->port.identity.bond)
         row[PORT_BOND_DEGRADED] = symptom_value(&texts->bond);
     else if (*slot->port.identity.netdev)
         row[PORT_BOND_DEGRADED] = plugin_not_applicable();
@@ -228,7 +229,9 @@ static void describe_slow_symptoms(const struct device *device, const struct dev
         row[PORT_FIRMWARE_MISMATCH] = plugin_not_applicable();
     if (is_recent(&device->samples[SOURCE_LINKS], now)) {
         row[PORT_PAUSE_STORM] = symptom_value(&record->pause_storm);
-        texts->address = symptom_roce_address(record->address, slot->port.identity.netdev);
+        const struct port_identity *identity = &slot->port.identity;
+        texts->address = symptom_roce_address(record->address,
+                                              *identity->bond ? identity->bond : identity->netdev);
         row[PORT_NO_ROCE_ADDRESS] = symptom_value(&texts->address);
     }
     /* An uplink's virtual functions have the addresses, as a bond has for its standby member. */
@@ -259,7 +262,9 @@ static void report_port(const struct inventory *inventory, const struct device *
 
     describe_link(port, row, &texts);
     describe_cable(device->name, slot, row, &texts);
-    describe_hardware(device, port, row, &texts);
+    slot->record.node_guid = device->access.guid;
+    describe_hardware(device->access.guid, device->pci_address, port->key, row, &texts);
+    row[PORT_FIRMWARE] = text_if_any(device->record.firmware);
     describe_rate(inventory, device, slot, row, &texts);
     describe_symptoms(slot, row, &texts);
     describe_slow_symptoms(device, slot, row, &texts);
@@ -317,4 +322,20 @@ void report_silent(const struct settings *settings, const struct device *device)
             .keys = {device->name, port}, .began = device->asked, .ended = device->asked};
         submit(settings->host, sample, TABLE_PORT, row);
     }
+}
+
+void report_departed(const struct inventory *inventory, const struct departure *departure) {
+    char name[PLUGIN_MAX_TEXT + 1];
+    snprintf(name, sizeof name, "%s", departure->device);
+    for (size_t i = 0; i < inventory->count; i++)
+        if (strcmp(inventory->devices[i]->name, departure->device) == 0)
+            snprintf(name, sizeof name, "%.100s@0x%016" PRIx64, departure->device, departure->guid);
+    struct port_texts texts;
+    snprintf(texts.subject, sizeof texts.subject, "%.100s port %s", departure->device,
+             departure->port);
+    struct plugin_value row[PORT_COLUMNS] = {
+        [PORT_SUBJECT] = plugin_text(texts.subject), [PORT_DOWN] = plugin_verdict(false)};
+    describe_hardware(departure->guid, departure->address, departure->port, row, &texts);
+    submit(inventory->settings->host, (struct plugin_sample){.keys = {name, departure->port}},
+           TABLE_PORT, row);
 }
