@@ -100,7 +100,7 @@ groups:
         annotations:
           summary: >-
             {{ $labels.instance }} {{ $labels.device }}/{{ $labels.port }}:
-            a member of the bond is down
+            a member of the bond is down, unused or bouncing
           runbook: runbook.md#hcabonddegraded
           dashboard: *node
 

@@ -20,10 +20,10 @@ static int run(const struct flags *flags) {
     if (flags_on(flags, "json"))
         command_print_json(answer);
     else if (matched > 0)
-        printf("Forgotten for %.0f subject%s. What is there now counts as normal; new errors, and "
-               "what "
-               "the flags ask for, raise again.\n",
-               matched, matched > 1 ? "s" : "");
+        printf(
+            "Forgotten for %.0f subject%s. A link that is slow or down now counts as normal. New "
+            "errors, other faults that last, and what the flags ask for raise again.\n",
+            matched, matched > 1 ? "s" : "");
     if (!(matched > 0))
         log_error("nothing matches %s; a pattern is CONDITION[/DEVICE[/PORT]]", pattern);
     json_decref(answer);
