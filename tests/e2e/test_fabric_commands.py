@@ -13,8 +13,44 @@ UPLINK = "cable between spine0/U1 port 2 and leaf1/U1 port 3"
 
 
 @pytest.fixture
-def seen(exporter, folder, started):
-    return Watch(exporter, folder, started(ibsim.Simulator(folder, ibsim.fat_tree(spines=2))))
+def watch(exporter, folder, started):
+    """No subnet manager stays, which would fail every burn-in were it not acknowledged."""
+    def start(net, *flags, plan=None):
+        fabric = started(ibsim.Simulator(folder, net))
+        if plan:
+            text = fabric.run("ibnetdiscover").stdout if plan is True else plan
+            (folder / "plan").write_text(text)
+            flags += (f"--collector.fabric.plan={folder}/plan",)
+        seen = Watch(exporter, folder, fabric, *flags)
+        acknowledge(seen, "no_subnet_manager")
+        return seen
+    return start
+
+
+@pytest.fixture
+def seen(watch):
+    return watch(ibsim.fat_tree(spines=2))
+
+
+def acknowledge(seen, pattern):
+    assert seen.hcactl("ack", pattern, "--for=1h", "--why=known").returncode == 0
+
+
+def xdr():
+    """Two cables of four lanes. ibsim has no adapter with planes, so links join leaf1's chips."""
+    net = ibsim.Net()
+    net.host("h0")
+    for name in "leaf1", "spine1":
+        for chip in range(1, 5):
+            net.switch(f"{name}u{chip}", 150, f"MF0;{name}:Q3400_RA/U{chip}",
+                       system=f"{name}u1" if chip > 1 else None)
+    net.link("leaf1u1", 1, "h0", 1)
+    for chip in range(1, 5):
+        for port in 33, 34:
+            net.link(f"leaf1u{chip}", port, f"spine1u{chip}", port - 32, "1xEDR")
+        if chip > 1:
+            net.link("leaf1u1", 144 + chip, f"leaf1u{chip}", 150)
+    return net
 
 
 @pytest.fixture
@@ -53,6 +89,81 @@ def test_burn_in_passes_no_link_that_is_unread_or_was_not_plugged_back(seen, bur
     failed = [link for link in json.loads("\n".join(lines))["links"] if link["result"] == "failed"]
     assert (status, [link["subject"] for link in failed]) == (1, [UPLINK])
     assert burn_in(seen.daemon, seen.daemon.stop, length="2s")[0] == 2
+
+
+def test_burn_in_fails_a_fabric_without_a_manager_and_links_left_in_init(seen, burn_in):
+    seen.hcactl("ack", "--remove", "no_subnet_manager")
+    status, lines = burn_in(seen.daemon, length="200ms")
+    assert (status, lines[1:]) == (1, ["8 passed, 1 failed, 0 unknown."])
+    assert "no_subnet_manager" in lines[0]
+    acknowledge(seen, "no_subnet_manager")
+    seen.fabric.console('Unlink "leaf1"', 'ReLink "leaf1"', 'Unlink "h1"', 'ReLink "h1"')
+    seen.expect()
+    status, lines = burn_in(seen.daemon, length="200ms")
+    assert (status, lines[-1]) == (1, "3 passed, 5 failed, 0 unknown.")
+    assert f"FAILED  {UPLINK}: it is in Init" in lines
+    seen.fabric.sweep()
+    assert burn_in(seen.daemon, length="200ms") == (0, ["8 passed, 0 failed, 0 unknown."])
+
+
+def test_burn_in_doubts_a_host_that_is_unplugged_until_that_is_acknowledged(seen, burn_in):
+    seen.fabric.unlink("h2")
+    seen.expect("host_lost/leaf1/U1/1")
+    status, lines = burn_in(seen.daemon, length="200ms")
+    assert (status, lines[1:]) == (2, ["7 passed, 0 failed, 1 unknown."])
+    assert lines[0].startswith(
+        "UNKNOWN cable between leaf1/U1 port 1 and h2/mlx5_0 port 1: host_lost")
+    acknowledge(seen, "host_lost")
+    assert burn_in(seen.daemon, length="200ms") == (0, ["7 passed, 0 failed, 0 unknown."])
+
+
+def test_burn_in_joins_a_plans_findings_to_their_cables(watch, burn_in):
+    net = ibsim.fat_tree(3, 2, 2)
+    for node in net.nodes.values():  # ibsim's Link trains at SDR
+        node["links"] = {port: (*link[:2], "4xSDR") for port, link in node["links"].items()}
+    seen = watch(net, plan=True)
+    assert burn_in(seen.daemon, length="200ms") == (0, ["12 passed, 0 failed, 0 unknown."])
+    seen.fabric.console('Unlink "h2"', 'Unlink "h4"', 'Link "h2"[1] "leaf2"[1]',
+                        'Link "h4"[1] "leaf1"[1]')
+    seen.fabric.sweep()
+    seen.cycles()
+    status, lines = burn_in(seen.daemon, length="200ms")
+    assert (status, lines[2:]) == (1, ["10 passed, 2 failed, 0 unknown."])
+    assert all("miscabled: " in line and "but belongs in" in line for line in lines[:2])
+    acknowledge(seen, "miscabled")
+
+    def pull():
+        seen.fabric.console('Unlink "leaf1"[3]', 'Unlink "h5"')
+        seen.fabric.sweep()
+    status, lines = burn_in(seen.daemon, pull)
+    assert (status, lines[2:]) == (1, ["10 passed, 2 failed, 0 unknown."])
+    assert all("it dropped; link_missing: " in line for line in lines[:2])
+
+
+def test_burn_in_names_the_cable_of_its_own_host_once(watch, burn_in, monkeypatch):
+    monkeypatch.setattr(ibsim, "FABRIC_ONLY", (*ibsim.FABRIC_ONLY[:2], "--no-collector.openmp"))
+    seen = watch(ibsim.fat_tree(spines=2), "--collector.hca.interval=100ms")
+    seen.daemon.wait_value("hca_port_cable_info", 1)
+    assert burn_in(seen.daemon, length="200ms") == (0, ["8 passed, 0 failed, 0 unknown."])
+
+    def damage():
+        seen.fabric.set_counters("h0", 1, SymbolErrorCounter=5)
+    assert burn_in(seen.daemon, damage) == (1, [
+        "FAILED  cable between leaf0/U1 port 1 and h0/mlx5_0 port 1: symbol +5 at the second end",
+        "7 passed, 1 failed, 0 unknown."])
+
+
+def test_burn_in_names_an_xdr_cable_once(watch, burn_in):
+    seen = watch(xdr())
+    assert burn_in(seen.daemon, length="200ms") == (0, ["6 passed, 0 failed, 0 unknown."])
+
+    def damage():
+        for chip in range(1, 5):
+            seen.fabric.set_counters(f"leaf1u{chip}", 33, SymbolErrorCounter=chip)
+            seen.fabric.console(f'Unlink "leaf1u{chip}"[34]')
+    status, lines = burn_in(seen.daemon, damage)
+    assert (status, lines[2:]) == (1, ["4 passed, 2 failed, 0 unknown."])
+    assert lines[0].endswith(": symbol +10 at the first end") and "it dropped" in lines[1]
 
 
 def test_a_shard_vouches_only_for_the_ends_that_it_reads(seen, burn_in):
