@@ -95,7 +95,7 @@ int main(int count, char **words) {
         "Usage: hcactl cable [FLAGS] PORT\n\n"
         "Prints what goes into a ticket: the cable's ends, its conditions and its history.\n"
         "PORT is this host's, as in mlx5_2/1; or the fabric's, as in leaf1/8, core/L01/U1/8 or,\n"
-        "by the front panel, leaf1/17/1; or a cable's name, GUID/PORT.",
+        "by the front panel, leaf1/17/1; or a cable's label, or its name, GUID/PORT.",
         .max_operands = 1, .define_more = client_define_flags, .run = run};
     return count ? command_main(&CABLE, words) : COMMAND_TROUBLE;
 }

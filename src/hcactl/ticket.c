@@ -6,10 +6,11 @@
 #include "common/buffer.h"
 #include "common/log.h"
 #include "common/memory.h"
+#include "hcactl/cable_names.h"
 #include "hcactl/journal.h"
 #include "hcactl/member.h"
 
-enum { MOST_EVENTS = 50 };
+enum { MOST_EVENTS = 50, MOST_CHOICES = 3 };
 
 #define MODULE_FAMILY "_port_module_"
 
@@ -17,7 +18,8 @@ struct search {
     struct client *client;
     const char *name;
     json_t *status, *ticket;
-    bool failed; /* the daemon did not answer */
+    json_t *fitting; /* by name, the first row of each of the fabric's cables that fits */
+    bool failed;     /* the daemon did not answer */
 };
 
 /* NULL too if the daemon lacks the collector. */
@@ -38,67 +40,28 @@ static json_t *list_in(const struct search *search, const char *name) {
     return json_object_get(search->ticket, name);
 }
 
-static bool spells(const char *name, const char *system, const char *board, const char *chip,
-                   const char *port) {
-    char *full = memory_format("%s%s%s%s%s/%s", system, *board ? "/" : "", board, *chip ? "/" : "",
-                               chip, port);
-    char *brief = memory_format("%s/%s", system, port);
-    bool same = strcmp(name, full) == 0 || strcmp(name, brief) == 0;
-    free(full);
-    free(brief);
-    return same;
-}
-
-/* "leaf1/17/1" names "leaf1 cage 17/1 (port 33)", and "core/L1/P7" names "core L1/P7". */
-static bool names_panel(const char *name, const char *system, const char *words) {
-    size_t length = strlen(system);
-    if (strncmp(name, system, length) != 0 || name[length] != '/' ||
-        strncmp(words, system, length) != 0 || words[length] != ' ')
-        return false;
-    const char *wanted = name + length + 1, *panel = words + length + 1;
-    panel += strncmp(panel, "cage ", strlen("cage ")) == 0 ? strlen("cage ") : 0;
-    length = strlen(wanted);
-    return strncmp(panel, wanted, length) == 0 &&
-           (!panel[length] || strncmp(panel + length, " (", 2) == 0);
-}
-
-static json_t *peer_keys(const json_t *values) {
-    return json_pack("{ss ss ss so}", "system", member_text(values, "peer_system"), "board",
-                     member_text(values, "peer_board"), "chip", member_text(values, "peer_chip"),
-                     "port", json_sprintf("%.0f", member_number(values, "peer_port")));
-}
-
-static bool names_end(const char *name, const json_t *keys, const char *words) {
-    const char *system = member_text(keys, "system");
-    return spells(name, system, member_text(keys, "board"), member_text(keys, "chip"),
-                  member_text(keys, "port")) ||
-           names_panel(name, system, words);
-}
-
-static bool names_cable(const char *name, const json_t *row) {
-    const json_t *values = json_object_get(row, "values");
-    json_t *far = peer_keys(values);
-    bool named = member_is(values, "cable", name) ||
-                 names_end(name, json_object_get(row, "keys"), member_text(values, "end")) ||
-                 names_end(name, far, member_text(values, "peer_end"));
-    json_decref(far);
-    return named;
+/* Whether the keys are the port's, or those of its chip, board or system. A finding on all lanes of
+ * an XDR cable may name no chip. */
+static bool concerns(const json_t *condition, const json_t *keys) {
+    const json_t *place = json_object_get(condition, "keys");
+    if (!json_object_get(place, "system"))
+        return json_equal(place, keys);
+    bool within = member_is(place, "system", member_text(keys, "system"));
+    for (const char *const *key = (const char *const[]){"board", "chip", "port", NULL}; *key; key++)
+        within &= !*member_text(place, *key) || member_is(place, *key, member_text(keys, *key));
+    return within;
 }
 
 static void add_conditions(const struct search *search, const json_t *keys) {
     const json_t *conditions = json_object_get(search->status, "conditions");
+    json_t *taken = list_in(search, "conditions");
     for (size_t i = 0; i < json_array_size(conditions); i++) {
         json_t *condition = json_array_get(conditions, i);
-        json_t *place = json_copy(json_object_get(condition, "keys"));
-        json_object_del(place, "kind"); /* a finding's */
-        bool whole_system = json_object_get(place, "system") && !*member_text(place, "port") &&
-                            member_is(place, "system", member_text(keys, "system"));
-        for (const char *const *key = (const char *const[]){"board", "chip", NULL}; *key; key++)
-            whole_system &=
-                !*member_text(place, *key) || member_is(place, *key, member_text(keys, *key));
-        if (whole_system || json_equal(place, keys))
-            json_array_append(list_in(search, "conditions"), condition);
-        json_decref(place);
+        bool wanted = concerns(condition, keys);
+        for (size_t j = 0; wanted && j < json_array_size(taken); j++)
+            wanted = json_array_get(taken, j) != condition;
+        if (wanted)
+            json_array_append(taken, condition);
     }
 }
 
@@ -169,16 +132,20 @@ static void add_cells(json_t *end, const json_t *columns, const json_t *row) {
             json_object_set(end, strcmp(name, "cable_connector") ? name : "connector", value);
             continue;
         }
-        if (!json_object_get(end, group))
-            json_object_set_new(end, group, json_object());
         char *key = memory_format("%s%s%s", name, *lane ? " of lane " : "", lane);
-        json_object_set(json_object_get(end, group), key, value);
+        json_t *cells = member_child(end, group);
+        if (strcmp(group, "errors") == 0 && json_object_get(cells, key)) /* on another plane too */
+            json_object_set_new(cells, key,
+                                json_integer((json_int_t)fmin(
+                                    member_number(cells, key) + json_number_value(value), 0x1p62)));
+        else
+            json_object_set(cells, key, value);
         free(key);
     }
 }
 
 static void add_table(struct search *search, const char *collector, const json_t *table,
-                      json_t *keys, json_t *end) {
+                      const json_t *ports, json_t *end) {
     const json_t *columns = json_object_get(table, "columns");
     struct buffer query = {0};
     for (size_t i = 0; i < json_array_size(columns); i++)
@@ -188,19 +155,24 @@ static void add_table(struct search *search, const char *collector, const json_t
                 query.length ? "," : "&columns=", member_text(json_array_get(columns, i), "name"));
     json_t *rows = query.length ? fetch(search, collector, buffer_text(&query)) : NULL;
     for (size_t i = 0; i < json_array_size(rows); i++)
-        if (has_keys(json_array_get(rows, i), keys))
-            add_cells(end, columns, json_array_get(rows, i));
+        for (size_t j = 0; j < json_array_size(ports); j++)
+            if (has_keys(json_array_get(rows, i), json_array_get(ports, j)))
+                add_cells(end, columns, json_array_get(rows, i));
     json_decref(rows);
     buffer_free(&query);
 }
 
-static void add_port(struct search *search, const char *collector, json_t *keys, json_t *end) {
+/* Takes over `ports`, which has the keys of each lane at this end. */
+static void add_ports(struct search *search, const char *collector, json_t *ports, json_t *end) {
     const json_t *tables =
         json_object_get(member_named(search->status, "collectors", collector), "tables");
     for (size_t i = 0; i < json_array_size(tables); i++)
-        add_table(search, collector, json_array_get(tables, i), keys, end);
-    add_conditions(search, keys);
-    add_history(search, keys);
+        add_table(search, collector, json_array_get(tables, i), ports, end);
+    for (size_t i = 0; i < json_array_size(ports); i++) {
+        add_conditions(search, json_array_get(ports, i));
+        add_history(search, json_array_get(ports, i));
+    }
+    json_decref(ports);
 }
 
 static json_t *add_end(const struct search *search, json_t *keys, const char *words) {
@@ -222,37 +194,89 @@ static void describe_link(const struct search *search, const char *collector, co
     set_text(search->ticket, "rate", member_text(values, "rate"));
 }
 
-static void take_cable(struct search *search, const json_t *row) {
-    const json_t *values = json_object_get(row, "values");
-    json_t *keys[] = {json_incref(json_object_get(row, "keys")), peer_keys(values)};
-    set_text(search->ticket, "cable", member_text(values, "cable"));
-    describe_link(search, "fabric", "cables", values);
+static const json_t *values_at(const json_t *rows, size_t index) {
+    return json_object_get(json_array_get(rows, index), "values");
+}
+
+/* The state is the worst lane's. Four lanes of "1x XDR" are "4x XDR". */
+static void describe_lanes(const struct search *search, const json_t *lanes) {
+    const json_t *worst = values_at(lanes, 0);
+    json_t *widths = json_object(); /* by speed */
+    for (size_t i = 0; i < json_array_size(lanes); i++) {
+        const json_t *values = values_at(lanes, i);
+        if (member_number(values, "state") < member_number(worst, "state") ||
+            isnan(member_number(worst, "state")))
+            worst = values;
+        char *speed;
+        double width = (double)strtoul(member_text(values, "rate"), &speed, 10);
+        if (*speed)
+            json_object_set_new(widths, speed,
+                                json_real(fmax(member_number(widths, speed), 0) + width));
+    }
+    describe_link(search, "fabric", "cables", worst);
+    struct buffer rate = {0};
+    for (void *at = json_object_iter(widths); at; at = json_object_iter_next(widths, at))
+        buffer_format(&rate, "%s%.0f%s", rate.length ? " and " : "",
+                      json_real_value(json_object_iter_value(at)), json_object_iter_key(at));
+    set_text(search->ticket, "rate", buffer_text(&rate));
+    buffer_free(&rate);
+    json_decref(widths);
+}
+
+/* An XDR cable has a row for each lane. */
+static void take_cable(struct search *search, const json_t *rows, const char *cable) {
+    json_t *lanes = json_array(), *ports[] = {json_array(), json_array()};
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        if (!member_is(values_at(rows, i), "cable", cable))
+            continue;
+        json_array_append(lanes, json_array_get(rows, i));
+        json_array_append(ports[0], json_object_get(json_array_get(rows, i), "keys"));
+        json_array_append_new(ports[1], member_peer_keys(values_at(rows, i)));
+    }
+    const json_t *values = values_at(lanes, 0);
+    set_text(search->ticket, "cable", cable);
+    describe_lanes(search, lanes);
     for (size_t side = 0; side < 2; side++) {
-        json_t *end = add_end(search, keys[side], member_text(values, side ? "peer_end" : "end"));
+        json_t *end = add_end(search, json_array_get(ports[side], 0),
+                              member_text(values, side ? "peer_end" : "end"));
         set_text(end, "label", member_text(values, side ? "peer_label" : "label"));
-        add_port(search, "fabric", keys[side], end);
-        json_decref(keys[side]);
+        add_ports(search, "fabric", ports[side], end);
+    }
+    json_decref(lanes);
+}
+
+static void find_fitting(struct search *search, const json_t *rows, const char *name) {
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const char *cable = member_text(values_at(rows, i), "cable");
+        if (cable_names_row(name, json_array_get(rows, i)) &&
+            !json_object_get(search->fitting, cable))
+            json_object_set(search->fitting, cable, json_array_get(rows, i));
     }
 }
 
-/* Returns how many cables have the name, and takes the first. */
+/* Only the table of ports has a connector just as the plan spells it. */
+static void find_by_connector(struct search *search, const json_t *rows, const char *name) {
+    json_t *ports = fetch(search, "fabric", "ports&columns=cable,cable_connector");
+    for (size_t i = 0; i < json_array_size(ports); i++) {
+        const json_t *keys = json_object_get(json_array_get(ports, i), "keys");
+        const char *connector = member_text(values_at(ports, i), "cable_connector");
+        if (*connector && cable_names_port(name, member_text(keys, "system"), "", "", connector))
+            find_fitting(search, rows, member_text(values_at(ports, i), "cable"));
+    }
+    json_decref(ports);
+}
+
+/* Returns how many cables have the name, and takes it if there is one. */
 static size_t search_fabric(struct search *search, const char *name) {
     json_t *rows = fetch(search, "fabric",
                          "cables&columns=cable,end,peer_end,label,peer_label,peer_system,"
                          "peer_board,peer_chip,peer_port,state,rate");
-    const json_t *first = NULL;
-    size_t count = 0;
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i);
-        const char *cable = member_text(json_object_get(row, "values"), "cable");
-        if (!*name || !names_cable(name, row))
-            continue;
-        count +=
-            !first || !member_is(json_object_get(first, "values"), "cable", cable); /* not a lane */
-        first = first ? first : row;
-    }
+    find_fitting(search, rows, name);
+    if (rows && *name && !json_object_size(search->fitting))
+        find_by_connector(search, rows, name);
+    size_t count = json_object_size(search->fitting);
     if (count == 1)
-        take_cable(search, first);
+        take_cable(search, rows, json_object_iter_key(json_object_iter(search->fitting)));
     json_decref(rows);
     return count;
 }
@@ -261,14 +285,15 @@ static size_t search_fabric(struct search *search, const char *name) {
 static void take_host_port(struct search *search, const json_t *row) {
     json_t *keys = json_object_get(row, "keys"), *values = json_object_get(row, "values");
     if (search_fabric(search, member_text(values, "cable")) == 1) {
-        add_port(search, "hca", keys, json_array_get(list_in(search, "ends"), 1));
+        add_ports(search, "hca", json_pack("[O]", keys),
+                  json_array_get(list_in(search, "ends"), 1));
         return;
     }
     char *words = memory_format("%s/%s port %s", member_text(search->status, "host"),
                                 member_text(keys, "device"), member_text(keys, "port"));
     json_t *end = add_end(search, keys, words);
     free(words);
-    add_port(search, "hca", keys, end);
+    add_ports(search, "hca", json_pack("[O]", keys), end);
     set_text(search->ticket, "cable", member_text(end, "cable"));
     describe_link(search, "hca", "port", values);
     if (*member_text(values, "width") && !member_is(search->ticket, "state", "down"))
@@ -292,8 +317,8 @@ static size_t search_host(struct search *search) {
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(rows) && !count; i++) {
         const json_t *row = json_array_get(rows, i), *keys = json_object_get(row, "keys");
-        count =
-            spells(search->name, member_text(keys, "device"), "", "", member_text(keys, "port"));
+        count = cable_names_port(search->name, member_text(keys, "device"), "", "",
+                                 member_text(keys, "port"));
         if (count)
             take_host_port(search, row);
     }
@@ -301,9 +326,26 @@ static size_t search_host(struct search *search) {
     return count;
 }
 
+static void log_choices(const struct search *search) {
+    struct buffer choices = {0};
+    void *at = json_object_iter(search->fitting);
+    for (size_t i = 0; at && i < MOST_CHOICES;
+         i++, at = json_object_iter_next(search->fitting, at)) {
+        const json_t *values = json_object_get(json_object_iter_value(at), "values");
+        buffer_format(&choices, "%s%s (%s to %s)", i ? ", " : "", json_object_iter_key(at),
+                      member_text(values, "end"), member_text(values, "peer_end"));
+    }
+    log_error("%zu cables fit %s; give the board and chip too, as in core/L01/U1/8, or a cable's "
+              "name: %s%s",
+              json_object_size(search->fitting), search->name, buffer_text(&choices),
+              at ? ", ..." : "");
+    buffer_free(&choices);
+}
+
 json_t *ticket_gather(struct client *client, const char *port) {
     struct search search = {client, port, client_get(client, "/api/v1/status"),
-                            .ticket = json_pack("{s[] s[] s[]}", "ends", "conditions", "history")};
+                            .ticket = json_pack("{s[] s[] s[]}", "ends", "conditions", "history"),
+                            .fitting = json_object()};
     search.failed = !search.status;
     size_t count = search_host(&search);
     count = count ? count : search_fabric(&search, port);
@@ -311,13 +353,13 @@ json_t *ticket_gather(struct client *client, const char *port) {
     if (search.failed)
         log_error("%s", client_error(client));
     else if (count > 1)
-        log_error("%zu cables are in a port %s; give the board and chip too, as in core/L01/U1/8",
-                  count, port);
+        log_choices(&search);
     else if (!count)
         log_error("the daemon knows no cable in %s; name a port as in mlx5_2/1 or, if it has "
                   "--collector.fabric, leaf1/8",
                   port);
-    else
+    json_decref(search.fitting);
+    if (!search.failed && count == 1)
         return search.ticket;
     json_decref(search.ticket);
     return NULL;

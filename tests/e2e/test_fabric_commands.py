@@ -223,6 +223,46 @@ def test_a_ticket_is_the_same_from_either_end_and_outlasts_the_link(seen):
     assert (unknown.returncode, unknown.stdout) == (2, "") and "leaf1/8" in unknown.stderr
 
 
+def test_a_ticket_has_every_lane_of_an_xdr_cable(watch):
+    seen = watch(xdr())
+
+    def ticket(name):
+        return json.loads(seen.hcactl("cable", name, "--json").stdout)
+    seen.fabric.set_counters("leaf1u3", 33, SymbolErrorCounter=5000)
+    seen.fabric.set_counters("leaf1u4", 33, SymbolErrorCounter=7)
+    seen.cycles()
+    bad, good = ticket("leaf1/17/1"), ticket("leaf1/17/2")
+    assert [each["condition"] for each in bad["conditions"]] == ["link_errors"]
+    assert bad["ends"][0]["errors"] == {"symbol": 5007} and ticket("leaf1/U2/33") == bad
+    assert (good["conditions"], good["state"], good["rate"]) == ([], "active", "4x EDR")
+    seen.fabric.unlink("leaf1u2", 34)
+    seen.cycles()
+    lame = ticket("leaf1/17/2")
+    assert (lame["state"], lame["rate"], len(lame["conditions"])) == ("down", "3x EDR", 1)
+
+
+@pytest.mark.parametrize("ports, form, names", [
+    (65, "1/{}/{}", ["leaf1/17/2", "leaf1/1/17/2", "leaf1/sw17p2", "spine1/1/1/2", "C-2"]),
+    (65, None, ["leaf1/Port 34", "leaf1/IB1/17/2"]),
+    (129, "Port sw{}p{}", ["leaf1/Port sw17p2", "leaf1/17/2/1", "leaf1/1/17/2", "leaf1/sw17p2s1"])])
+def test_a_cable_is_found_by_what_its_ticket_prints(watch, ports, form, names):
+    net, step = ibsim.Net(), ports // 64
+    net.host("h0")
+    for name in "spine1", "leaf1":
+        net.switch(name, ports, f"MF0;{name}:MQM9700/U1")
+    net.link("leaf1", 1, "h0", 1)
+    plan = "StartDevice,StartPort,EndDevice,EndPort,Label\n"
+    for port in 1, 2:
+        net.link("leaf1", (31 + port) * step + 1, "spine1", (port - 1) * step + 1)
+        ends = (form.format(17, port), form.format(1, port)) if form else (32 + port, port)
+        plan += f"leaf1,{ends[0]},spine1,{ends[1]},C-{port}\n"
+    seen = watch(net, plan=plan)
+    for name in names:
+        assert "Label:     C-2\n" in seen.hcactl("cable", name).stdout, name
+    for name in "leaf1/17", "leaf1/1/18/2", "leaf1/sw17p2s2", "C-3", "":
+        assert seen.hcactl("cable", name).returncode == 2, name
+
+
 def test_a_path_has_each_cables_verdict(seen):
     seen.fabric.set_counters("h2", 1, SymbolErrorCounter=500)
     seen.cycles()
