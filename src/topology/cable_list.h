@@ -15,7 +15,8 @@ struct listed_end {
 struct listed_cable {
     struct listed_end ends[2];
     unsigned line;
-    bool unchecked; /* its port is disabled or at the plan's boundary; ends[1] may be "" */
+    bool unchecked;    /* its port is disabled or at the plan's boundary; ends[1] may be "" */
+    bool disconnected; /* its ports are to be empty; likewise */
 };
 
 bool cable_list_build(struct source *source, struct topology *topology,

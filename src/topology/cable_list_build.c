@@ -331,7 +331,7 @@ static bool build_cable(struct builder *builder, const struct listed_cable *cabl
 }
 
 /* A switch that only such rows name is no part of the plan. */
-static void leave_unchecked(struct builder *builder, const struct listed_end *listed) {
+static void mark_port(struct builder *builder, const struct listed_end *listed, bool disconnected) {
     struct description parts;
     description_parse(&parts, listed->device, true, 0);
     const struct system *system =
@@ -341,7 +341,12 @@ static void leave_unchecked(struct builder *builder, const struct listed_end *li
         !read_end(builder, listed, &(struct listed_end){.device = ""}, &end))
         return;
     model_grow_ports(builder->topology, end.node, end.number);
-    end.node->ports[end.number].unchecked = true;
+    struct topology_port *port = &end.node->ports[end.number];
+    *(disconnected ? &port->disconnected : &port->unchecked) = true;
+}
+
+static bool is_planned(const struct listed_cable *cable) {
+    return !cable->unchecked && !cable->disconnected;
 }
 
 static bool is_inside_chip(const struct listed_cable *cable) {
@@ -372,15 +377,15 @@ bool cable_list_build(struct source *source, struct topology *topology,
                 survey(&builder, &cables[i].ends[side]);
     for (size_t i = 0; i < count && source_ok(source); i++) {
         source->line = cables[i].line;
-        if (!cables[i].unchecked && !is_inside_chip(&cables[i]) &&
+        if (is_planned(&cables[i]) && !is_inside_chip(&cables[i]) &&
             build_cable(&builder, &cables[i]))
             source_check_size(source, topology);
     }
     for (size_t i = 0; i < count && source_ok(source); i++) {
         source->line = cables[i].line;
-        for (size_t side = 0; cables[i].unchecked && side < 2; side++)
+        for (size_t side = 0; !is_planned(&cables[i]) && side < 2; side++)
             if (*cables[i].ends[side].device && !is_inside_chip(&cables[i]))
-                leave_unchecked(&builder, &cables[i].ends[side]);
+                mark_port(&builder, &cables[i].ends[side], cables[i].disconnected);
         source_check_size(source, topology);
     }
     settle_places(&builder);

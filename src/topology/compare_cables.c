@@ -4,6 +4,7 @@
 
 #include "topology/comparison.h"
 #include "topology/index.h"
+#include "topology/panel.h"
 
 /* How well one end of a planned cable serves as the end that stayed put: see fit_of(). */
 enum { FIT_SAME_SYSTEM = 1, FIT_SAME_CHIP = 2, FIT_HOST = 4, FIT_BEST = 7 };
@@ -82,7 +83,22 @@ static bool is_down_to_silent_node(const struct comparison *comparison,
     return (fate == FATE_MUTE || fate == FATE_HIDDEN) && lookout && !lookout->mute;
 }
 
+/* The number that such a cage would have may be the aggregation node's port. */
+static bool report_lacked_cage(struct cabling *cabling, const struct topology_port *planned) {
+    const struct topology_node *actual = cabling->match->actual_of[planned->node->index];
+    unsigned cage = panel_lacked_cage(actual, planned->connector);
+    if (cage)
+        add_between(cabling->comparison, FINDING_MISSING_CABLE, shown(cabling, planned),
+                    shown(cabling, planned->peer), planned,
+                    arena_format(cabling->comparison->scratch,
+                                 "cannot be there: %s has no cage %u, only %u cages",
+                                 actual->system, cage, actual->cage_count));
+    return cage;
+}
+
 static void check_planned(struct cabling *cabling, const struct topology_port *planned) {
+    if (report_lacked_cage(cabling, planned) || report_lacked_cage(cabling, planned->peer))
+        return;
     const struct comparison *comparison = cabling->comparison;
     struct topology_port *near = match_actual_port(cabling->match, planned);
     const struct topology_port *far = match_actual_port(cabling->match, planned->peer);

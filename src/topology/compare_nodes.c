@@ -31,6 +31,8 @@ bool comparison_covers(const struct comparison *comparison, const struct topolog
         return true;
     const struct topology_port *near = match_planned_port(&comparison->match, actual);
     const struct topology_port *far = match_planned_port(&comparison->match, actual->peer);
+    if ((near && near->disconnected) || (far && far->disconnected))
+        return true;
     return !model_is_internal(actual) && !(near && near->unchecked) && !(far && far->unchecked) &&
            (is_host_cable(actual) ? comparison->covers_hosts : comparison->covers_switches);
 }

@@ -34,6 +34,32 @@ bool csv_split(struct csv_row *row, const char *line, char separator) {
     return !quoted;
 }
 
+/* Two stray quotes, such as ditto marks, make one cell of all that lies between them. A row has
+ * four cells at least, and numbers in two of them. */
+static bool holds_row(const char *cell, char separator) {
+    size_t pieces = 0, numbered = 0;
+    for (const char *at = cell, *end; at; at = *end ? end + 1 : NULL, pieces++) {
+        end = strchrnul(at, separator);
+        numbered += at + strcspn(at, "0123456789") < end;
+    }
+    return pieces >= 4 && numbered >= 2;
+}
+
+static bool check_joined(const struct csv_row *row, struct source *source, unsigned first_line,
+                         char separator) {
+    for (size_t at = 0; at < row->count; at++) {
+        if (!holds_row(row->cells[at], separator))
+            continue;
+        unsigned last_line = source->line;
+        source->line = first_line;
+        return source_fail(source,
+                           "a quote opens here and closes on line %u, around what looks like a "
+                           "row: remove the quotes, or put the cell on one line",
+                           last_line);
+    }
+    return true;
+}
+
 bool csv_read(struct csv_row *row, struct source *source, const char *line, char separator) {
     if (csv_split(row, line, separator))
         return true;
@@ -43,7 +69,7 @@ bool csv_read(struct csv_row *row, struct source *source, const char *line, char
     while ((line = source_next(source)) && length + 1 + strlen(line) < sizeof joined) {
         length += (size_t)snprintf(joined + length, sizeof joined - length, " %s", line);
         if (csv_split(row, joined, separator))
-            return true;
+            return check_joined(row, source, first_line, separator);
     }
     source->line = first_line;
     return source_fail(source, "a cell has no closing quote");

@@ -18,7 +18,8 @@ struct csv_row {
 /* Returns false if the line ends within quotes. */
 bool csv_split(struct csv_row *row, const char *line, char separator);
 
-/* As csv_split(), but reads on while a quoted cell holds line breaks. */
+/* As csv_split(), but reads on while a quoted cell holds line breaks. Fails if that
+ * seems to swallow a row. */
 bool csv_read(struct csv_row *row, struct source *source, const char *line, char separator);
 
 /* Empty if the row is shorter. */

@@ -85,6 +85,19 @@ bool panel_parse_label(const char *text, struct panel_label *label) {
            label->split <= 2;
 }
 
+unsigned panel_lacked_cage(const struct topology_node *node, const char *connector) {
+    struct panel_label label;
+    char *at = (char *)connector;
+    if (!node || !node->cage_count || !connector)
+        return 0;
+    source_take(&at, "Port");
+    if (!panel_parse_label(at, &label) || label.cage <= node->cage_count)
+        return 0;
+    bool management =
+        node->cage_count == XDR_CAGES && label.cage == XDR_CAGES + 1 && label.port == 1;
+    return management ? 0 : label.cage;
+}
+
 unsigned panel_port_number(struct panel_label label, unsigned ports_per_cage) {
     return (label.cage - 1) * ports_per_cage + (label.port - 1) * (ports_per_cage / 2) +
            (label.split ? label.split : 1);

@@ -27,6 +27,9 @@ struct panel_label {
 /* Reads all of 1/17/1, 1/17/1/2, sw17p1, sw17p1s2, sw17p1pl3, 17/1 or FNM1. */
 bool panel_parse_label(const char *text, struct panel_label *label);
 
+/* The cage in a plan's name for a port, if this switch is known to have fewer; otherwise 0. */
+unsigned panel_lacked_cage(const struct topology_node *node, const char *connector);
+
 /* The chip's number for it, which may exceed any chip's. `ports_per_cage` is 2 or 4. */
 unsigned panel_port_number(struct panel_label label, unsigned ports_per_cage);
 

@@ -106,6 +106,7 @@ static void copy_port(const struct folded *folded, const struct topology_port *p
     copy->guid = copy->guid ? copy->guid : port->guid;
     copy->state = copy->state > port->state ? copy->state : port->state;
     copy->unchecked |= port->unchecked;
+    copy->disconnected |= port->disconnected;
     copy->mute |= port->mute;
 }
 

@@ -66,6 +66,7 @@ struct topology_port {
     uint8_t speed;          /* enum topology_speed */
     bool mute;              /* the link is up, but the other end did not answer */
     bool unchecked;         /* in a plan: anything or nothing may be on it */
+    bool disconnected;      /* in a cable list: nothing may be on it, whatever the list covers */
     bool is_sm;             /* a subnet manager is behind it; a switch has that in ports[0] */
     uint8_t planned;        /* enum topology_planned */
     bool rate_compared;     /* the comparison has judged its link's width and speed */

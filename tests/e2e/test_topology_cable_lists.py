@@ -184,3 +184,73 @@ def test_a_rack_that_is_unclear_is_left_out_with_a_warning(files, plan, warning)
     result = files.run("diff", plan, without(ndr(), "leaf1", 3))
     assert warning in result.stderr
     assert "from leaf1 cage 2/1 (port 3, U40)" in result.stdout
+
+
+COLUMNS = "StartDevice,StartPort,EndDevice,EndPort"
+FIRST, SECOND = "leaf1,Port 33,spine1,Port 1", "leaf1,Port 34,spine1,Port 2"
+
+
+@pytest.mark.parametrize("cell", ["#N/A", "#REF!", "#VALUE!", "#1-2", "#7"])
+def test_a_first_cell_may_start_with_a_hash(files, cell):
+    plan = f"Note,{COLUMNS}\n# by Ann, Bo, Cy\n#1 is first\nx,{FIRST}\n{cell},{SECOND}\n"
+    assert files.diff(plan, ndr().dump()) == []
+    assert files.diff(plan, without(ndr(), "leaf1", 34)) == [UPLINK]
+
+
+def test_a_hash_before_a_device_comments_its_row_out(files):
+    assert files.diff(f"{COLUMNS}\n{FIRST}\n#{SECOND}\n", without(ndr(), "leaf1", 34)) == []
+
+
+@pytest.mark.parametrize("plan, message", [
+    (f"Rack,{COLUMNS}\nA1,{FIRST}\n#A1,{SECOND}\n", "plan:3: '#A1' could be a cell or start a"),
+    (f"{COLUMNS}\n{FIRST}\n#N/A,Port 34,spine1,Port 2\n",
+     "plan:3: the row has no StartDevice, but"),
+    (f"{COLUMNS}\n{FIRST}\nleaf1,Port 34,#REF!,Port 2\n", "plan:3: the row has no EndDevice, but"),
+    (f'{COLUMNS},Note\n{FIRST},"\n{SECOND},"\n', "plan:2: a quote opens here and closes on line 3"),
+    (f'Note,{COLUMNS}\n",{FIRST}\n",{SECOND}\n', "plan:2: a quote opens here and closes on line 3"),
+    (f'{COLUMNS},Note\n{FIRST},"long\n{SECOND},19" rack\n', "plan:2: a quote opens here"),
+    (f"{COLUMNS},,{COLUMNS}\n{FIRST},,{SECOND}\n",
+     "plan:1: the header has the column StartDevice twice"),
+    (f"{COLUMNS},EndPort_1\n{FIRST},Port 2\n", "plan:1: the header has the column EndPort twice")])
+def test_a_list_that_could_lose_a_row_is_refused(files, plan, message):
+    result = files.run("diff", plan, ndr().dump())
+    assert result.returncode == 2 and message in result.stderr
+
+
+def test_a_note_may_have_lines_commas_and_inches(files):
+    plan = f'{COLUMNS},Note\n{FIRST},"bent, cleaned,\nreseated, on 2 May"\n{SECOND},19" rack\n'
+    assert files.diff(plan, without(ndr(), "leaf1", 34)) == [UPLINK]
+
+
+@pytest.mark.parametrize("racks", [("Rack", "Rack"), ("Rack", "Rack_1"), ("Rack", "StartRack"),
+                                   ("EndRack", "Rack")])
+def test_racks_follow_their_devices_when_the_end_comes_first(files, racks):
+    plan = ("{},EndDevice,EndPort,{},StartDevice,StartPort\n".format(*racks)
+            + "RS,spine1,Port 2,RL,leaf1,Port 34\nRS,spine1,Port 1,RL,leaf1,Port 33\n")
+    [message] = files.diff(plan, without(ndr(), "leaf1", 34))
+    assert "(port 34, rack RL)" in message and "(port 2, rack RS)" in message
+
+
+@pytest.mark.parametrize("state", ["Active", "Disabled"])
+def test_a_disconnected_row_with_both_ends_is_to_be_empty(files, state):
+    plan = HEADER + f"{FIRST},Active,In-Scope\n{SECOND},{state},Disconnected\n"
+    assert files.diff(plan, without(ndr(), "leaf1", 34)) == []
+    assert files.diff(plan, ndr().dump()) == [UPLINK.replace("missing", "not in the plan")]
+
+
+@pytest.mark.parametrize("far", ["spine1,Port 2", ","])
+def test_a_disconnected_port_is_checked_in_a_list_of_hosts_alone(files, far):
+    plan = RACKS.replace("Cable label", "Cable label,Domain")
+    plan += f",,leaf1,Port 34,{far},,,,Disconnected"
+    assert files.diff(plan, without(ndr(), "leaf1", 34)) == []
+    assert files.diff(plan, ndr().dump()) == ["system spine1 is not in the plan"]
+
+
+@pytest.mark.parametrize("ports", [65, 129])
+def test_a_cage_that_the_switch_lacks_is_said_to_be_none(files, ports):
+    plan = HEADER + ("leaf1,1/17/1,spine1,1/1/1\nleaf1,1/17/2,spine1,1/1/2\n"
+                     "leaf1,1/{}/1,spine1,1/9/1")
+    [message] = files.diff(plan.format(33), ndr(ports).dump())
+    assert message.endswith("cannot be there: leaf1 has no cage 33, only 32 cages")
+    [message] = files.diff(plan.format(32), ndr(ports).dump())
+    assert message.endswith("is missing")
