@@ -12,6 +12,7 @@
 #include "hcactl/member.h"
 
 #define HARDWARE "hca"
+#define FABRIC "fabric"
 
 enum { PORT_ACTIVE = 4, RETRY_MICROSECONDS = 200000 };
 
@@ -34,6 +35,7 @@ struct check {
     char *collectors, *ignored; /* lists with commas, escaped for a query */
     struct verdict verdict;
     char healthy[128];
+    bool has_fabric; /* the daemon runs that collector */
 };
 
 static char *join_words(const struct flags *flags, const char *name, const char *first) {
@@ -77,6 +79,7 @@ static void ask(struct check *check) {
         check->verdict = no_answer("another program answers at that address");
     else
         check->verdict = verdict_read(status);
+    check->has_fabric = member_named(status, "collectors", FABRIC);
     json_decref(status);
 }
 
@@ -89,6 +92,30 @@ static void ask_when_ready(struct check *check) {
     }
     if (check->verdict.level == LEVEL_OK && flags_on(check->flags, "hardware"))
         count_ports(check);
+}
+
+static bool asks_about_fabric(const struct flags *flags) {
+    for (size_t i = 0; flags_text(flags, "collector", i); i++)
+        for (const char *at = flags_text(flags, "collector", i); *at; at += strspn(at, ", ")) {
+            size_t length = strcspn(at, ", ");
+            if (length == strlen(FABRIC) && strncmp(at, FABRIC, length) == 0)
+                return true;
+            at += length;
+        }
+    return false;
+}
+
+/* A fabric that is not judged is still mentioned, or "OK" would seem to cover it. */
+static enum level level_of_unjudged_fabric(const struct check *check) {
+    if (!check->has_fabric || asks_about_fabric(check->flags))
+        return LEVEL_OK;
+    json_t *status =
+        client_get(check->client, "/api/v1/status?collectors=" FABRIC "&ignore=%s", check->ignored);
+    struct verdict verdict = verdict_read(status);
+    enum level level = verdict.level;
+    verdict_clear(&verdict);
+    json_decref(status);
+    return level;
 }
 
 static bool prepare(struct check *check) {
@@ -111,7 +138,8 @@ static int run(const struct flags *flags, bool parsed, bool as_json) {
         check.verdict =
             verdict_unknown("bad_usage", "hcactl check",
                             "the command line is wrong, and stderr says how", "See --help.");
-    int status = check_report(&check.verdict, check.healthy, as_json);
+    int status =
+        check_report(&check.verdict, check.healthy, level_of_unjudged_fabric(&check), as_json);
     verdict_clear(&check.verdict);
     client_free(check.client);
     free(check.collectors);

@@ -63,7 +63,7 @@ static void print_text(const char *text) {
             putchar(*byte);
 }
 
-static void print_lines(const struct verdict *verdict, const char *summary) {
+static void print_lines(const struct verdict *verdict, const char *summary, enum level fabric) {
     print_text(summary);
     putchar('\n');
     for (size_t i = 0; i < verdict->count; i++) {
@@ -79,24 +79,29 @@ static void print_lines(const struct verdict *verdict, const char *summary) {
     }
     if (verdict->omitted)
         printf("And %zu more, none of them worse. /metrics has every one.\n", verdict->omitted);
+    if (fabric > LEVEL_OK)
+        printf("The fabric is %s: see hcactl check --collector=fabric\n", level_label(fabric));
 }
 
-static void print_json(const struct verdict *verdict, const char *summary) {
+static void print_json(const struct verdict *verdict, const char *summary, enum level fabric) {
     json_t *conditions = json_array();
     for (size_t i = 0; i < verdict->count; i++)
         json_array_append(conditions, verdict->findings[i].facts);
     enum level level = verdict->level;
     json_t *report = json_pack("{ss si ss so}", "status", level_name(level), "exit",
                                EXIT_STATUSES[level], "summary", summary, "conditions", conditions);
+    if (fabric > LEVEL_OK)
+        json_object_set_new(report, "fabric", json_string(level_name(fabric)));
     json_dumpf(report, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
     putchar('\n');
     json_decref(report);
 }
 
-int check_report(const struct verdict *verdict, const char *healthy, bool as_json) {
+int check_report(const struct verdict *verdict, const char *healthy, enum level fabric,
+                 bool as_json) {
     struct buffer summary = {0};
     summarize(&summary, verdict, healthy);
-    (as_json ? print_json : print_lines)(verdict, buffer_text(&summary));
+    (as_json ? print_json : print_lines)(verdict, buffer_text(&summary), fabric);
     buffer_free(&summary);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return EXIT_STATUSES[verdict->level];

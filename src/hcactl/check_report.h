@@ -6,8 +6,10 @@
 
 enum { CHECK_UNKNOWN = 3 };
 
-/* `verdict` is sorted. `healthy` is the summary if nothing in it counts. Returns the exit status.
+/* `verdict` is sorted. `healthy` is the summary if nothing in it counts. `fabric` is the level of a
+ * fabric that is no part of the verdict; it is mentioned unless it is OK. Returns the exit status.
  */
-int check_report(const struct verdict *verdict, const char *healthy, bool as_json);
+int check_report(const struct verdict *verdict, const char *healthy, enum level fabric,
+                 bool as_json);
 
 #endif

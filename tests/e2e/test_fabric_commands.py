@@ -263,6 +263,21 @@ def test_a_cable_is_found_by_what_its_ticket_prints(watch, ports, form, names):
         assert seen.hcactl("cable", name).returncode == 2, name
 
 
+def test_a_plain_check_mentions_a_fabric_that_it_does_not_judge(watch, monkeypatch):
+    monkeypatch.setattr(ibsim, "FABRIC_ONLY", (*ibsim.FABRIC_ONLY[:2], "--no-collector.openmp"))
+    seen = watch(ibsim.fat_tree())
+    seen.cycles()
+    healthy = seen.hcactl("check", "--wait-ready")
+    assert (healthy.returncode, healthy.stdout.count("\n")) == (0, 1)
+    seen.hcactl("ack", "--remove", "no_subnet_manager")
+    plain = seen.hcactl("check")
+    assert (plain.returncode, plain.stdout) == (
+        0, healthy.stdout + "The fabric is CRITICAL: see hcactl check --collector=fabric\n")
+    assert json.loads(seen.hcactl("check", "--json").stdout)["fabric"] == "critical"
+    for flag in "--collector=hca,fabric", "--ignore=no_subnet_manager":
+        assert "The fabric is" not in seen.hcactl("check", flag).stdout
+
+
 def test_a_path_has_each_cables_verdict(seen):
     seen.fabric.set_counters("h2", 1, SymbolErrorCounter=500)
     seen.cycles()
