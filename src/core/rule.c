@@ -201,6 +201,20 @@ static void observe_falls(const struct work *work, struct observation *observati
     weigh_count(work, gate != GATE_UNKNOWN, false, observation);
 }
 
+/* That its like have gone, or slowed down too, is no repair. So the bound that raised the condition
+ * holds until another is given. */
+static double least_by_like(const struct work *work, double value) {
+    struct subject_rule *memory = work->memory;
+    double least = memory->waived ? NAN : gauge(work, 1);
+    if (isnan(least) && work->raised && memory->least > 0)
+        least = memory->least;
+    double held = value < least ? least : 0;
+    if (held != memory->least)
+        resave(work, SUBJECT_SAVE_NOW);
+    memory->least = held;
+    return least;
+}
+
 static void observe_below_best(const struct work *work, struct observation *observation) {
     enum subject_gate gate = read_gate(work);
     double value = gauge(work, 0);
@@ -209,11 +223,9 @@ static void observe_below_best(const struct work *work, struct observation *obse
         return;
     }
     bool by_like = work->rule->declared->options & PLUGIN_LEAST_BY_LIKE;
-    double least = by_like && work->memory->waived ? NAN : gauge(work, 1);
-    /* That its like have gone, or slowed down too, is no repair. */
-    double best = by_like && work->raised ? fmax(value, least) : value;
-    if (best > work->memory->best) {
-        work->memory->best = best;
+    double least = by_like ? least_by_like(work, value) : gauge(work, 1);
+    if (value > work->memory->best) {
+        work->memory->best = value;
         resave(work, SUBJECT_SAVE_NOW);
     }
     /* These two pass over a bound that is NaN. */

@@ -27,6 +27,7 @@ struct subject_rule {
     int64_t gained_at;
     int64_t doubted_until; /* a window after they came off a ceiling */
     double best;
+    double least;      /* what its like had, while it is below that; see PLUGIN_LEAST_BY_LIKE */
     uint32_t expected; /* a bit for each column whose absence makes the rule blind */
     uint32_t based;    /* likewise, for those that have a baseline */
     uint8_t gate;      /* enum subject_gate, at the last sample */

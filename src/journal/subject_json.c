@@ -51,11 +51,11 @@ static json_t *rule_to_json(const struct subject *subject, const struct catalogu
                                   ? json_integer((json_int_t)subject->baselines[rule->baseline + i])
                                   : json_null());
     return without_zeros(json_pack(
-        "{so so sI sI sI sf sI si sb sb sb}", "window", window_to_json(memory->window), "baselines",
-        baselines, "read_at", (json_int_t)memory->read_at, "gained_at",
+        "{so so sI sI sI sf sf sI si sb sb sb}", "window", window_to_json(memory->window),
+        "baselines", baselines, "read_at", (json_int_t)memory->read_at, "gained_at",
         (json_int_t)memory->gained_at, "doubted_until", (json_int_t)memory->doubted_until, "best",
-        memory->best, "expected", (json_int_t)memory->expected, "gate", memory->gate, "blind",
-        memory->blind, "stuck", memory->stuck, "waived", memory->waived));
+        memory->best, "least", memory->least, "expected", (json_int_t)memory->expected, "gate",
+        memory->gate, "blind", memory->blind, "stuck", memory->stuck, "waived", memory->waived));
 }
 
 /* json_real() gives NULL for NaN, and the member is then left out. */
@@ -193,6 +193,7 @@ static void rule_from_json(const struct restoring *restoring, size_t index, cons
         .read_at = past_time(restoring, json_object_get(saved, "read_at")),
         .gained_at = past_time(restoring, json_object_get(saved, "gained_at")),
         .best = number_of(saved, "best", 0),
+        .least = number_of(saved, "least", 0),
         .expected = (uint32_t)integer_of(saved, "expected"),
         .gate = counters_go_on ? (uint8_t)integer_of(saved, "gate") : GATE_UNKNOWN,
         .blind = flag_of(saved, "blind"),

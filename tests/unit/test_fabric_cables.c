@@ -240,6 +240,48 @@ TEST(hosts_that_share_a_sweep_judge_the_errors_that_they_read_and_a_loss_once) {
     assert_int_equal(erred, 1);
 }
 
+TEST(a_host_that_is_off_does_not_make_the_other_of_its_rate_odd) {
+    static const struct rate RATES[] = {{4, TOPOLOGY_FDR}, {2, TOPOLOGY_EDR}};
+    for (size_t i = 0; i < PLUGIN_COUNT(RATES); i++) {
+        set_rate(1, RATES[i].width == 2 ? 2 : 3, RATES[i].width, RATES[i].speed);
+        pass(2);
+        set_link(&leaf->ports[2], TOPOLOGY_DOWN, 0, 0);
+        hosts[1]->guid = 1000; /* out of sight */
+        pass(3);
+        reboot();
+        pass(3);
+        assert_int_equal(server_count_events("raised rate_degraded"), 0);
+        tear_down(NULL);
+        set_up(NULL);
+    }
+}
+
+TEST(a_link_stays_odd_when_its_like_slow_down_and_claims_no_best_that_it_never_had) {
+    set_rate(1, 1, 4, TOPOLOGY_FDR);
+    pass(3);
+    set_rate(2, HOSTS, 4, TOPOLOGY_FDR);
+    pass(1);
+    reboot();
+    pass(3);
+    assert_true(has(CABLE_RATE_DEGRADED));
+    assert_string_equal(server_condition(TABLE_CABLES, FIRST, CABLE_RATE_DEGRADED)->evidence,
+                        "it runs at 55 Gb/s; its like run at 100 Gb/s");
+    set_rate(1, 1, 4, TOPOLOGY_EDR);
+    pass(1);
+    assert_false(has(CABLE_RATE_DEGRADED));
+}
+
+TEST(half_of_a_split_cable_is_no_longer_odd_once_the_other_half_is_seen) {
+    set_rate(1, 1, 2, TOPOLOGY_EDR);
+    set_link(&leaf->ports[2], TOPOLOGY_DOWN, 0, 0);
+    pass(3);
+    assert_true(has(CABLE_RATE_DEGRADED));
+    plug(&leaf->ports[2], &hosts[1]->ports[1]);
+    set_rate(2, 2, 2, TOPOLOGY_EDR);
+    pass(1);
+    assert_false(has(CABLE_RATE_DEGRADED));
+}
+
 #define CASE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void) {
@@ -253,6 +295,9 @@ int main(void) {
         CASE(a_slower_link_is_odd_only_where_it_does_not_look_like_design),
         CASE(the_four_lanes_of_an_xdr_cable_are_lost_once),
         CASE(hosts_that_share_a_sweep_judge_the_errors_that_they_read_and_a_loss_once),
+        CASE(a_host_that_is_off_does_not_make_the_other_of_its_rate_odd),
+        CASE(a_link_stays_odd_when_its_like_slow_down_and_claims_no_best_that_it_never_had),
+        CASE(half_of_a_split_cable_is_no_longer_odd_once_the_other_half_is_seen),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -91,7 +91,9 @@ const struct plugin_column fabric_cable_columns[CABLE_COLUMNS] = {
     [CABLE_PEER_CHIP] = COLUMN(TEXT, "peer_chip", "Its chip.", PLUGIN_RECALLED),
     [CABLE_PEER_PORT] = COLUMN(GAUGE, "peer_port", "Its port.", 0),
     [CABLE_PEER_TYPE] = COLUMN(TEXT, "peer_type", "Whether it is a switch or a host.", 0),
-    [CABLE_RATE] = COLUMN(TEXT, "rate", "The link's width and speed.", PLUGIN_JOURNALED),
+    [CABLE_RATE] =
+        COLUMN(TEXT, "rate", "The link's width and speed.", PLUGIN_JOURNALED | PLUGIN_RECALLED),
+    [CABLE_LIKENESS] = INPUT(TEXT, "likeness", PLUGIN_RECALLED), /* its kind, and its top rate */
     [CABLE_STATE] = COLUMN(GAUGE, "state", "The lower of its ends' logical states.",
                            PLUGIN_JOURNALED, .states = "unknown,down,init,armed,active"),
     [CABLE_GIGABITS] = COLUMN(GAUGE, "gigabits", "The data that the link can carry each way.", 0),

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "topology/model.h"
+#include "topology/rate.h"
 
 enum { END_TEXTS = 5 };
 
@@ -65,6 +65,16 @@ static const char *text_in(const struct plugin_sample *row, unsigned column) {
     return row->values[column].kind == PLUGIN_VALUE_TEXT ? row->values[column].text : "";
 }
 
+static void recall_rate(struct cable *cable, const struct plugin_sample *row) {
+    const char *width = text_in(row, CABLE_RATE), *speed = strchr(width, ' ');
+    if (!speed || !rate_parse(width, (size_t)(speed - width), &cable->rate) ||
+        !rate_parse(speed + 1, strlen(speed + 1), &cable->rate))
+        return;
+    char *rest;
+    cable->kind = strtoull(text_in(row, CABLE_LIKENESS), &rest, 16);
+    cable->top_gigabits = (unsigned)strtoul(rest, NULL, 10);
+}
+
 static void take_recalled(const struct plugin_sample *row, void *cables) {
     struct cable model = {0};
     const char *rest = parse_end(text_in(row, CABLE_IDENTITY), &model.ends[0]);
@@ -72,6 +82,7 @@ static void take_recalled(const struct plugin_sample *row, void *cables) {
         return;
     model.internal = rest[-1] == 'i';
     snprintf(model.name, sizeof model.name, "%s", text_in(row, CABLE_NAME));
+    recall_rate(&model, row);
     struct cable *cable = add(cables, &model);
     for (unsigned side = 0; side < 2; side++) {
         struct cable_end *end = &cable->ends[side];
@@ -151,6 +162,7 @@ static void look_at(struct cable *cable) {
     }
     cable->explained = false;
     cable->like_gigabits = 0;
+    cable->by_design = false;
 }
 
 static bool has_another_cable(const struct cable_end *end) {

@@ -7,6 +7,7 @@
 #include "plugins/fabric/catalogue.h"
 #include "topology/cable.h"
 #include "topology/index.h"
+#include "topology/model.h"
 
 struct cable_end {
     struct cable *cable;
@@ -37,12 +38,16 @@ struct cable {
     char name[CABLE_NAME_SIZE];
     char identity[sizeof "0002c90300000100/254/s 0002c90300000200/254/h"];
     bool internal;
+    uint64_t kind;         /* of the devices that it joins; 0 until it has had a rate */
+    struct rate rate;      /* the last that it had */
+    unsigned top_gigabits; /* the most that it has had */
 
     /* Of this cycle. */
     enum cable_sight sight;
     const struct topology_port *witness; /* the port that shows it; NULL if it is hidden */
     bool explained;                      /* it is down because a switch is lost */
     double like_gigabits;                /* what its like run at, if it is the odd one out; or 0 */
+    bool by_design;                      /* others were built with its rate too */
 };
 
 /* All zero is empty. */

@@ -1,6 +1,7 @@
 /* Links are alike if they join the same two kinds of device. What a port claims to support says
  * nothing of its cable, so the norm is the rate that most of them have. Fabrics are often mixed by
- * design, and whatever looks like design is left alone. */
+ * design, and whatever looks like design is left alone. A cable that is down counts at its last
+ * rate, so that one host's reboot changes nothing for the others. */
 #include "plugins/fabric/likes.h"
 
 #include <stdlib.h>
@@ -12,6 +13,7 @@ enum { WIDTHS = 13, SPEEDS = TOPOLOGY_XDR + 1 };
 
 struct like {
     size_t total, counts[WIDTHS][SPEEDS];
+    size_t built[WIDTHS][SPEEDS]; /* of those, the ones that were never faster */
     size_t at_norm;
     struct rate norm;
 };
@@ -39,12 +41,23 @@ static uint64_t kind_of(const struct cable *cable) {
     return (first < second ? first << 32 | second : second << 32 | first) << 1 | cable->internal;
 }
 
+static void note_rate(struct cable *cable) {
+    unsigned gigabits = (unsigned)likes_gigabits(cable);
+    if (!gigabits)
+        return;
+    cable->kind = kind_of(cable);
+    cable->rate = model_link_rate(cable->witness);
+    if (gigabits > cable->top_gigabits)
+        cable->top_gigabits = gigabits;
+}
+
 static struct like *count(struct index *likes, struct arena *arena, const struct cable *cable) {
-    struct like *like = index_get(likes, kind_of(cable), "");
+    struct like *like = index_get(likes, cable->kind, "");
     if (!like)
-        index_add(likes, kind_of(cable), "", like = arena_allocate(arena, 1, sizeof *like));
-    struct rate rate = model_link_rate(cable->witness);
+        index_add(likes, cable->kind, "", like = arena_allocate(arena, 1, sizeof *like));
+    struct rate rate = cable->rate;
     like->total++;
+    like->built[rate.width][rate.speed] += gigabits_of(rate) >= cable->top_gigabits;
     if (++like->counts[rate.width][rate.speed] > like->at_norm) {
         like->at_norm++;
         like->norm = rate;
@@ -53,31 +66,60 @@ static struct like *count(struct index *likes, struct arena *arena, const struct
 }
 
 /* A split cable gives two neighbouring ports two lanes each. */
-static bool is_split(const struct topology_port *port) {
-    const struct topology_port *twin = model_port(port->node, ((port->number - 1U) ^ 1) + 1);
-    return port->width == 2 && twin && twin->width == 2;
+static bool is_split(const struct cables *cables, const struct cable *cable) {
+    for (size_t side = 0; side < 2 && cable->rate.width == 2; side++) {
+        const struct topology_port *port = cable->ends[side].port;
+        const struct topology_port *twin = model_port(port->node, ((port->number - 1U) ^ 1) + 1);
+        const struct cable_end *end = cables_end(cables, twin);
+        if (twin && (end ? end->cable->rate.width : twin->width) == 2)
+            return true;
+    }
+    return false;
+}
+
+static bool are_many(size_t count, const struct like *like) {
+    return count > 1 && 100 * count > PERCENT_ODD * like->total;
 }
 
 /* A node all of whose links are slow is of an older kind. One lane is never by design. */
-static bool is_odd(const struct cable *cable, const struct like *like,
+static bool is_odd(const struct cables *cables, const struct cable *cable, const struct like *like,
                    const struct tally *tallies) {
-    struct rate rate = model_link_rate(cable->witness);
+    struct rate rate = cable->rate;
     if (like->at_norm < FEWEST_AT_NORM || 100 * like->at_norm < PERCENT_AT_NORM * like->total)
         return false;
     if (rate.width == 1 && like->norm.width > 1)
         return true;
     for (size_t side = 0; side < 2; side++) {
-        const struct topology_port *port = cable->ends[side].port;
-        struct tally tally = tallies[port->node->index];
-        if (is_split(port) || (tally.all > 1 && tally.slow == tally.all))
+        struct tally tally = tallies[cable->ends[side].port->node->index];
+        if (tally.all > 1 && tally.slow == tally.all)
             return false;
     }
-    size_t same = like->counts[rate.width][rate.speed];
-    return same == 1 || 100 * same <= PERCENT_ODD * like->total;
+    return !is_split(cables, cable) && !are_many(like->counts[rate.width][rate.speed], like);
+}
+
+/* It takes more to withdraw a verdict than to withhold one: links that have slowed down to this
+ * one's rate show no design. */
+static bool is_by_design(const struct cables *cables, const struct cable *cable,
+                         const struct like *like) {
+    struct rate rate = cable->rate;
+    return is_split(cables, cable) ||
+           (rate.width > 1 && are_many(like->built[rate.width][rate.speed], like));
 }
 
 static bool is_slow(const struct cable *cable, const struct like *like) {
-    return like && likes_gigabits(cable) < gigabits_of(like->norm);
+    return gigabits_of(cable->rate) < gigabits_of(like->norm);
+}
+
+static void add_to_tallies(struct tally *tallies, const struct cable *cable,
+                           const struct like *like) {
+    bool slow = is_slow(cable, like);
+    for (size_t side = 0; side < 2; side++) {
+        if (!cable->ends[side].port)
+            continue;
+        struct tally *tally = &tallies[cable->ends[side].port->node->index];
+        tally->all++;
+        tally->slow += slow;
+    }
 }
 
 void likes_compare(const struct cables *cables) {
@@ -85,20 +127,22 @@ void likes_compare(const struct cables *cables) {
     struct index likes = {0};
     struct like **like_of = arena_allocate(arena, cables->count, sizeof(struct like *));
     struct tally *tallies = arena_allocate(arena, cables->fabric->node_count, sizeof *tallies);
-    for (size_t i = 0; i < cables->count; i++)
-        if (likes_gigabits(cables->items[i]) > 0)
-            like_of[i] = count(&likes, arena, cables->items[i]);
     for (size_t i = 0; i < cables->count; i++) {
-        for (size_t side = 0; like_of[i] && side < 2; side++) {
-            struct tally *tally = &tallies[cables->items[i]->ends[side].port->node->index];
-            tally->all++;
-            tally->slow += is_slow(cables->items[i], like_of[i]);
-        }
+        note_rate(cables->items[i]);
+        if (cables->items[i]->kind)
+            like_of[i] = count(&likes, arena, cables->items[i]);
     }
+    for (size_t i = 0; i < cables->count; i++)
+        if (like_of[i])
+            add_to_tallies(tallies, cables->items[i], like_of[i]);
     for (size_t i = 0; i < cables->count; i++) {
         struct cable *cable = cables->items[i];
-        if (is_slow(cable, like_of[i]) && is_odd(cable, like_of[i], tallies))
+        if (!like_of[i] || cable->sight != CABLE_JOINED)
+            continue;
+        if (is_slow(cable, like_of[i]) && is_odd(cables, cable, like_of[i], tallies))
             cable->like_gigabits = gigabits_of(like_of[i]->norm);
+        else
+            cable->by_design = is_by_design(cables, cable, like_of[i]);
     }
     index_free(&likes);
     arena_free(arena);

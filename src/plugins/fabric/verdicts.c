@@ -25,7 +25,7 @@ struct round {
 
 /* Where a row's texts are written. */
 struct row_text {
-    char port[4], downed[2][21], rate[16], subject[PLUGIN_MAX_TEXT + 1];
+    char port[4], downed[2][21], rate[16], likeness[32], subject[PLUGIN_MAX_TEXT + 1];
 };
 
 static const struct plugin_value SILENCE = {0};
@@ -91,7 +91,10 @@ static void describe_link(const struct cable *cable, struct plugin_value *values
     snprintf(text->rate, sizeof text->rate, "%ux %s", rate.width, topology_speed_name(rate.speed));
     values[CABLE_RATE] = plugin_text(text->rate);
     values[CABLE_GIGABITS] = plugin_number(gigabits);
-    if (cable->like_gigabits > 0)
+    snprintf(text->likeness, sizeof text->likeness, "%" PRIx64 " %u", cable->kind,
+             cable->top_gigabits);
+    values[CABLE_LIKENESS] = plugin_text(text->likeness);
+    if (cable->like_gigabits > 0 || cable->by_design) /* a bound of 0 ends an earlier one */
         values[CABLE_LIKE_GIGABITS] = plugin_number(cable->like_gigabits);
 }
 
