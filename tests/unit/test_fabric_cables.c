@@ -10,7 +10,7 @@
 #define MINUTE (60 * PLUGIN_SECOND)
 #define FIRST "leaf   1" /* the keys of the cable to the first host */
 
-enum { HOSTS = 20 };
+enum { HOSTS = 20, UPLINK };
 
 static struct topology *fabric;
 static struct topology_node *leaf, *hosts[HOSTS];
@@ -52,7 +52,7 @@ static int set_up(void **state) {
     (void)state;
     server_open(&FABRIC_PLUGIN, (char *[]){NULL}, MINUTE);
     fabric = model_new(TOPOLOGY_LIVE);
-    leaf = add(TOPOLOGY_SWITCH, "leaf", HOSTS + 1);
+    leaf = add(TOPOLOGY_SWITCH, "leaf", UPLINK + 1);
     for (unsigned i = 0; i < HOSTS; i++) {
         hosts[i] = add(TOPOLOGY_ADAPTER, arena_format(fabric->arena, "h%u", i), 1);
         plug(&leaf->ports[i + 1], &hosts[i]->ports[1]);
@@ -282,6 +282,76 @@ TEST(half_of_a_split_cable_is_no_longer_odd_once_the_other_half_is_seen) {
     assert_false(has(CABLE_RATE_DEGRADED));
 }
 
+static void pull(struct topology_port *port) {
+    set_link(port, TOPOLOGY_DOWN, 0, 0);
+}
+
+static struct topology_node *add_spine(const char *name, unsigned uplink) {
+    struct topology_node *spine = add(TOPOLOGY_SWITCH, name, 4);
+    plug(&leaf->ports[uplink], &spine->ports[1]);
+    return spine;
+}
+
+static size_t count_losses(void) {
+    return server_count_events("raised link_lost") + server_count_events("raised host_lost") -
+           server_count_events("cleared link_lost") - server_count_events("cleared host_lost");
+}
+
+TEST(uplinks_that_are_put_back_crossed_are_one_loss_until_both_are_seated) {
+    for (unsigned crossed = 0; crossed < 2; crossed++) {
+        struct topology_node *one = add_spine("one", UPLINK), *two = add_spine("two", UPLINK + 1);
+        pass(1);
+        pull(&one->ports[1]);
+        pull(&two->ports[1]);
+        plug(&leaf->ports[UPLINK], &two->ports[1]);
+        pass(3);
+        assert_int_equal(count_losses(), 1);
+        reboot();
+        pass(3);
+        assert_int_equal(server_verdict(NULL), VERDICT_WARNING);
+        if (!crossed) {
+            pull(&two->ports[1]);
+            plug(&leaf->ports[UPLINK], &one->ports[1]);
+            pass(3);
+            assert_int_equal(server_verdict(NULL), VERDICT_WARNING);
+        }
+        plug(&leaf->ports[UPLINK + 1], crossed ? &one->ports[1] : &two->ports[1]);
+        pass(1);
+        assert_int_equal(server_verdict(NULL), VERDICT_OK);
+        assert_int_equal(server_rows(TABLE_CABLES), HOSTS + 2);
+        tear_down(NULL);
+        set_up(NULL);
+    }
+}
+
+TEST(a_host_whose_port_another_has_taken_is_still_missed) {
+    pass(1);
+    pull(&leaf->ports[1]);
+    pull(&leaf->ports[2]);
+    hosts[0]->guid = 1000; /* out of sight */
+    plug(&leaf->ports[1], &hosts[1]->ports[1]);
+    pass(3);
+    assert_int_equal(count_losses(), 1);
+    reboot();
+    pass(3);
+    assert_int_equal(server_value(TABLE_CABLES, "h0   1", CABLE_HOST_LOST), 1);
+    plug(&leaf->ports[2], &hosts[0]->ports[1]); /* with its new adapter */
+    pass(1);
+    assert_int_equal(server_rows(TABLE_CABLES), HOSTS);
+}
+
+TEST(a_cable_that_is_moved_at_one_end_is_no_loss) {
+    struct topology_node *spine = add_spine("spine", UPLINK);
+    pass(1);
+    pull(&spine->ports[1]);
+    plug(&leaf->ports[UPLINK + 1], &spine->ports[1]);
+    pull(&leaf->ports[2]);
+    plug(&spine->ports[2], &hosts[1]->ports[1]);
+    pass(3);
+    assert_int_equal(server_count_events("raised"), 0);
+    assert_int_equal(server_rows(TABLE_CABLES), HOSTS + 1);
+}
+
 #define CASE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void) {
@@ -298,6 +368,9 @@ int main(void) {
         CASE(a_host_that_is_off_does_not_make_the_other_of_its_rate_odd),
         CASE(a_link_stays_odd_when_its_like_slow_down_and_claims_no_best_that_it_never_had),
         CASE(half_of_a_split_cable_is_no_longer_odd_once_the_other_half_is_seen),
+        CASE(uplinks_that_are_put_back_crossed_are_one_loss_until_both_are_seated),
+        CASE(a_host_whose_port_another_has_taken_is_still_missed),
+        CASE(a_cable_that_is_moved_at_one_end_is_no_loss),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -79,6 +79,7 @@ const struct plugin_column fabric_cable_columns[CABLE_COLUMNS] = {
     [CABLE_IDENTITY] = INPUT(TEXT, "identity", PLUGIN_IDENTITY),
     [CABLE_NAME] =
         COLUMN(TEXT, "cable", "Its switch end, as GUID/port.", PLUGIN_RECALLED, SNMP(21, "Name")),
+    [CABLE_TAKEN] = INPUT(TEXT, "taken", PLUGIN_RECALLED), /* the identity's end 1 or 2; or 0 */
     [CABLE_END] = COLUMN(TEXT, "end", "The first end in words.", PLUGIN_RECALLED),
     [CABLE_PEER_END] = COLUMN(TEXT, "peer_end", "The second end in words.", PLUGIN_RECALLED),
     [CABLE_LABEL] = COLUMN(TEXT, "label", "What the first end is labelled.", PLUGIN_RECALLED),
@@ -89,7 +90,8 @@ const struct plugin_column fabric_cable_columns[CABLE_COLUMNS] = {
     [CABLE_PEER_SYSTEM] = COLUMN(TEXT, "peer_system", "The second end's system.", PLUGIN_RECALLED),
     [CABLE_PEER_BOARD] = COLUMN(TEXT, "peer_board", "Its board.", PLUGIN_RECALLED),
     [CABLE_PEER_CHIP] = COLUMN(TEXT, "peer_chip", "Its chip.", PLUGIN_RECALLED),
-    [CABLE_PEER_PORT] = COLUMN(GAUGE, "peer_port", "Its port.", 0),
+    [CABLE_PEER_PORT] =
+        COLUMN(GAUGE, "peer_port", "Its port; 0 if another cable has taken that.", 0),
     [CABLE_PEER_TYPE] = COLUMN(TEXT, "peer_type", "Whether it is a switch or a host.", 0),
     [CABLE_RATE] =
         COLUMN(TEXT, "rate", "The link's width and speed.", PLUGIN_JOURNALED | PLUGIN_RECALLED),

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "common/text.h"
+#include "plugins/fabric/orphans.h"
 #include "topology/rate.h"
 
 enum { END_TEXTS = 5 };
@@ -83,9 +84,11 @@ static void take_recalled(const struct plugin_sample *row, void *cables) {
     model.internal = rest[-1] == 'i';
     snprintf(model.name, sizeof model.name, "%s", text_in(row, CABLE_NAME));
     recall_rate(&model, row);
+    model.ends[0].taken = *text_in(row, CABLE_TAKEN) == '1';
+    model.ends[1].taken = *text_in(row, CABLE_TAKEN) == '2';
     struct cable *cable = add(cables, &model);
     for (unsigned side = 0; side < 2; side++) {
-        struct cable_end *end = &cable->ends[side];
+        struct cable_end *end = &cable->ends[side ^ model.ends[0].taken];
         const char *texts[END_TEXTS] = {[3] = text_in(row, CABLE_END + side),
                                         text_in(row, CABLE_LABEL + side)};
         for (unsigned i = 0; i < 3; i++)
@@ -112,6 +115,7 @@ struct update {
     struct cables *cables;
     struct arena *arena;
     struct index by_guid, switches_by_name;
+    struct orphans orphans;
     struct index
         replaced; /* by GUID, absent switches whose neighbour now has another on that port */
 };
@@ -153,14 +157,19 @@ static void look_at(struct cable *cable) {
     cable->witness = NULL;
     for (size_t side = 0; side < 2 && cable->sight > CABLE_DOWN; side++) {
         const struct topology_port *port = cable->ends[side].port;
-        if (!port || (!port->peer && port->state == TOPOLOGY_STATE_UNKNOWN))
+        if (!port || cable->ends[side].taken ||
+            (!port->peer && port->state == TOPOLOGY_STATE_UNKNOWN))
             continue;
         cable->witness = port;
         cable->sight = port->peer                     ? CABLE_JOINED
                        : port->state == TOPOLOGY_DOWN ? CABLE_DOWN
                                                       : CABLE_MUTE;
     }
-    cable->explained = false;
+    /* An orphan that is a host's cannot be asked, and its old port shows that it is not there. */
+    const struct cable_end *first = cables_first_end(cable);
+    if (!first->is_switch && !first->port && cables_other_end(first)->port)
+        cable->sight = CABLE_DOWN;
+    cable->explained = cable->repeated = false;
     cable->like_gigabits = 0;
     cable->by_design = false;
 }
@@ -173,24 +182,65 @@ static bool has_another_cable(const struct cable_end *end) {
             port->peer->number != far->number);
 }
 
-/* Returns whether the cable is still the last that its ends had. */
-static bool follow(struct update *update, struct cable *cable) {
+/* Gives the cable its ports, unless another cable has one of them. */
+static bool take_ports(struct update *update, struct cable *cable) {
     struct cable_end *ends = cable->ends;
-    find_port(update, &ends[0]);
-    find_port(update, &ends[1]);
-    if (has_another_cable(&ends[0]) || has_another_cable(&ends[1])) {
-        for (size_t side = 0; side < 2; side++)
-            if (!ends[side].port && ends[0].is_switch && ends[1].is_switch)
-                index_add(&update->replaced, ends[side].guid, "", update);
-        return false;
-    }
-    if (cables_end(update->cables, ends[0].port) || cables_end(update->cables, ends[1].port))
-        return false;
     for (size_t side = 0; side < 2; side++)
-        if (ends[side].port)
+        if (!ends[side].taken && cables_end(update->cables, ends[side].port))
+            return false;
+    for (size_t side = 0; side < 2; side++)
+        if (!ends[side].taken && ends[side].port)
             *place_of(update->cables, ends[side].port) = &ends[side];
     look_at(cable);
     return true;
+}
+
+static bool is_disturbed(const struct cable *cable) {
+    return cables_is_orphan(cable) || has_another_cable(&cable->ends[0]) ||
+           has_another_cable(&cable->ends[1]);
+}
+
+static void set_taken(struct cable *cable, struct cable_end *taken) {
+    cable->ends[0].taken = cable->ends[1].taken = false;
+    if (taken)
+        taken->taken = true;
+    const struct cable_end *first = cables_first_end(cable);
+    if (!first->port || !cable_name(first->port, cable->name))
+        snprintf(cable->name, sizeof cable->name, "0x%016" PRIx64 "/%u", first->guid,
+                 first->number);
+}
+
+/* These three return whether the cable stays, and have their turns in this order. */
+static bool follow_whole(struct update *update, struct cable *cable) {
+    return is_disturbed(cable) || take_ports(update, cable);
+}
+
+/* An orphan whose other end is free again is a whole cable, whether it is up or down. */
+static bool follow_freed(struct update *update, struct cable *cable) {
+    if (!cables_is_orphan(cable))
+        return true;
+    const struct cable_end *first = cables_first_end(cable), *taken = cables_other_end(first);
+    if (!taken->port || has_another_cable(first) || has_another_cable(taken) ||
+        cables_end(update->cables, taken->port))
+        return true;
+    set_taken(cable, NULL);
+    return take_ports(update, cable);
+}
+
+static bool follow_disturbed(struct update *update, struct cable *cable) {
+    if (!is_disturbed(cable))
+        return true;
+    struct cable_end *ends = cable->ends;
+    size_t taken = cables_is_orphan(cable) ? ends[1].taken : has_another_cable(&ends[1]);
+    if (!has_another_cable(&ends[!taken]) && orphans_is_missed(&update->orphans, &ends[!taken])) {
+        if (!ends[taken].taken)
+            set_taken(cable, &ends[taken]);
+        return take_ports(update, cable);
+    }
+    for (size_t side = 0; side < 2; side++)
+        if (!ends[side].port && ends[0].is_switch && ends[1].is_switch)
+            index_add(&update->replaced, ends[side].guid, "", update);
+    return false;
 }
 
 /* What hung on a switch that has been replaced, and has not been seen since, never will be. */
@@ -210,6 +260,15 @@ static void keep_cables(struct update *update, bool (*stays)(struct update *, st
             free_cable(cables->items[i]);
     }
     cables->count = kept;
+}
+
+static void follow_orphans(struct update *update) {
+    update->orphans.arena = update->arena;
+    orphans_begin(&update->orphans, update->cables);
+    keep_cables(update, follow_freed);
+    keep_cables(update, follow_disturbed);
+    orphans_pair(update->cables);
+    orphans_free(&update->orphans);
 }
 
 /* The link to an aggregation node or a router inside a chip is no cable, and comes and goes with a
@@ -263,7 +322,15 @@ static void rename_end(struct update *update, struct cable_end *end) {
 void cables_update(struct cables *cables, const struct topology *fabric) {
     struct update update = {.cables = cables, .arena = arena_new()};
     index_fabric(&update, fabric);
-    keep_cables(&update, follow);
+    bool disturbed = false;
+    for (size_t i = 0; i < cables->count; i++) {
+        find_port(&update, &cables->items[i]->ends[0]);
+        find_port(&update, &cables->items[i]->ends[1]);
+        disturbed |= is_disturbed(cables->items[i]);
+    }
+    keep_cables(&update, follow_whole);
+    if (disturbed)
+        follow_orphans(&update);
     keep_cables(&update, outlives_replacement);
     for (size_t i = 0; i < fabric->node_count; i++)
         for (unsigned number = 1; number <= fabric->nodes[i]->port_count; number++)

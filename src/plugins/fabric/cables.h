@@ -1,5 +1,6 @@
 /* Every cable that discovery has seen, with its two ends as they were last known. A cable is
- * dropped only when one of its ends is seen with another. The daemon saves these facts with the
+ * dropped only when one of its ends is seen with another, and the other end is no orphan (see
+ * orphans.h). The daemon saves these facts with the
  * cables' rows, and gives them back to a collector that starts. */
 #ifndef FABRIC_CABLES_H
 #define FABRIC_CABLES_H
@@ -14,6 +15,7 @@ struct cable_end {
     uint64_t guid; /* of its node */
     uint8_t number;
     bool is_switch;
+    bool taken;           /* another cable has its port, and the other end is an orphan */
     bool counted;         /* `link_downed` is known */
     uint32_t names_hash;  /* of all that the texts were made from */
     uint64_t link_downed; /* as last read */
@@ -47,7 +49,8 @@ struct cable {
     const struct topology_port *witness; /* the port that shows it; NULL if it is hidden */
     bool explained;                      /* it is down because a switch is lost */
     double like_gigabits;                /* what its like run at, if it is the odd one out; or 0 */
-    bool by_design;                      /* others were built with its rate too */
+    bool repeated;  /* it is an orphan that the same cable would mend as another */
+    bool by_design; /* others were built with its rate too */
 };
 
 /* All zero is empty. */
@@ -74,6 +77,15 @@ struct cable_end *cables_end(const struct cables *cables, const struct topology_
 /* `values` are by enum mad_counter. FEC comes apart, since a reading of it may be withheld. */
 void cables_take_counters(struct cable_end *end, const struct plugin_value *values,
                           struct plugin_value fec_uncorrectable);
+
+static inline bool cables_is_orphan(const struct cable *cable) {
+    return cable->ends[0].taken || cable->ends[1].taken;
+}
+
+/* The end whose keys the cable's row has. */
+static inline const struct cable_end *cables_first_end(const struct cable *cable) {
+    return &cable->ends[cable->ends[0].taken];
+}
 
 static inline const struct cable_end *cables_other_end(const struct cable_end *end) {
     return &end->cable->ends[end == end->cable->ends];

@@ -33,7 +33,7 @@ static const struct plugin_value SILENCE = {0};
 static unsigned state_of(const struct cable *cable) {
     const struct topology_port *port = cable->witness;
     if (!port)
-        return TOPOLOGY_STATE_UNKNOWN;
+        return cable->sight == CABLE_DOWN ? TOPOLOGY_DOWN : TOPOLOGY_STATE_UNKNOWN;
     unsigned own = port->state, far = port->peer ? port->peer->state : 0;
     return own && (!far || own < far) ? own : far;
 }
@@ -61,17 +61,20 @@ static void describe(const struct cable *cable, struct plugin_value *values,
     values[CABLE_SUBJECT] = plugin_text(text->subject);
     values[CABLE_IDENTITY] = plugin_text(cable->identity);
     values[CABLE_NAME] = plugin_text(cable->name);
-    values[CABLE_PEER_SYSTEM] = plugin_text(ends[1].system);
-    values[CABLE_PEER_BOARD] = plugin_text(ends[1].board);
-    values[CABLE_PEER_CHIP] = plugin_text(ends[1].chip);
-    values[CABLE_PEER_PORT] = plugin_number(ends[1].number);
-    values[CABLE_PEER_TYPE] = plugin_text(ends[1].is_switch ? "switch" : "host");
+    values[CABLE_TAKEN] = plugin_text(ends[0].taken ? "1" : ends[1].taken ? "2" : "0");
+    const struct cable_end *first = cables_first_end(cable), *peer = cables_other_end(first);
+    values[CABLE_PEER_SYSTEM] = plugin_text(peer->system);
+    values[CABLE_PEER_BOARD] = plugin_text(peer->board);
+    values[CABLE_PEER_CHIP] = plugin_text(peer->chip);
+    values[CABLE_PEER_PORT] = plugin_number(peer->taken ? 0 : peer->number);
+    values[CABLE_PEER_TYPE] = plugin_text(peer->is_switch ? "switch" : "host");
     for (size_t side = 0; side < 2; side++) {
-        values[CABLE_END + side] = plugin_text(ends[side].words);
-        values[CABLE_LABEL + side] = plugin_text(ends[side].label);
-        if (!ends[side].counted)
+        const struct cable_end *end = side ? peer : first;
+        values[CABLE_END + side] = plugin_text(end->words);
+        values[CABLE_LABEL + side] = plugin_text(end->label);
+        if (!end->counted)
             continue;
-        snprintf(text->downed[side], sizeof text->downed[side], "%" PRIu64, ends[side].link_downed);
+        snprintf(text->downed[side], sizeof text->downed[side], "%" PRIu64, end->link_downed);
         values[CABLE_LAST_DOWNED + side] = plugin_text(text->downed[side]);
     }
 }
@@ -103,7 +106,7 @@ static void describe_link(const struct cable *cable, struct plugin_value *values
  * Nor do those of a time out of sight, in which both ends may have lost power. */
 static void give_counters(const struct round *round, const struct cable *cable,
                           struct plugin_value *values) {
-    if (!round->counters) {
+    if (!round->counters || cables_is_orphan(cable)) {
         values[CABLE_LINK_ERRORS] = values[CABLE_FEC_ERRORS] = values[CABLE_COUNTER_OVERFLOW] =
             plugin_not_applicable();
         return;
@@ -138,6 +141,10 @@ static bool host_answers(struct round *round, const struct cable_end *end) {
 }
 
 static const char *describe_loss(struct round *round, const struct cable *cable) {
+    const struct cable_end *first = cables_first_end(cable);
+    if (cables_is_orphan(cable))
+        return arena_format(round->arena, "%s has no link, and %s has another cable", first->words,
+                            cables_other_end(first)->words);
     const struct cable_end *near = &cable->ends[cable->witness != cable->ends[0].port];
     const struct cable_end *far = cables_other_end(near);
     bool disabled = near->port->physical_state == PHYSICAL_DISABLED;
@@ -154,7 +161,7 @@ static void judge_loss(struct round *round, struct cable *cable, struct plugin_v
         return;
     if (cable->sight != CABLE_DOWN) {
         values[CABLE_LINK_LOST] = values[CABLE_HOST_LOST] = plugin_verdict(false);
-    } else if (outages_left_to_plan(round->verdicts->host, cable)) {
+    } else if (cable->repeated || outages_left_to_plan(round->verdicts->host, cable)) {
         values[CABLE_LINK_LOST] = values[CABLE_HOST_LOST] = plugin_not_applicable();
     } else if (!cable->explained && is_first(round, cable, CABLE_LINK_LOST)) {
         bool off = !cable->ends[1].is_switch && !host_answers(round, &cable->ends[1]);
@@ -179,8 +186,8 @@ static struct plugin_value judge_state(struct round *round, struct cable *cable)
 
 static void submit_cable(struct round *round, struct cable *cable) {
     const struct verdicts *verdicts = round->verdicts;
-    const struct cable_end *first = &cable->ends[0];
-    bool own = shard_has(verdicts->shard, first->guid);
+    const struct cable_end *first = cables_first_end(cable);
+    bool own = shard_has(verdicts->shard, cable->ends[0].guid);
     struct plugin_value values[CABLE_COLUMNS] = {0};
     struct row_text text;
     describe(cable, values, &text);
@@ -195,6 +202,8 @@ static void submit_cable(struct round *round, struct cable *cable) {
     }
     if (!own || (round->findings && cable->witness && cable->witness->rate_compared))
         values[CABLE_RATE_DEGRADED] = plugin_not_applicable();
+    if (cables_is_orphan(cable))
+        values[CABLE_RATE_DEGRADED] = values[CABLE_FLAPPING] = plugin_not_applicable();
     snprintf(text.port, sizeof text.port, "%u", first->number);
     verdicts->host->submit(
         &(struct plugin_sample){.table = TABLE_CABLES,
