@@ -352,6 +352,30 @@ TEST(a_cable_that_is_moved_at_one_end_is_no_loss) {
     assert_int_equal(server_rows(TABLE_CABLES), HOSTS + 1);
 }
 
+TEST(a_loss_of_the_link_excuses_only_the_few_packets_that_it_can_damage) {
+    static const struct {
+        unsigned losses, damaged, delay; /* the errors show so many sweeps after the losses */
+        bool restart, raised;
+    } CASES[] = {
+        {2, 200, 0, false, false}, {2, 200, 0, true, false}, {1, 100, 1, false, false},
+        {2, 9000, 0, false, true}, {2, 9000, 0, true, true}, {1, 101, 1, false, true},
+    };
+    for (size_t i = 0; i < PLUGIN_COUNT(CASES); i++) {
+        counters[1][MAD_ERROR_RECEIVE] = 5000;
+        pass(2);
+        if (CASES[i].restart)
+            reboot();
+        counters[0][MAD_ERROR_LINK_DOWNED] = CASES[i].losses;
+        pass(CASES[i].delay);
+        counters[1][MAD_ERROR_SYMBOL] = 52000;
+        counters[1][MAD_ERROR_RECEIVE] += CASES[i].damaged;
+        pass(3);
+        assert_int_equal(has(CABLE_LINK_ERRORS), CASES[i].raised);
+        tear_down(NULL);
+        set_up(NULL);
+    }
+}
+
 #define CASE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void) {
@@ -371,6 +395,7 @@ int main(void) {
         CASE(uplinks_that_are_put_back_crossed_are_one_loss_until_both_are_seated),
         CASE(a_host_whose_port_another_has_taken_is_still_missed),
         CASE(a_cable_that_is_moved_at_one_end_is_no_loss),
+        CASE(a_loss_of_the_link_excuses_only_the_few_packets_that_it_can_damage),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -95,7 +95,9 @@ static void take_recalled(const struct plugin_sample *row, void *cables) {
             texts[i] = side ? text_in(row, CABLE_PEER_SYSTEM + i) : row->keys[i];
         set_texts(end, texts);
         end->counted = *text_in(row, CABLE_LAST_DOWNED + side);
-        end->link_downed = strtoull(text_in(row, CABLE_LAST_DOWNED + side), NULL, 10);
+        char *damage;
+        end->link_downed = strtoull(text_in(row, CABLE_LAST_DOWNED + side), &damage, 10);
+        end->damage = strtoull(damage, NULL, 10);
     }
 }
 
@@ -148,7 +150,7 @@ static void find_port(const struct update *update, struct cable_end *end) {
         node = index_get(&update->switches_by_name, 0, model_node_name(update->arena, &named));
     }
     end->port = model_port(node, end->number);
-    end->losses = 0;
+    end->losses = end->new_damage = 0;
     memset(end->counters, 0, sizeof end->counters);
 }
 
@@ -354,6 +356,12 @@ void cables_take_counters(struct cable_end *end, const struct plugin_value *valu
         return;
     if (end->counted && downed.count > end->link_downed)
         end->losses = downed.count - end->link_downed;
+    uint64_t damage = values[MAD_ERROR_RECEIVE].count + values[MAD_ERROR_LINK_RECOVERY].count +
+                      values[MAD_ERROR_LOCAL_LINK_INTEGRITY].count +
+                      values[MAD_ERROR_EXCESSIVE_BUFFER_OVERRUN].count;
+    if (end->counted && damage > end->damage)
+        end->new_damage = damage - end->damage;
+    end->damage = damage;
     end->link_downed = downed.count;
     end->counted = true;
 }

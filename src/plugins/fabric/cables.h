@@ -16,15 +16,17 @@ struct cable_end {
     uint8_t number;
     bool is_switch;
     bool taken;           /* another cable has its port, and the other end is an orphan */
-    bool counted;         /* `link_downed` is known */
+    bool counted;         /* `link_downed` and `damage` are known */
     uint32_t names_hash;  /* of all that the texts were made from */
     uint64_t link_downed; /* as last read */
+    uint64_t damage;      /* likewise: receive, recovery, integrity and overrun errors together */
     char *system;         /* one allocation, with the other texts behind it */
     const char *board, *chip, *words, *label;
 
     /* Of this cycle. */
     const struct topology_port *port; /* NULL if discovery did not find its node */
     uint64_t losses;                  /* by how much `link_downed` rose */
+    uint64_t new_damage;
     struct plugin_value counters[END_COUNTER_COUNT];
 };
 
@@ -40,6 +42,8 @@ struct cable {
     char name[CABLE_NAME_SIZE];
     char identity[sizeof "0002c90300000100/254/s 0002c90300000200/254/h"];
     bool internal;
+    bool away;             /* it was not active in the last sweep */
+    uint64_t training;     /* the losses of the last sweep, if they excused its errors */
     uint64_t kind;         /* of the devices that it joins; 0 until it has had a rate */
     struct rate rate;      /* the last that it had */
     unsigned top_gigabits; /* the most that it has had */

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "plugins/fabric/likes.h"
 #include "plugins/fabric/outages.h"
@@ -12,11 +13,14 @@
 
 enum { PHYSICAL_DISABLED = 3 };
 
+/* A link that goes down damages the packets in flight, and no more. */
+enum { DAMAGE_OF_A_LOSS = 100 };
+
 struct round {
     const struct verdicts *verdicts;
     struct arena *arena;
     bool counters, findings; /* the flags */
-    double flap_count;
+    double flap_count, link_error_limit;
     bool never_managed; /* no_subnet_manager explains the links that wait */
     struct index hosts; /* by name, those that answer; filled when it is first needed */
     struct index named; /* by column and name, the cables that have been given a symptom */
@@ -25,7 +29,7 @@ struct round {
 
 /* Where a row's texts are written. */
 struct row_text {
-    char port[4], downed[2][21], rate[16], likeness[32], subject[PLUGIN_MAX_TEXT + 1];
+    char port[4], downed[2][42], rate[16], likeness[32], subject[PLUGIN_MAX_TEXT + 1];
 };
 
 static const struct plugin_value SILENCE = {0};
@@ -74,7 +78,8 @@ static void describe(const struct cable *cable, struct plugin_value *values,
         values[CABLE_LABEL + side] = plugin_text(end->label);
         if (!end->counted)
             continue;
-        snprintf(text->downed[side], sizeof text->downed[side], "%" PRIu64, end->link_downed);
+        snprintf(text->downed[side], sizeof text->downed[side], "%" PRIu64 " %" PRIu64,
+                 end->link_downed, end->damage);
         values[CABLE_LAST_DOWNED + side] = plugin_text(text->downed[side]);
     }
 }
@@ -102,9 +107,30 @@ static void describe_link(const struct cable *cable, struct plugin_value *values
 }
 
 /* A cable can be plugged in, or a host reboot, between two sweeps, and training makes a burst of
- * errors. So errors do not count beside a loss of the link, unless the losses are a fault too.
- * Nor do those of a time out of sight, in which both ends may have lost power. */
-static void give_counters(const struct round *round, const struct cable *cable,
+ * errors. So errors do not count beside a loss of the link, or in the sweep after it, unless the
+ * losses are a fault too, or more packets were damaged than they explain. Nor do those of a time
+ * out of sight, in which both ends may have lost power.
+ *
+ * The rules count nothing up to or from a sample that is not steady, but do if it is left unsaid.
+ */
+static struct plugin_value judge_steadiness(const struct round *round, struct cable *cable) {
+    const struct cable_end *ends = cable->ends;
+    uint64_t losses = MAX(ends[0].losses, ends[1].losses), earlier = cable->training;
+    uint64_t damage = MAX(ends[0].new_damage, ends[1].new_damage);
+    bool was_away = cable->away;
+    cable->training = 0;
+    cable->away = state_of(cable) != TOPOLOGY_ACTIVE;
+    if (cable->away)
+        return plugin_number(false);
+    bool retrained = losses && (double)losses < round->flap_count;
+    if ((retrained || earlier) && damage > DAMAGE_OF_A_LOSS * (losses + earlier) &&
+        (double)damage > round->link_error_limit && !was_away)
+        return SILENCE;
+    cable->training = retrained ? losses : 0;
+    return plugin_number(!retrained);
+}
+
+static void give_counters(const struct round *round, struct cable *cable,
                           struct plugin_value *values) {
     if (!round->counters || cables_is_orphan(cable)) {
         values[CABLE_LINK_ERRORS] = values[CABLE_FEC_ERRORS] = values[CABLE_COUNTER_OVERFLOW] =
@@ -112,18 +138,15 @@ static void give_counters(const struct round *round, const struct cable *cable,
         return;
     }
     unsigned unread = 0;
-    uint64_t losses = 0;
     for (size_t side = 0; side < 2; side++) {
         const struct cable_end *end = &cable->ends[side];
         memcpy(&values[side ? CABLE_PEER_COUNTERS : CABLE_COUNTERS], end->counters,
                sizeof end->counters);
         unread +=
             !end->counters[END_ERROR_SYMBOL].kind && shard_has(round->verdicts->shard, end->guid);
-        losses = end->losses > losses ? end->losses : losses;
     }
     values[CABLE_UNREAD_ENDS] = plugin_number(unread);
-    bool retrained = losses && (double)losses < round->flap_count;
-    values[CABLE_IS_STEADY] = plugin_number(state_of(cable) == TOPOLOGY_ACTIVE && !retrained);
+    values[CABLE_IS_STEADY] = judge_steadiness(round, cable);
 }
 
 /* The lanes of an XDR cable share its name, and only the first with a symptom is given it. */
@@ -228,6 +251,7 @@ void verdicts_submit(const struct verdicts *verdicts, const struct cables *cable
                           .counters = host->number(FLAG("counters")) != 0,
                           .findings = host->number(FLAG("findings")) != 0,
                           .flap_count = host->number(FLAG("flap-count")),
+                          .link_error_limit = host->number(FLAG("link-error-limit")),
                           .never_managed = !verdicts->managed && most_links_wait(cables),
                           .fabric = cables->fabric};
     outages_submit(host, verdicts->interval, cables);
