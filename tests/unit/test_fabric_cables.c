@@ -376,6 +376,26 @@ TEST(a_loss_of_the_link_excuses_only_the_few_packets_that_it_can_damage) {
     }
 }
 
+TEST(slow_uplinks_do_not_excuse_each_other_where_both_switches_have_faster_ones) {
+    for (unsigned older = 0; older < 2; older++) {
+        struct topology_node *spines[] = {add(TOPOLOGY_SWITCH, "one", 4),
+                                          add(TOPOLOGY_SWITCH, "two", 4)};
+        for (unsigned i = 0; i < 4; i++) {
+            struct topology_node *edge =
+                add(TOPOLOGY_SWITCH, arena_format(fabric->arena, "edge%u", i), 2);
+            for (unsigned j = 0; j < 2; j++) {
+                plug(&edge->ports[j + 1], &spines[j]->ports[i + 1]);
+                if (older ? i == 0 : i == j)
+                    set_link(&edge->ports[j + 1], TOPOLOGY_ACTIVE, 4, TOPOLOGY_SDR);
+            }
+        }
+        pass(3);
+        assert_int_equal(server_count_events("raised rate_degraded"), older ? 0 : 2);
+        tear_down(NULL);
+        set_up(NULL);
+    }
+}
+
 #define CASE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void) {
@@ -396,6 +416,7 @@ int main(void) {
         CASE(a_host_whose_port_another_has_taken_is_still_missed),
         CASE(a_cable_that_is_moved_at_one_end_is_no_loss),
         CASE(a_loss_of_the_link_excuses_only_the_few_packets_that_it_can_damage),
+        CASE(slow_uplinks_do_not_excuse_each_other_where_both_switches_have_faster_ones),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

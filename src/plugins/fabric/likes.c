@@ -21,6 +21,7 @@ struct like {
 /* A node's links. */
 struct tally {
     unsigned all, slow;
+    double fastest[2]; /* in Gb/s, of those to switches: cables, and internal links */
 };
 
 static double gigabits_of(struct rate rate) {
@@ -81,11 +82,24 @@ static bool are_many(size_t count, const struct like *like) {
     return count > 1 && 100 * count > PERCENT_ODD * like->total;
 }
 
+/* Switches that both have faster links to other switches are not mixed by design. */
+static bool is_outrun(const struct cable *cable, const struct tally *tallies) {
+    for (size_t side = 0; side < 2; side++)
+        if (tallies[cable->ends[side].port->node->index].fastest[cable->internal] <=
+            gigabits_of(cable->rate))
+            return false;
+    return cable->ends[1].is_switch;
+}
+
 /* A node all of whose links are slow is of an older kind. One lane is never by design. */
 static bool is_odd(const struct cables *cables, const struct cable *cable, const struct like *like,
                    const struct tally *tallies) {
     struct rate rate = cable->rate;
-    if (like->at_norm < FEWEST_AT_NORM || 100 * like->at_norm < PERCENT_AT_NORM * like->total)
+    if (like->at_norm < FEWEST_AT_NORM)
+        return false;
+    if (2 * like->at_norm > like->total && is_outrun(cable, tallies) && !is_split(cables, cable))
+        return true;
+    if (100 * like->at_norm < PERCENT_AT_NORM * like->total)
         return false;
     if (rate.width == 1 && like->norm.width > 1)
         return true;
@@ -100,10 +114,10 @@ static bool is_odd(const struct cables *cables, const struct cable *cable, const
 /* It takes more to withdraw a verdict than to withhold one: links that have slowed down to this
  * one's rate show no design. */
 static bool is_by_design(const struct cables *cables, const struct cable *cable,
-                         const struct like *like) {
+                         const struct like *like, const struct tally *tallies) {
     struct rate rate = cable->rate;
-    return is_split(cables, cable) ||
-           (rate.width > 1 && are_many(like->built[rate.width][rate.speed], like));
+    return is_split(cables, cable) || (rate.width > 1 && !is_outrun(cable, tallies) &&
+                                       are_many(like->built[rate.width][rate.speed], like));
 }
 
 static bool is_slow(const struct cable *cable, const struct like *like) {
@@ -119,6 +133,9 @@ static void add_to_tallies(struct tally *tallies, const struct cable *cable,
         struct tally *tally = &tallies[cable->ends[side].port->node->index];
         tally->all++;
         tally->slow += slow;
+        double *fastest = &tally->fastest[cable->internal];
+        if (cable->ends[1].is_switch && gigabits_of(cable->rate) > *fastest)
+            *fastest = gigabits_of(cable->rate);
     }
 }
 
@@ -142,7 +159,7 @@ void likes_compare(const struct cables *cables) {
         if (is_slow(cable, like_of[i]) && is_odd(cables, cable, like_of[i], tallies))
             cable->like_gigabits = gigabits_of(like_of[i]->norm);
         else
-            cable->by_design = is_by_design(cables, cable, like_of[i]);
+            cable->by_design = is_by_design(cables, cable, like_of[i], tallies);
     }
     index_free(&likes);
     arena_free(arena);
