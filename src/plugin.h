@@ -88,6 +88,9 @@ enum plugin_column_option {
     PLUGIN_REQUIRED = 1 << 10,
     /* A text whose last known value is saved, for plugin_host.recall(). */
     PLUGIN_RECALLED = 1 << 11,
+    /* With PLUGIN_RECALLED: a text that the parts of one thing share, as a cable's lanes do. While
+     * one of them has a condition, the rules do not raise it for another. */
+    PLUGIN_PART_OF = 1 << 12,
 };
 
 enum plugin_rule_kind {

@@ -124,6 +124,29 @@ static void set_unraised(const struct slot *slot, bool is_clear, bool suspected)
     set_flag(slot, &slot->state->suspected, suspected);
 }
 
+/* Whether another part of the same thing has the condition. The search begins where it last ended,
+ * so a fault that lasts costs none. */
+static bool is_raised_for_sibling(const struct slot *slot) {
+    const struct catalogue_table *catalogue = slot->table->catalogue;
+    size_t column = CATALOGUE_NONE;
+    for (size_t i = 0; slot->declared->rule_count && i < catalogue->kept_count; i++)
+        if (catalogue->declared->columns[catalogue->kept[i]].options & PLUGIN_PART_OF)
+            column = catalogue->kept[i];
+    const char *whole = subject_text(slot->row, column);
+    for (size_t i = 0; whole && i < slot->table->row_count; i++) {
+        size_t index = (slot->state->sibling + i) % slot->table->row_count;
+        const struct row *row = slot->table->rows[index];
+        if (!row->subject || !row->subject->conditions[slot->index].raised)
+            continue;
+        const char *other = subject_text(row, column);
+        if (other && strcmp(other, whole) == 0) {
+            slot->state->sibling = (uint32_t)index;
+            return true;
+        }
+    }
+    return false;
+}
+
 static void see_symptom(const struct slot *slot, const struct observation *observation,
                         uint64_t now) {
     struct subject_condition *state = slot->state;
@@ -135,7 +158,8 @@ static void see_symptom(const struct slot *slot, const struct observation *obser
     const struct hold_limit *hold = &slot->table->limits.holds[slot->index];
     if (state->raised) {
         take_evidence(slot, observation);
-    } else if ((options & PLUGIN_RAISED_ONCE_CLEARED) && !state->was_clear) {
+    } else if (((options & PLUGIN_RAISED_ONCE_CLEARED) && !state->was_clear) ||
+               is_raised_for_sibling(slot)) {
         set_unraised(slot, true, false);
     } else if ((from_start && (options & PLUGIN_RAISED_AT_START)) || slot->table->judging->once ||
                hold_lasted(&state->hold, true, now, hold->length, hold->samples)) {

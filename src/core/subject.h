@@ -12,10 +12,11 @@
 struct subject_condition {
     struct condition *raised; /* NULL unless it is */
     struct hold hold;
-    bool clear;      /* by the latest evidence */
-    bool suspected;  /* see struct conditions */
-    bool was_clear;  /* in this boot */
-    bool ever_clear; /* in this boot or an earlier one */
+    uint32_t sibling; /* the row that last had it in this one's place; see PLUGIN_PART_OF */
+    bool clear;       /* by the latest evidence */
+    bool suspected;   /* see struct conditions */
+    bool was_clear;   /* in this boot */
+    bool ever_clear;  /* in this boot or an earlier one */
 };
 
 enum subject_gate { GATE_UNKNOWN, GATE_SHUT, GATE_OPEN };

@@ -17,6 +17,8 @@ static struct topology_node *leaf, *hosts[HOSTS];
 static struct cables cables;
 static struct shard shard;
 static uint64_t counters[2][MAD_COUNTER_COUNT]; /* of that cable's ends */
+static struct topology_node *lanes;             /* an adapter whose ports are read too, or NULL */
+static uint64_t lane_counters[2 * TOPOLOGY_PLANES + 1][MAD_COUNTER_COUNT];
 
 static struct topology_node *add(enum topology_node_type type, const char *name, unsigned ports) {
     struct topology_node *node = model_add_node(fabric, type);
@@ -59,6 +61,7 @@ static int set_up(void **state) {
     }
     shard = (struct shard){1, 1};
     memset(counters, 0, sizeof counters);
+    lanes = NULL;
     return 0;
 }
 
@@ -84,6 +87,8 @@ static void pass(unsigned minutes) {
         cables_update(&cables, fabric);
         read_end(&leaf->ports[1], counters[0]);
         read_end(leaf->ports[1].peer, counters[1]);
+        for (unsigned number = 1; lanes && number <= lanes->port_count; number++)
+            read_end(&lanes->ports[number], lane_counters[number]);
         verdicts_submit(&(struct verdicts){&server.host, MINUTE, shard, true}, &cables);
         server_end_round();
     }
@@ -396,6 +401,33 @@ TEST(slow_uplinks_do_not_excuse_each_other_where_both_switches_have_faster_ones)
     }
 }
 
+TEST(errors_on_any_lanes_of_an_xdr_cable_are_one_condition) {
+    struct topology_node *adapter = add(TOPOLOGY_ADAPTER, "gpu", 2 * TOPOLOGY_PLANES);
+    for (unsigned plane = 1; plane <= TOPOLOGY_PLANES; plane++) {
+        struct topology_node *chip = add(TOPOLOGY_SWITCH, "xdr", 2);
+        chip->chip = arena_format(fabric->arena, "U%u", plane);
+        chip->plane = (uint8_t)plane;
+        chip->system_guid = 999;
+        plug(&chip->ports[1], &adapter->ports[plane]);
+        plug(&chip->ports[2], &adapter->ports[TOPOLOGY_PLANES + plane]);
+    }
+    lanes = adapter;
+    pass(2);
+    assert_int_equal(server_count_events("raised"), 0);
+    for (unsigned plane = 1; plane <= TOPOLOGY_PLANES; plane++)
+        lane_counters[plane][MAD_ERROR_SYMBOL] = 5000;
+    pass(1);
+    reboot();
+    pass(30);
+    assert_int_equal(server_count_events("raised link_errors"), 1);
+    lane_counters[3][MAD_ERROR_SYMBOL] += 5000;
+    lane_counters[TOPOLOGY_PLANES + 3][MAD_ERROR_SYMBOL] = 5000; /* of the other cable */
+    pass(40);
+    assert_int_equal(server_value(TABLE_CABLES, "xdr  U1 1", CABLE_LINK_ERRORS), 0);
+    assert_int_equal(server_value(TABLE_CABLES, "xdr  U3 1", CABLE_LINK_ERRORS), 1);
+    assert_int_equal(server_value(TABLE_CABLES, "xdr  U3 2", CABLE_LINK_ERRORS), 1);
+}
+
 #define CASE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void) {
@@ -417,6 +449,7 @@ int main(void) {
         CASE(a_cable_that_is_moved_at_one_end_is_no_loss),
         CASE(a_loss_of_the_link_excuses_only_the_few_packets_that_it_can_damage),
         CASE(slow_uplinks_do_not_excuse_each_other_where_both_switches_have_faster_ones),
+        CASE(errors_on_any_lanes_of_an_xdr_cable_are_one_condition),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -102,6 +102,7 @@ enum {
     CABLE_SUBJECT,
     CABLE_IDENTITY,
     CABLE_NAME,
+    CABLE_LANE_OF,
     CABLE_TAKEN,
     CABLE_END, /* each of these three is followed by the peer's */
     CABLE_PEER_END,

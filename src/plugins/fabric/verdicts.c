@@ -65,6 +65,8 @@ static void describe(const struct cable *cable, struct plugin_value *values,
     values[CABLE_SUBJECT] = plugin_text(text->subject);
     values[CABLE_IDENTITY] = plugin_text(cable->identity);
     values[CABLE_NAME] = plugin_text(cable->name);
+    if (ends[0].port && ends[0].port->node->plane)
+        values[CABLE_LANE_OF] = plugin_text(cable->name);
     values[CABLE_TAKEN] = plugin_text(ends[0].taken ? "1" : ends[1].taken ? "2" : "0");
     const struct cable_end *first = cables_first_end(cable), *peer = cables_other_end(first);
     values[CABLE_PEER_SYSTEM] = plugin_text(peer->system);
