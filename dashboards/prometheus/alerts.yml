@@ -278,7 +278,7 @@ groups:
           dashboard: *fabric
 
       - alert: FabricSwitchDown
-        expr: max without (instance) (ibfabric_switch_condition == 1)
+        expr: max without (instance) (ibfabric_switch_condition{condition="switch_lost"} == 1)
         labels: {severity: warning}
         annotations:
           summary: >-

@@ -107,6 +107,11 @@ def test_every_condition_of_the_fabric(folder, started, exporter):
     survive(node, "link_errors", "flapping", "counter_overflow", "link_lost", "host_lost",
             "switch_lost", "not_active", "rate_degraded", "no_subnet_manager")
 
+    fabric, node = watch("unread", before=lambda fabric: started(fabric.manager("h1", 9)))
+    wait_raised(node, ["no_standby"])
+    fabric.drop("leaf1", attribute=0x12)  # PortCounters
+    survive(node, "counters_unread")
+
     plan = folder / "plan"
 
     def write_plan(fabric):

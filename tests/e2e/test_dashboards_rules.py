@@ -44,7 +44,7 @@ CONDITIONS = {
         "host_lost": None, "counter_overflow": None, **dict.fromkeys(
             ["link_errors", "fec_errors", "flapping", "rate_degraded", "not_active", "link_lost"],
             "FabricCableBad")},
-    "ibfabric_switch_condition": {"switch_lost": "FabricSwitchDown"},
+    "ibfabric_switch_condition": {"switch_lost": "FabricSwitchDown", "counters_unread": None},
     "hca_exporter_condition": {"collector_down": None},  # hca_exporter_collector_up says the same
 }
 

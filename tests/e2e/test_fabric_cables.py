@@ -94,6 +94,22 @@ def test_a_dead_switch_is_named_once_and_clears_nothing_behind_it(watch):
     seen.expect(*before, "link_lost/spine1/U1/2")
 
 
+def test_a_switch_that_keeps_its_counters_to_itself_is_one_notice(watch, started):
+    seen = watch("--collector.fabric.link-error-limit=65535")  # drops count as errors
+    started(seen.fabric.manager())
+    seen.expect("no_standby", managers=True)
+    seen.cycles(6)
+    seen.expect()
+    seen.fabric.drop("leaf1", attribute=0x12)  # PortCounters
+    unread = "counters_unread/leaf1"
+    raised = seen.expect(unread)[unread]
+    assert raised["severity"] == "notice"
+    seen.restart()
+    assert seen.expect(unread)[unread]["since"] == raised["since"]
+    seen.fabric.drop("leaf1", percent=0)
+    seen.expect()
+
+
 def test_a_replaced_switch_ends_what_was_held_against_the_old_one(watch):
     net = tree()
     net.switch("spare", 8)

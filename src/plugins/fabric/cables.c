@@ -151,6 +151,7 @@ static void find_port(const struct update *update, struct cable_end *end) {
     }
     end->port = model_port(node, end->number);
     end->losses = end->new_damage = 0;
+    end->asked = false;
     memset(end->counters, 0, sizeof end->counters);
 }
 
@@ -350,6 +351,7 @@ void cables_update(struct cables *cables, const struct topology *fabric) {
 void cables_take_counters(struct cable_end *end, const struct plugin_value *values,
                           struct plugin_value fec_uncorrectable) {
     END_COUNTERS(TAKE_COUNTER)
+    end->asked = true;
     end->counters[END_FEC_UNCORRECTABLE] = fec_uncorrectable;
     struct plugin_value downed = values[MAD_ERROR_LINK_DOWNED];
     if (downed.kind != PLUGIN_VALUE_READING)

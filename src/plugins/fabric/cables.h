@@ -27,6 +27,7 @@ struct cable_end {
     const struct topology_port *port; /* NULL if discovery did not find its node */
     uint64_t losses;                  /* by how much `link_downed` rose */
     uint64_t new_damage;
+    bool asked; /* for its counters */
     struct plugin_value counters[END_COUNTER_COUNT];
 };
 

@@ -221,6 +221,18 @@ static const struct plugin_column switch_columns[SWITCH_COLUMNS] = {
                                       "1, and present while the switch has this condition.", 21,
                                       "Lost"),
                                .labels = "condition=\"switch_lost\"", .hide_zero = true}},
+    [SWITCH_COUNTERS_UNREAD] =
+        {.name = "counters_unread",
+         .type = PLUGIN_CONDITION,
+         .severity = PLUGIN_NOTICE,
+         .meaning = "it does not give its error counters, so a bad cable may go unseen",
+         .advice =
+             "Try perfquery on its LID. Its management agent may need a reset, or demand a key.",
+         .hold = "5",
+         .value = {OUTPUT("ibfabric_switch_condition",
+                          "1, and present while the switch has this condition.", 22,
+                          "CountersUnread"),
+                   .labels = "condition=\"counters_unread\"", .hide_zero = true}},
 };
 
 #define MANAGER_LABEL(id, about, column, snmp)                                                     \

@@ -1,6 +1,7 @@
 /* Blames the largest unit that is wholly absent: a system, else a board, else a chip. One link that
  * is down may be its cable's fault, and a unit to which a link is up has power. What lies further
- * behind is unknown. */
+ * behind is unknown. A switch that is there, and keeps its counters to itself, is named as a whole.
+ */
 #include "plugins/fabric/outages.h"
 
 #include "topology/model.h"
@@ -13,6 +14,7 @@ struct unit {
     bool present, powered;
     unsigned down, planned;          /* links to it that are down: ours to judge, and the plan's */
     const struct cable_end *lookout; /* the living end of the first of ours */
+    unsigned asked, unread;          /* of a system's ports, in this sweep */
 };
 
 struct units {
@@ -72,6 +74,30 @@ static void count_link(struct units *units, const struct plugin_host *host,
         unit->lookout = cables_other_end(end);
 }
 
+static void count_reading(struct units *units, const struct cable_end *end) {
+    struct unit *unit =
+        end->asked && end->is_switch ? index_get(&units->by_name, 0, end->system) : NULL;
+    if (!unit)
+        return;
+    unit->asked++;
+    unit->unread += !end->counters[END_ERROR_SYMBOL].kind;
+}
+
+/* Counters are asked for by LID. With no manager to mend the routes, silence is not the switch's
+ * fault. */
+static struct plugin_value judge_reading(struct arena *arena, const struct unit *unit,
+                                         bool managed) {
+    if (unit->unread && !managed)
+        return (struct plugin_value){0};
+    if (!unit->asked)
+        return unit->present ? plugin_not_applicable() : (struct plugin_value){0};
+    return unit->unread
+               ? plugin_evidence(arena_format(
+                     arena, "the error counters of %u of its %u cabled ports cannot be read",
+                     unit->unread, unit->asked))
+               : plugin_verdict(false);
+}
+
 static bool is_lost(const struct unit *unit) {
     return unit && !unit->powered && unit->down + unit->planned > 1;
 }
@@ -94,23 +120,26 @@ static struct plugin_value judge(struct arena *arena, const struct unit *unit) {
                : (struct plugin_value){0};
 }
 
-void outages_submit(const struct plugin_host *host, uint64_t interval,
-                    const struct cables *cables) {
+void outages_submit(const struct plugin_host *host, uint64_t interval, const struct cables *cables,
+                    bool managed) {
     struct units units = {.arena = arena_new()};
     for (size_t i = 0; i < cables->fabric->node_count; i++) {
         const struct topology_node *node = cables->fabric->nodes[i];
         if (model_is_switch(node))
             visit(&units, (const char *[]){node->system, node->board, node->chip}, true);
     }
-    for (size_t i = 0; i < 2 * cables->count; i++)
+    for (size_t i = 0; i < 2 * cables->count; i++) {
         count_link(&units, host, &cables->items[i / 2]->ends[i % 2]);
+        count_reading(&units, &cables->items[i / 2]->ends[i % 2]);
+    }
     for (size_t i = 0; i < 2 * cables->count; i++)
         cables->items[i / 2]->explained |=
             is_lost(absent_unit(&units, &cables->items[i / 2]->ends[i % 2]));
     for (const struct unit *unit = units.first; unit; unit = unit->next) {
         struct plugin_value values[SWITCH_COLUMNS] = {
             [SWITCH_SUBJECT] = plugin_text(unit_words(units.arena, unit)),
-            [SWITCH_LOST] = judge(units.arena, unit)};
+            [SWITCH_LOST] = judge(units.arena, unit),
+            [SWITCH_COUNTERS_UNREAD] = judge_reading(units.arena, unit, managed)};
         host->submit(&(struct plugin_sample){.table = TABLE_SWITCHES,
                                              .keys = {unit->keys[0], unit->keys[1], unit->keys[2]},
                                              .values = values,

@@ -8,6 +8,7 @@
 bool outages_left_to_plan(const struct plugin_host *host, const struct cable *cable);
 
 /* Submits the table of switches, and marks the cables that it has `explained`. */
-void outages_submit(const struct plugin_host *host, uint64_t interval, const struct cables *cables);
+void outages_submit(const struct plugin_host *host, uint64_t interval, const struct cables *cables,
+                    bool managed);
 
 #endif

@@ -256,7 +256,7 @@ void verdicts_submit(const struct verdicts *verdicts, const struct cables *cable
                           .link_error_limit = host->number(FLAG("link-error-limit")),
                           .never_managed = !verdicts->managed && most_links_wait(cables),
                           .fabric = cables->fabric};
-    outages_submit(host, verdicts->interval, cables);
+    outages_submit(host, verdicts->interval, cables, verdicts->managed);
     likes_compare(cables);
     for (size_t i = 0; i < cables->count; i++)
         submit_cable(&round, cables->items[i]);
