@@ -12,10 +12,11 @@
 struct subject_condition {
     struct condition *raised; /* NULL unless it is */
     struct hold hold;
-    bool clear;      /* by the latest evidence */
-    bool suspected;  /* see struct conditions */
-    bool was_clear;  /* in this boot */
-    bool ever_clear; /* in this boot or an earlier one */
+    uint32_t sibling; /* the row that last had it in this one's place; see PLUGIN_PART_OF */
+    bool clear;       /* by the latest evidence */
+    bool suspected;   /* see struct conditions */
+    bool was_clear;   /* in this boot */
+    bool ever_clear;  /* in this boot or an earlier one */
 };
 
 enum subject_gate { GATE_UNKNOWN, GATE_SHUT, GATE_OPEN };
@@ -27,6 +28,7 @@ struct subject_rule {
     int64_t gained_at;
     int64_t doubted_until; /* a window after they came off a ceiling */
     double best;
+    double least;      /* what its like had, while it is below that; see PLUGIN_LEAST_BY_LIKE */
     uint32_t expected; /* a bit for each column whose absence makes the rule blind */
     uint32_t based;    /* likewise, for those that have a baseline */
     uint8_t gate;      /* enum subject_gate, at the last sample */

@@ -1,5 +1,6 @@
 /* Every cable that discovery has seen, with its two ends as they were last known. A cable is
- * dropped only when one of its ends is seen with another. The daemon saves these facts with the
+ * dropped only when one of its ends is seen with another, and the other end is no orphan (see
+ * orphans.h). The daemon saves these facts with the
  * cables' rows, and gives them back to a collector that starts. */
 #ifndef FABRIC_CABLES_H
 #define FABRIC_CABLES_H
@@ -7,21 +8,26 @@
 #include "plugins/fabric/catalogue.h"
 #include "topology/cable.h"
 #include "topology/index.h"
+#include "topology/model.h"
 
 struct cable_end {
     struct cable *cable;
     uint64_t guid; /* of its node */
     uint8_t number;
     bool is_switch;
-    bool counted;         /* `link_downed` is known */
+    bool taken;           /* another cable has its port, and the other end is an orphan */
+    bool counted;         /* `link_downed` and `damage` are known */
     uint32_t names_hash;  /* of all that the texts were made from */
     uint64_t link_downed; /* as last read */
+    uint64_t damage;      /* likewise: receive, recovery, integrity and overrun errors together */
     char *system;         /* one allocation, with the other texts behind it */
     const char *board, *chip, *words, *label;
 
     /* Of this cycle. */
     const struct topology_port *port; /* NULL if discovery did not find its node */
     uint64_t losses;                  /* by how much `link_downed` rose */
+    uint64_t new_damage;
+    bool asked; /* for its counters */
     struct plugin_value counters[END_COUNTER_COUNT];
 };
 
@@ -37,12 +43,19 @@ struct cable {
     char name[CABLE_NAME_SIZE];
     char identity[sizeof "0002c90300000100/254/s 0002c90300000200/254/h"];
     bool internal;
+    bool away;             /* it was not active in the last sweep */
+    uint64_t training;     /* the losses of the last sweep, if they excused its errors */
+    uint64_t kind;         /* of the devices that it joins; 0 until it has had a rate */
+    struct rate rate;      /* the last that it had */
+    unsigned top_gigabits; /* the most that it has had */
 
     /* Of this cycle. */
     enum cable_sight sight;
     const struct topology_port *witness; /* the port that shows it; NULL if it is hidden */
     bool explained;                      /* it is down because a switch is lost */
     double like_gigabits;                /* what its like run at, if it is the odd one out; or 0 */
+    bool repeated;  /* it is an orphan that the same cable would mend as another */
+    bool by_design; /* others were built with its rate too */
 };
 
 /* All zero is empty. */
@@ -69,6 +82,15 @@ struct cable_end *cables_end(const struct cables *cables, const struct topology_
 /* `values` are by enum mad_counter. FEC comes apart, since a reading of it may be withheld. */
 void cables_take_counters(struct cable_end *end, const struct plugin_value *values,
                           struct plugin_value fec_uncorrectable);
+
+static inline bool cables_is_orphan(const struct cable *cable) {
+    return cable->ends[0].taken || cable->ends[1].taken;
+}
+
+/* The end whose keys the cable's row has. */
+static inline const struct cable_end *cables_first_end(const struct cable *cable) {
+    return &cable->ends[cable->ends[0].taken];
+}
 
 static inline const struct cable_end *cables_other_end(const struct cable_end *end) {
     return &end->cable->ends[end == end->cable->ends];

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "plugins/fabric/likes.h"
 #include "plugins/fabric/outages.h"
@@ -12,11 +13,14 @@
 
 enum { PHYSICAL_DISABLED = 3 };
 
+/* A link that goes down damages the packets in flight, and no more. */
+enum { DAMAGE_OF_A_LOSS = 100 };
+
 struct round {
     const struct verdicts *verdicts;
     struct arena *arena;
     bool counters, findings; /* the flags */
-    double flap_count;
+    double flap_count, link_error_limit;
     bool never_managed; /* no_subnet_manager explains the links that wait */
     struct index hosts; /* by name, those that answer; filled when it is first needed */
     struct index named; /* by column and name, the cables that have been given a symptom */
@@ -25,7 +29,7 @@ struct round {
 
 /* Where a row's texts are written. */
 struct row_text {
-    char port[4], downed[2][21], rate[16], subject[PLUGIN_MAX_TEXT + 1];
+    char port[4], downed[2][42], rate[16], likeness[32], subject[PLUGIN_MAX_TEXT + 1];
 };
 
 static const struct plugin_value SILENCE = {0};
@@ -33,7 +37,7 @@ static const struct plugin_value SILENCE = {0};
 static unsigned state_of(const struct cable *cable) {
     const struct topology_port *port = cable->witness;
     if (!port)
-        return TOPOLOGY_STATE_UNKNOWN;
+        return cable->sight == CABLE_DOWN ? TOPOLOGY_DOWN : TOPOLOGY_STATE_UNKNOWN;
     unsigned own = port->state, far = port->peer ? port->peer->state : 0;
     return own && (!far || own < far) ? own : far;
 }
@@ -61,17 +65,23 @@ static void describe(const struct cable *cable, struct plugin_value *values,
     values[CABLE_SUBJECT] = plugin_text(text->subject);
     values[CABLE_IDENTITY] = plugin_text(cable->identity);
     values[CABLE_NAME] = plugin_text(cable->name);
-    values[CABLE_PEER_SYSTEM] = plugin_text(ends[1].system);
-    values[CABLE_PEER_BOARD] = plugin_text(ends[1].board);
-    values[CABLE_PEER_CHIP] = plugin_text(ends[1].chip);
-    values[CABLE_PEER_PORT] = plugin_number(ends[1].number);
-    values[CABLE_PEER_TYPE] = plugin_text(ends[1].is_switch ? "switch" : "host");
+    if (ends[0].port && ends[0].port->node->plane)
+        values[CABLE_LANE_OF] = plugin_text(cable->name);
+    values[CABLE_TAKEN] = plugin_text(ends[0].taken ? "1" : ends[1].taken ? "2" : "0");
+    const struct cable_end *first = cables_first_end(cable), *peer = cables_other_end(first);
+    values[CABLE_PEER_SYSTEM] = plugin_text(peer->system);
+    values[CABLE_PEER_BOARD] = plugin_text(peer->board);
+    values[CABLE_PEER_CHIP] = plugin_text(peer->chip);
+    values[CABLE_PEER_PORT] = plugin_number(peer->taken ? 0 : peer->number);
+    values[CABLE_PEER_TYPE] = plugin_text(peer->is_switch ? "switch" : "host");
     for (size_t side = 0; side < 2; side++) {
-        values[CABLE_END + side] = plugin_text(ends[side].words);
-        values[CABLE_LABEL + side] = plugin_text(ends[side].label);
-        if (!ends[side].counted)
+        const struct cable_end *end = side ? peer : first;
+        values[CABLE_END + side] = plugin_text(end->words);
+        values[CABLE_LABEL + side] = plugin_text(end->label);
+        if (!end->counted)
             continue;
-        snprintf(text->downed[side], sizeof text->downed[side], "%" PRIu64, ends[side].link_downed);
+        snprintf(text->downed[side], sizeof text->downed[side], "%" PRIu64 " %" PRIu64,
+                 end->link_downed, end->damage);
         values[CABLE_LAST_DOWNED + side] = plugin_text(text->downed[side]);
     }
 }
@@ -91,33 +101,54 @@ static void describe_link(const struct cable *cable, struct plugin_value *values
     snprintf(text->rate, sizeof text->rate, "%ux %s", rate.width, topology_speed_name(rate.speed));
     values[CABLE_RATE] = plugin_text(text->rate);
     values[CABLE_GIGABITS] = plugin_number(gigabits);
-    if (cable->like_gigabits > 0)
+    snprintf(text->likeness, sizeof text->likeness, "%" PRIx64 " %u", cable->kind,
+             cable->top_gigabits);
+    values[CABLE_LIKENESS] = plugin_text(text->likeness);
+    if (cable->like_gigabits > 0 || cable->by_design) /* a bound of 0 ends an earlier one */
         values[CABLE_LIKE_GIGABITS] = plugin_number(cable->like_gigabits);
 }
 
 /* A cable can be plugged in, or a host reboot, between two sweeps, and training makes a burst of
- * errors. So errors do not count beside a loss of the link, unless the losses are a fault too.
- * Nor do those of a time out of sight, in which both ends may have lost power. */
-static void give_counters(const struct round *round, const struct cable *cable,
+ * errors. So errors do not count beside a loss of the link, or in the sweep after it, unless the
+ * losses are a fault too, or more packets were damaged than they explain. Nor do those of a time
+ * out of sight, in which both ends may have lost power.
+ *
+ * The rules count nothing up to or from a sample that is not steady, but do if it is left unsaid.
+ */
+static struct plugin_value judge_steadiness(const struct round *round, struct cable *cable) {
+    const struct cable_end *ends = cable->ends;
+    uint64_t losses = MAX(ends[0].losses, ends[1].losses), earlier = cable->training;
+    uint64_t damage = MAX(ends[0].new_damage, ends[1].new_damage);
+    bool was_away = cable->away;
+    cable->training = 0;
+    cable->away = state_of(cable) != TOPOLOGY_ACTIVE;
+    if (cable->away)
+        return plugin_number(false);
+    bool retrained = losses && (double)losses < round->flap_count;
+    if ((retrained || earlier) && damage > DAMAGE_OF_A_LOSS * (losses + earlier) &&
+        (double)damage > round->link_error_limit && !was_away)
+        return SILENCE;
+    cable->training = retrained ? losses : 0;
+    return plugin_number(!retrained);
+}
+
+static void give_counters(const struct round *round, struct cable *cable,
                           struct plugin_value *values) {
-    if (!round->counters) {
+    if (!round->counters || cables_is_orphan(cable)) {
         values[CABLE_LINK_ERRORS] = values[CABLE_FEC_ERRORS] = values[CABLE_COUNTER_OVERFLOW] =
             plugin_not_applicable();
         return;
     }
     unsigned unread = 0;
-    uint64_t losses = 0;
     for (size_t side = 0; side < 2; side++) {
         const struct cable_end *end = &cable->ends[side];
         memcpy(&values[side ? CABLE_PEER_COUNTERS : CABLE_COUNTERS], end->counters,
                sizeof end->counters);
         unread +=
             !end->counters[END_ERROR_SYMBOL].kind && shard_has(round->verdicts->shard, end->guid);
-        losses = end->losses > losses ? end->losses : losses;
     }
     values[CABLE_UNREAD_ENDS] = plugin_number(unread);
-    bool retrained = losses && (double)losses < round->flap_count;
-    values[CABLE_IS_STEADY] = plugin_number(state_of(cable) == TOPOLOGY_ACTIVE && !retrained);
+    values[CABLE_IS_STEADY] = judge_steadiness(round, cable);
 }
 
 /* The lanes of an XDR cable share its name, and only the first with a symptom is given it. */
@@ -135,6 +166,10 @@ static bool host_answers(struct round *round, const struct cable_end *end) {
 }
 
 static const char *describe_loss(struct round *round, const struct cable *cable) {
+    const struct cable_end *first = cables_first_end(cable);
+    if (cables_is_orphan(cable))
+        return arena_format(round->arena, "%s has no link, and %s has another cable", first->words,
+                            cables_other_end(first)->words);
     const struct cable_end *near = &cable->ends[cable->witness != cable->ends[0].port];
     const struct cable_end *far = cables_other_end(near);
     bool disabled = near->port->physical_state == PHYSICAL_DISABLED;
@@ -151,7 +186,7 @@ static void judge_loss(struct round *round, struct cable *cable, struct plugin_v
         return;
     if (cable->sight != CABLE_DOWN) {
         values[CABLE_LINK_LOST] = values[CABLE_HOST_LOST] = plugin_verdict(false);
-    } else if (outages_left_to_plan(round->verdicts->host, cable)) {
+    } else if (cable->repeated || outages_left_to_plan(round->verdicts->host, cable)) {
         values[CABLE_LINK_LOST] = values[CABLE_HOST_LOST] = plugin_not_applicable();
     } else if (!cable->explained && is_first(round, cable, CABLE_LINK_LOST)) {
         bool off = !cable->ends[1].is_switch && !host_answers(round, &cable->ends[1]);
@@ -176,8 +211,8 @@ static struct plugin_value judge_state(struct round *round, struct cable *cable)
 
 static void submit_cable(struct round *round, struct cable *cable) {
     const struct verdicts *verdicts = round->verdicts;
-    const struct cable_end *first = &cable->ends[0];
-    bool own = shard_has(verdicts->shard, first->guid);
+    const struct cable_end *first = cables_first_end(cable);
+    bool own = shard_has(verdicts->shard, cable->ends[0].guid);
     struct plugin_value values[CABLE_COLUMNS] = {0};
     struct row_text text;
     describe(cable, values, &text);
@@ -192,6 +227,8 @@ static void submit_cable(struct round *round, struct cable *cable) {
     }
     if (!own || (round->findings && cable->witness && cable->witness->rate_compared))
         values[CABLE_RATE_DEGRADED] = plugin_not_applicable();
+    if (cables_is_orphan(cable))
+        values[CABLE_RATE_DEGRADED] = values[CABLE_FLAPPING] = plugin_not_applicable();
     snprintf(text.port, sizeof text.port, "%u", first->number);
     verdicts->host->submit(
         &(struct plugin_sample){.table = TABLE_CABLES,
@@ -216,9 +253,10 @@ void verdicts_submit(const struct verdicts *verdicts, const struct cables *cable
                           .counters = host->number(FLAG("counters")) != 0,
                           .findings = host->number(FLAG("findings")) != 0,
                           .flap_count = host->number(FLAG("flap-count")),
+                          .link_error_limit = host->number(FLAG("link-error-limit")),
                           .never_managed = !verdicts->managed && most_links_wait(cables),
                           .fabric = cables->fabric};
-    outages_submit(host, verdicts->interval, cables);
+    outages_submit(host, verdicts->interval, cables, verdicts->managed);
     likes_compare(cables);
     for (size_t i = 0; i < cables->count; i++)
         submit_cable(&round, cables->items[i]);
