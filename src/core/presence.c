@@ -79,9 +79,10 @@ static struct row *find_elsewhere(struct table *table, const char *identity) {
 static void take_over(struct table *table, struct row *row, struct row *former) {
     if (row->subject)
         presence_end(table, row, "it has answered, as hardware that had another name");
-    char evidence[PLUGIN_MAX_TEXT + 1];
-    snprintf(evidence, sizeof evidence, "its name was %.*s", (int)subject_name_length(former),
-             former->key);
+    char name[PLUGIN_MAX_TEXT + 1], path[CONDITION_PATH_SIZE], evidence[PLUGIN_MAX_TEXT + 1];
+    snprintf(name, sizeof name, "%.*s", (int)subject_name_length(former), former->key);
+    condition_path_as(path, former, "", name);
+    snprintf(evidence, sizeof evidence, "its name was %.200s", path + (*path == '/'));
     move(table, former, row);
     free(row->subject->words);
     row->subject->words = NULL;

@@ -44,6 +44,14 @@ def test_a_drop_that_raises_nothing_is_in_the_journal_after_a_reboot(folder, exp
         "events", "--since=1h").stdout
 
 
+def test_a_port_that_is_renamed_has_its_whole_former_name_in_the_journal(tree, watch):
+    node = watch()
+    entry = tree.path / "class/infiniband/mlx5_1"
+    node.reboot(lambda: entry.rename(entry.with_name("rail1")))
+    harness.wait_for(lambda: "its name was mlx5_1/1" in [
+        each["evidence"] for each in node.events("*/rail1", kind="changed")])
+
+
 def test_the_journal_keeps_the_newest_events_and_is_read_whole_in_pages(folder, exporter):
     script = Script(folder, *(row(number, alarm=1) for number in range(1500)))
     node = Watched(folder, exporter, *script.flags, "--journal.max-events=2100")
