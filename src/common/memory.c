@@ -7,9 +7,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+static int exit_status;
+
+void memory_exit_with(int status) {
+    exit_status = status;
+}
+
 void *memory_check(void *pointer) {
     if (!pointer) {
         fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
+        if (exit_status)
+            _Exit(exit_status);
         abort();
     }
     return pointer;

@@ -6,6 +6,9 @@
 
 #define MEMORY_NEVER_NULL __attribute__((returns_nonnull, warn_unused_result))
 
+/* For a command whose status scripts read: it then ends with this one, and not by abort(). */
+void memory_exit_with(int status);
+
 /* Zeroed. */
 MEMORY_NEVER_NULL void *memory_new(size_t count, size_t size);
 

@@ -1,7 +1,6 @@
 /* hcactl topology: compares a fabric with its plan, saves it as one, or follows its routes. */
 #include <errno.h>
 #include <jansson.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -277,20 +276,13 @@ static enum status dispatch(char *const *words) {
     return STATUS_SAME;
 }
 
-/* memory_check() says "out of memory" and aborts, which suits a supervised process. A script must
- * see trouble instead. Any other abort goes on when this returns. */
-static void exit_if_out_of_memory(int signal_number __attribute__((unused))) {
-    if (errno == ENOMEM) // NOLINT(bugprone-signal-handler): POSIX lets a handler read errno
-        _exit(STATUS_TROUBLE);
-}
-
 /* jansson would leave out what it has no room for. */
 static void *allocate_for_json(size_t size) {
     return memory_new(1, size);
 }
 
 int main(int argc, char **argv) {
-    signal(SIGABRT, exit_if_out_of_memory);
+    memory_exit_with(STATUS_TROUBLE);
     json_set_alloc_funcs(allocate_for_json, free);
     log_setup("hcactl", NULL, PLUGIN_INFO);
     enum status status = dispatch(argv + (argc > 0));

@@ -101,8 +101,8 @@ def served(daemon, hcactl):
             query = f"collector={collector['name']}&table={table['name']}"
             rows = get(f"rows?{query}")
             found |= members(rows, query)
-            if table["history"] and collector["name"] == "hca" and rows["rows"]:
-                found |= members(get(f"history?{query}&row={rows['rows'][0]['id']}"), query)
+            for each in rows["rows"] if table["history"] and collector["name"] == "hca" else []:
+                found |= members(get(f"history?{query}&row={each['id']}"), query)
             found |= {(column.get("metric"), column.get("labels")) for column in table["columns"]}
     check = harness.run(hcactl, "check", "--json", f"--url={daemon.url}")
     found |= members(json.loads(check.stdout), "check") | {("exit", check.returncode)}
