@@ -113,7 +113,8 @@ static void mark_ports(const struct comparison *comparison) {
     for (size_t i = 0; i < actual->node_count; i++) {
         for (unsigned number = 1; number <= actual->nodes[i]->port_count; number++) {
             struct topology_port *port = &actual->nodes[i]->ports[number];
-            port->planned = wish_for(comparison, match_planned_port(&comparison->match, port));
+            port->planned =
+                (uint8_t)wish_for(comparison, match_planned_port(&comparison->match, port));
         }
     }
 }

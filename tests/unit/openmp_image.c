@@ -261,7 +261,7 @@ struct fake *fake_new(enum fake_kind kind) {
     fake->remote =
         (struct remote){.gather = gather, .sleep = workers_sleep, .examine = workers_sleep};
     fake->maps = (struct maps){
-        .libraries = {{kind == FAKE_LIBGOMP ? RUNTIME_LIBGOMP : RUNTIME_LIBOMP, FAKE_BASE}},
+        .libraries = {{kind == FAKE_LIBGOMP ? RUNTIME_LIBGOMP : RUNTIME_LIBOMP, FAKE_BASE, false}},
         .count = 1};
     fake->used = HEAP;
     struct snapshot *snapshot = &fake->reader.snapshot;
