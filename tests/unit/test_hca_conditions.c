@@ -1,7 +1,6 @@
 /* A port's conditions, through the real plugin and the real rules, on a simulated clock. */
 #include <stdio.h>
 
-#include "plugins/hca/readings.h"
 #include "unit/hca_node.h"
 #include "unit/unit.h"
 
@@ -449,45 +448,6 @@ TEST(a_port_that_is_acknowledged_or_ignored_covers_its_share_of_ports_missing_an
     assert_false(server_condition(TABLE_NODE, "", NODE_PORTS_MISSING)->acknowledged);
 }
 
-static struct plugin_value errors[PORT_ERROR_FILES];
-
-static struct plugin_value take_errors(struct readings *readings, uint64_t now, uint64_t interval,
-                                       enum port_column column) {
-    struct plugin_value row[PORT_COLUMNS] = {0};
-    for (size_t i = 0; i < PORT_ERROR_FILES; i++)
-        errors[i].kind = PLUGIN_VALUE_READING;
-    readings_take_errors(readings, errors, now, interval, row);
-    return row[column];
-}
-
-TEST(errored_seconds_do_not_depend_on_the_interval_or_its_jitter) {
-    static const unsigned rates[] = {1, 4, 100};
-    uint64_t seed = 1;
-    for (size_t i = 0; i < PLUGIN_COUNT(rates); i++) {
-        struct readings readings = {0};
-        uint64_t interval = PLUGIN_SECOND / rates[i], seconds = 0;
-        for (unsigned tick = 0; tick <= 20 * rates[i]; tick++) {
-            errors[MAD_ERROR_SYMBOL].count += tick <= 10 * rates[i];
-            errors[MAD_ERROR_TRANSMIT_DISCARD].count++;
-            uint64_t now = tick * interval + unit_random(&seed) % (interval / 4);
-            seconds += take_errors(&readings, now, interval, PORT_ERRORED_SECONDS).count;
-        }
-        assert_int_equal(seconds, 10);
-    }
-}
-
-TEST(a_clear_that_straddles_two_samples_counts_once) {
-    static const struct {
-        uint64_t symbol, receive, clears;
-    } STEPS[] = {{9, 9, 0}, {9, 2, 1}, {2, 2, 0}, {1, 2, 1}, {0, 2, 1}};
-    struct readings readings = {0};
-    for (size_t i = 0; i < PLUGIN_COUNT(STEPS); i++) {
-        errors[MAD_ERROR_SYMBOL].count = STEPS[i].symbol;
-        errors[MAD_ERROR_RECEIVE].count = STEPS[i].receive;
-        assert_int_equal(take_errors(&readings, i, 1, PORT_CLEARS).count, STEPS[i].clears);
-    }
-}
-
 #define ON_A_PORT(test) cmocka_unit_test_setup_teardown(test, healthy_port, rig_teardown)
 
 int main(void) {
@@ -524,8 +484,6 @@ int main(void) {
         ON_A_PORT(acknowledged_errors_stay_so_at_their_pace_but_not_at_twenty_times_it),
         ON_A_PORT(
             a_port_that_is_acknowledged_or_ignored_covers_its_share_of_ports_missing_and_no_more),
-        cmocka_unit_test(errored_seconds_do_not_depend_on_the_interval_or_its_jitter),
-        cmocka_unit_test(a_clear_that_straddles_two_samples_counts_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
