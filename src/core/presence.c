@@ -21,6 +21,11 @@ static bool same(const char *one, const char *other) {
     return one && other && strcmp(one, other) == 0;
 }
 
+/* Its first key, without what stepping aside has added. */
+static void copy_name(char name[PLUGIN_MAX_TEXT + 1], const struct row *row) {
+    snprintf(name, PLUGIN_MAX_TEXT + 1, "%.*s", (int)subject_name_length(row), row->key);
+}
+
 void presence_end(struct table *table, struct row *row, const char *reason) {
     for (size_t i = 0; i < table->catalogue->condition_count; i++)
         judge_clear(table, row, i, reason);
@@ -80,7 +85,7 @@ static void take_over(struct table *table, struct row *row, struct row *former) 
     if (row->subject)
         presence_end(table, row, "it has answered, as hardware that had another name");
     char name[PLUGIN_MAX_TEXT + 1], path[CONDITION_PATH_SIZE], evidence[PLUGIN_MAX_TEXT + 1];
-    snprintf(name, sizeof name, "%.*s", (int)subject_name_length(former), former->key);
+    copy_name(name, former);
     condition_path_as(path, former, "", name);
     snprintf(evidence, sizeof evidence, "its name was %.200s", path + (*path == '/'));
     move(table, former, row);
@@ -182,7 +187,7 @@ static bool is_replaced(const struct table *table, const struct row *row) {
 
 static bool is_left_out(const struct table *table, const struct row *row) {
     char name[PLUGIN_MAX_TEXT + 1];
-    snprintf(name, sizeof name, "%.*s", (int)subject_name_length(row), row->key);
+    copy_name(name, row);
     return limits_exclude(&table->limits, name);
 }
 

@@ -55,10 +55,10 @@ static bool is_matched(const char *path, const void *pattern) {
 
 static void survey_condition(const struct raised *raised, void *context) {
     struct survey *survey = context;
-    char path[CONDITION_PATH_SIZE];
-    condition_path(path, raised->row, raised->column->name);
     if (!raised->condition)
         return;
+    char path[CONDITION_PATH_SIZE];
+    condition_path(path, raised->row, raised->column->name);
     bool matched = condition_matches(survey->pattern, path);
     if (!matched && !condition_shares_match(raised->condition, true, is_matched, survey->pattern))
         return;
