@@ -142,6 +142,7 @@ static void index_table(struct catalogue_table *table, const struct plugin_table
         .subject = find_option(declared, PLUGIN_SUBJECT),
         .identity = find_option(declared, PLUGIN_IDENTITY),
         .place = find_option(declared, PLUGIN_PLACE),
+        .part_of = find_option(declared, PLUGIN_PART_OF),
         .raised_when_lost = find_option(declared, PLUGIN_RAISED_WHEN_LOST),
         .raised_when_stale = find_option(declared, PLUGIN_RAISED_WHEN_STALE),
     };
@@ -178,7 +179,7 @@ static void index_memory(struct catalogue *catalogue, size_t index) {
     table->rules = memory_new(table->rule_count, sizeof *table->rules);
     for (size_t i = 0; i < table->column_count; i++) {
         if (table->declared->columns[i].options &
-            (PLUGIN_JOURNALED | PLUGIN_IDENTITY | PLUGIN_PLACE | PLUGIN_RECALLED))
+            (PLUGIN_JOURNALED | PLUGIN_IDENTITY | PLUGIN_PLACE | PLUGIN_RECALLED | PLUGIN_PART_OF))
             keep_column(table, i);
         index_rules(catalogue, index, i);
     }

@@ -127,11 +127,7 @@ static void set_unraised(const struct slot *slot, bool is_clear, bool suspected)
 /* Whether another part of the same thing has the condition. The search begins where it last ended,
  * so a fault that lasts costs none. */
 static bool is_raised_for_sibling(const struct slot *slot) {
-    const struct catalogue_table *catalogue = slot->table->catalogue;
-    size_t column = CATALOGUE_NONE;
-    for (size_t i = 0; slot->declared->rule_count && i < catalogue->kept_count; i++)
-        if (catalogue->declared->columns[catalogue->kept[i]].options & PLUGIN_PART_OF)
-            column = catalogue->kept[i];
+    size_t column = slot->declared->rule_count ? slot->table->catalogue->part_of : CATALOGUE_NONE;
     const char *whole = subject_text(slot->row, column);
     for (size_t i = 0; whole && i < slot->table->row_count; i++) {
         size_t index = (slot->state->sibling + i) % slot->table->row_count;
