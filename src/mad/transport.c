@@ -10,6 +10,7 @@
 #define MILLISECOND UINT64_C(1000000)
 #define PATIENCE (10 * MILLISECOND) /* a live agent answers well within this */
 #define WINDOWS_IN_FLIGHT 4
+#define SUBNET_WINDOW 4 /* as opensm keeps */
 
 /* Every try has the same timeout, so each list is in the order of its deadlines. */
 enum stage { WAITING, FRESH, OVERDUE, STAGE_COUNT };
@@ -22,6 +23,7 @@ struct lane {
     struct query_list queries[STAGE_COUNT];
     size_t counts[STAGE_COUNT];
     size_t window;
+    bool lossy; /* a query has gone unanswered since the lane was last idle */
 };
 
 struct mad_port {
@@ -84,6 +86,7 @@ static void finish(struct mad_query *query, enum mad_status status, const uint8_
 }
 
 static void retry(struct mad_query *query) {
+    lane_of(query)->lossy = true;
     if (query->tries < query->via->transport->options.tries)
         move(query, WAITING);
     else
@@ -111,17 +114,20 @@ static void send_query(struct mad_transport *transport, struct mad_query *query)
         finish(query, MAD_UNSENT, NULL);
 }
 
-static bool can_send(const struct lane *lane) {
-    return lane->counts[WAITING] && lane->counts[FRESH] < lane->window &&
-           lane->counts[FRESH] + lane->counts[OVERDUE] <
-               least(WINDOWS_IN_FLIGHT * lane->window, MAD_MAX_IN_FLIGHT);
+/* Subnet queries have no flow control. They may fill all their windows until one is lost, which may
+ * be our own doing; its next try, and the rest, then keep to one window. */
+static bool can_send(const struct mad_transport *transport, const struct lane *lane) {
+    size_t most = least(WINDOWS_IN_FLIGHT * lane->window, MAD_MAX_IN_FLIGHT);
+    size_t window = lane == &transport->lanes[SUBNET] && !lane->lossy ? most : lane->window;
+    return lane->counts[WAITING] && lane->counts[FRESH] < window &&
+           lane->counts[FRESH] + lane->counts[OVERDUE] < most;
 }
 
 /* A failed send calls back, which may queue in either lane. */
 static void fill_windows(struct mad_transport *transport) {
     for (;;) {
         struct lane *lane = &transport->lanes[PERFORMANCE];
-        if (!can_send(lane) && !can_send(lane = &transport->lanes[SUBNET]))
+        if (!can_send(transport, lane) && !can_send(transport, lane = &transport->lanes[SUBNET]))
             return;
         send_query(transport, TAILQ_FIRST(&lane->queries[WAITING]));
     }
@@ -239,6 +245,7 @@ size_t mad_run(struct mad_transport *transport, uint64_t deadline) {
         }
     }
     release_closed(transport, mad_now(transport));
+    transport->lanes[SUBNET].lossy &= transport->pending > 0;
     return transport->pending;
 }
 
@@ -278,7 +285,7 @@ struct mad_transport *mad_transport_new(struct mad_wire *wire, struct mad_option
     transport->wire = wire;
     transport->options = options;
     transport->lanes[PERFORMANCE].window = options.window ? options.window : 64;
-    transport->lanes[SUBNET].window = options.subnet_window ? options.subnet_window : 4;
+    transport->lanes[SUBNET].window = SUBNET_WINDOW;
     for (int lane = 0; lane < LANE_COUNT; lane++)
         for (int stage = 0; stage < STAGE_COUNT; stage++)
             TAILQ_INIT(&transport->lanes[lane].queries[stage]);

@@ -21,7 +21,6 @@ struct mad_options {
     uint64_t timeout;       /* of one try; 200 ms */
     unsigned tries;         /* 2 */
     unsigned window;        /* performance queries in flight; 64 */
-    unsigned subnet_window; /* subnet queries, which have no flow control; 4 */
     uint64_t m_key;         /* goes with every subnet query; see mad/key.h */
     void (*progress)(void); /* is called whenever a query ends, however it does */
 };

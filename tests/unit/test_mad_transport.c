@@ -83,7 +83,21 @@ TEST(subnet_queries_have_a_small_window_of_their_own) {
         ask(via, lid, MAD_NODE_INFO);
     }
     mad_run(transport, UINT64_MAX);
-    assert_int_equal(fake->most_replies_due, 4);
+    assert_int_equal(fake->most_replies_due, 16);
+}
+
+TEST(subnet_queries_slow_down_once_one_is_lost) {
+    for (unsigned lossy = 0; lossy < 3; lossy++) {
+        start = fake->now;
+        for (uint16_t lid = 2; lid < 1602; lid++) {
+            struct mad_fake_node *node = mad_fake_add(fake, lid, 1);
+            node->delay = MILLISECOND;
+            node->busy = lossy == 1 && lid == 2;
+            ask(via, lid, MAD_NODE_INFO);
+        }
+        mad_run(transport, UINT64_MAX);
+        assert_int_equal((fake->now - start) / MILLISECOND, lossy == 1 ? 398 : 100);
+    }
 }
 
 TEST(dead_ports_that_fill_the_window_delay_a_live_one_by_milliseconds) {
@@ -214,6 +228,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(a_window_of_queries_is_in_flight_at_once),
         CASE(subnet_queries_have_a_small_window_of_their_own),
+        CASE(subnet_queries_slow_down_once_one_is_lost),
         CASE(dead_ports_that_fill_the_window_delay_a_live_one_by_milliseconds),
         CASE(no_more_than_four_windows_are_ever_in_flight),
         CASE(a_silent_port_is_tried_twice_whether_or_not_the_kernel_reports_it),
