@@ -7,11 +7,12 @@
 
 #define REASON "an operator had it forgotten"
 
-static void forget_condition(struct table *table, struct row *row, size_t index) {
+static void forget_condition(struct table *table, struct row *row, size_t index,
+                             const char *reason) {
     const struct catalogue_table *catalogue = table->catalogue;
     size_t column = catalogue->conditions[index];
     bool raised = row->subject->conditions[index].raised;
-    judge_clear(table, row, index, REASON);
+    judge_clear(table, row, index, reason);
     struct subject_condition *state = &row->subject->conditions[index];
     bool is_well = state->hold.samples && !state->hold.value && state->was_clear;
     *state = (struct subject_condition){
@@ -21,7 +22,7 @@ static void forget_condition(struct table *table, struct row *row, size_t index)
         .ever_clear = is_well,
         .suspected = raised && (catalogue->declared->columns[column].options & PLUGIN_REQUIRED)};
     for (size_t i = 0; i < catalogue->declared->columns[column].rule_count; i++)
-        rule_forget(row->subject, catalogue->places[column].rule + i, raised);
+        rule_forget(row->subject, catalogue->places[column].rule + i, raised || state->hold.value);
     subject_republish(table, row->subject);
     subject_resave(table, row->subject, SUBJECT_SAVE_NOW);
 }
@@ -31,7 +32,8 @@ static void forget_loss(struct table *table, struct row *row) {
     if (row->subject->presence == SUBJECT_LOST)
         presence_end(table, row, REASON);
     else
-        forget_condition(table, row, catalogue->places[catalogue->raised_when_lost].condition);
+        forget_condition(table, row, catalogue->places[catalogue->raised_when_lost].condition,
+                         REASON);
 }
 
 /* What a condition such as adapter_lost holds against the node is in other rows. */
@@ -43,6 +45,18 @@ static void forget_awaited(const struct table *table, size_t column) {
         for (size_t j = 0; rule->declared->kind == PLUGIN_NOT_BACK && j < other->row_count; j++)
             if (roll_call_awaits(other->rows[j]))
                 forget_loss(other, other->rows[j]);
+    }
+}
+
+/* Or the next of a cable's lanes would raise what the first has been cleared of. */
+static void forget_in_siblings(struct table *table, const struct row *row, size_t index) {
+    size_t column = table->catalogue->part_of;
+    const char *whole = subject_text(row, column);
+    for (size_t i = 0; whole && i < table->row_count; i++) {
+        struct row *other = table->rows[i];
+        const char *others = subject_text(other, column);
+        if (other != row && others && strcmp(others, whole) == 0)
+            forget_condition(table, other, index, REASON);
     }
 }
 
@@ -60,10 +74,12 @@ static bool forget_in_row(struct table *table, struct row *row, const char *patt
                          pattern);
         matched = true;
         forget_awaited(table, column);
+        if (row->subject && row->subject->conditions[i].raised)
+            forget_in_siblings(table, row, i);
         if (column == catalogue->raised_when_lost)
             forget_loss(table, row);
         else
-            forget_condition(table, row, i);
+            forget_condition(table, row, i, REASON);
     }
     return matched;
 }

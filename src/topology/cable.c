@@ -8,7 +8,9 @@
 
 static uint64_t guid_of(const struct topology_port *port) {
     const struct topology_node *node = port->node;
-    return node->plane && node->system_guid ? node->system_guid : node->guid;
+    bool inside = port->peer && port->peer->node->plane != node->plane &&
+                  port->peer->node->system_guid == node->system_guid;
+    return node->plane && node->system_guid && !inside ? node->system_guid : node->guid;
 }
 
 const struct topology_port *cable_naming_end(const struct topology_port *port) {

@@ -8,8 +8,9 @@
 
 /* Writes GUID/port of the cable's switch end: between two switches, of the one with the lower
  * GUID. A chip that serves one plane goes by its SystemImageGUID, so the four links of an XDR cable
- * have one name. A port without a peer is taken for that end if it is a switch's.
- * Returns false, and writes nothing, if the end or its GUID is unknown. */
+ * have one name, unless the link only joins two of its chips. A port without a peer is taken for
+ * that end if it is a switch's. Returns false, and writes nothing, if the end or its GUID is
+ * unknown. */
 bool cable_name(const struct topology_port *port, char name[CABLE_NAME_SIZE]);
 
 /* That end, or NULL. */

@@ -426,6 +426,29 @@ TEST(errors_on_any_lanes_of_an_xdr_cable_are_one_condition) {
     assert_int_equal(server_value(TABLE_CABLES, "xdr  U1 1", CABLE_LINK_ERRORS), 0);
     assert_int_equal(server_value(TABLE_CABLES, "xdr  U3 1", CABLE_LINK_ERRORS), 1);
     assert_int_equal(server_value(TABLE_CABLES, "xdr  U3 2", CABLE_LINK_ERRORS), 1);
+    lane_counters[4][MAD_ERROR_SYMBOL] += 5000;
+    pass(1);
+    assert_int_equal(server_command("forget", "link_errors/xdr/U3/1", 0), 1);
+    pass(2);
+    assert_int_equal(server_value(TABLE_CABLES, "xdr  U4 1", CABLE_LINK_ERRORS), 0);
+    assert_int_equal(server_value(TABLE_CABLES, "xdr  U3 2", CABLE_LINK_ERRORS), 1);
+}
+
+TEST(links_between_the_chips_of_an_xdr_switch_have_names_of_their_own) {
+    struct topology_node *chips[TOPOLOGY_PLANES];
+    for (unsigned i = 0; i < TOPOLOGY_PLANES; i++) {
+        chips[i] = add(TOPOLOGY_SWITCH, "xdr", 1);
+        chips[i]->chip = arena_format(fabric->arena, "U%u", i + 1);
+        chips[i]->plane = (uint8_t)(i + 1);
+        chips[i]->system_guid = 999;
+        if (i % 2)
+            plug(&chips[i - 1]->ports[1], &chips[i]->ports[1]);
+    }
+    pass(1);
+    pull(&chips[0]->ports[1]);
+    pull(&chips[2]->ports[1]);
+    pass(2);
+    assert_int_equal(server_count_events("raised link_lost"), 2);
 }
 
 #define CASE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
@@ -450,6 +473,7 @@ int main(void) {
         CASE(a_loss_of_the_link_excuses_only_the_few_packets_that_it_can_damage),
         CASE(slow_uplinks_do_not_excuse_each_other_where_both_switches_have_faster_ones),
         CASE(errors_on_any_lanes_of_an_xdr_cable_are_one_condition),
+        CASE(links_between_the_chips_of_an_xdr_switch_have_names_of_their_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
