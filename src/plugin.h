@@ -91,6 +91,9 @@ enum plugin_column_option {
     /* With PLUGIN_RECALLED: a text that the parts of one thing share, as a cable's lanes do. While
      * one of them has a condition, the rules do not raise it for another. */
     PLUGIN_PART_OF = 1 << 12,
+    /* A text under which other collectors know the same thing, as a cable's name is. The node's
+     * verdict lists a condition that several of them have on it once. */
+    PLUGIN_COMMON_NAME = 1 << 13,
 };
 
 enum plugin_rule_kind {

@@ -143,6 +143,7 @@ static void index_table(struct catalogue_table *table, const struct plugin_table
         .identity = find_option(declared, PLUGIN_IDENTITY),
         .place = find_option(declared, PLUGIN_PLACE),
         .part_of = find_option(declared, PLUGIN_PART_OF),
+        .common_name = find_option(declared, PLUGIN_COMMON_NAME),
         .raised_when_lost = find_option(declared, PLUGIN_RAISED_WHEN_LOST),
         .raised_when_stale = find_option(declared, PLUGIN_RAISED_WHEN_STALE),
     };

@@ -63,7 +63,7 @@ struct catalogue_table {
     uint8_t *kept; /* the columns whose last known value outlasts a silence and a restart */
     size_t kept_count;
     /* The first column with each of these options, or CATALOGUE_NONE. */
-    size_t subject, identity, place, part_of, raised_when_lost, raised_when_stale;
+    size_t subject, identity, place, part_of, common_name, raised_when_lost, raised_when_stale;
 };
 
 struct catalogue_family {

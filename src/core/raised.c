@@ -7,6 +7,8 @@ static void visit_row(struct raised raised, const struct entry *entry, uint64_t 
     bool silent = raised.unconfirmed, stale = now >= entry->row->expires;
     raised.row = entry->row;
     raised.subject = entry->conditions->subject;
+    if (table->common_name != CATALOGUE_NONE && entry->texts)
+        raised.common_name = entry->texts->columns[table->common_name];
     for (size_t i = 0; i < table->condition_count; i++) {
         size_t column = table->conditions[i];
         raised.column = &table->declared->columns[column];

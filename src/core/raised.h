@@ -11,6 +11,7 @@ struct raised {
     const struct plugin_column *column;
     const struct condition *condition; /* NULL if it is only suspected */
     const char *subject;               /* the row in words: "mlx5_0 port 1" */
+    const char *common_name;           /* NULL, or see PLUGIN_COMMON_NAME */
     bool unconfirmed;                  /* nothing is known of it at present */
 };
 

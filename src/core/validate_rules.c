@@ -59,7 +59,8 @@ static const char *rule_fault(const struct plugin *plugin, size_t own,
 
 const char *validate_judging(const struct plugin *plugin, size_t table,
                              const struct plugin_column *column) {
-    const unsigned of_texts = PLUGIN_IDENTITY | PLUGIN_PLACE | PLUGIN_RECALLED | PLUGIN_PART_OF;
+    const unsigned of_texts =
+        PLUGIN_IDENTITY | PLUGIN_PLACE | PLUGIN_RECALLED | PLUGIN_PART_OF | PLUGIN_COMMON_NAME;
     const unsigned of_conditions =
         PLUGIN_RAISED_WHEN_LOST | PLUGIN_RAISED_AT_START | PLUGIN_REQUIRED;
     bool is_condition = column->type == PLUGIN_CONDITION;

@@ -54,8 +54,6 @@ static void add(struct verdict *verdict, struct verdict_finding finding) {
                                     sizeof *verdict->findings);
     finding.order = verdict->count;
     verdict->findings[verdict->count++] = finding;
-    if (finding.level > verdict->level)
-        verdict->level = finding.level;
 }
 
 /* This cannot be ignored: the verdict would be "ok" with nothing behind it. */
@@ -85,7 +83,22 @@ static void add_suspicion(struct verdict *verdict, const struct raised *raised) 
 struct listing {
     struct verdict *verdict;
     const char *ignored;
+    size_t earlier; /* how many findings the collectors before this one have made */
 };
+
+/* Another collector's finding of the same condition on the same thing, or NULL. */
+static struct verdict_finding *find_twin(const struct listing *listing,
+                                         const struct raised *raised) {
+    for (size_t i = 0; raised->common_name && i < listing->earlier; i++) {
+        struct verdict_finding *finding = &listing->verdict->findings[i];
+        const struct raised *other = &finding->raised;
+        if (other->condition && other->common_name && other->plugin != raised->plugin &&
+            equal(other->column->name, raised->column->name) &&
+            equal(other->common_name, raised->common_name))
+            return finding;
+    }
+    return NULL;
+}
 
 static void weigh(const struct raised *raised, void *context) {
     const struct listing *listing = context;
@@ -106,7 +119,11 @@ static void weigh(const struct raised *raised, void *context) {
                                : severity == PLUGIN_CRITICAL ? VERDICT_CRITICAL
                                : severity == PLUGIN_WARNING  ? VERDICT_WARNING
                                                              : VERDICT_NOTICE;
-    add(listing->verdict, (struct verdict_finding){.level = level, .raised = *raised});
+    struct verdict_finding *twin = find_twin(listing, raised);
+    if (!twin)
+        add(listing->verdict, (struct verdict_finding){.level = level, .raised = *raised});
+    else if (level > twin->level)
+        *twin = (struct verdict_finding){.level = level, .raised = *raised, .order = twin->order};
 }
 
 static const char *name_of(const struct store *store) {
@@ -151,10 +168,13 @@ struct verdict verdict_new(const struct stores *stores, struct verdict_request r
             continue;
         if (snapshot->health != STORE_UP)
             add_silence(&verdict, name_of(store), &SILENCES[snapshot->health]);
-        raised_visit(store, snapshot, now, weigh, &(struct listing){&verdict, request.ignored});
+        raised_visit(store, snapshot, now, weigh,
+                     &(struct listing){&verdict, request.ignored, verdict.count});
     }
     if (verdict.count)
         qsort(verdict.findings, verdict.count, sizeof *verdict.findings, compare);
+    if (verdict.count && verdict.findings[0].level > verdict.level)
+        verdict.level = verdict.findings[0].level;
     return verdict;
 }
 

@@ -278,6 +278,37 @@ def test_a_plain_check_mentions_a_fabric_that_it_does_not_judge(watch, monkeypat
         assert "The fabric is" not in seen.hcactl("check", flag).stdout
 
 
+def test_a_check_names_the_cable_of_its_own_host_once(watch, monkeypatch):
+    monkeypatch.setattr(ibsim, "FABRIC_ONLY", (*ibsim.FABRIC_ONLY[:2], "--no-collector.openmp"))
+    seen = watch(ibsim.fat_tree(), "--collector.hca.interval=100ms")
+    seen.daemon.wait_value("hca_port_cable_info", 1)
+    for host in "h0", "h1":
+        seen.fabric.set_counters(host, 1, SymbolErrorCounter=5000)
+    harness.wait_for(lambda: sum("link_errors" in path for path in seen.conditions()) == 3)
+
+    def listed(*flags):
+        report = json.loads(seen.hcactl("check", "--json", "--collector=fabric", *flags).stdout)
+        return report["status"], sorted(each["status"] for each in report["conditions"]
+                                        if each["condition"] == "link_errors")
+    assert listed() == ("warning", ["warning", "warning"])
+    for twin in "link_errors/ibsim0", "link_errors/leaf0/U1/1":
+        assert listed(f"--ignore={twin},link_errors/leaf0/U1/2") == (
+            "warning", ["ignored", "warning"])
+
+
+def test_burn_in_passes_nothing_that_it_cannot_see(seen, burn_in):
+    status, lines = burn_in(seen.daemon, lambda: seen.fabric.unlink("h0"), "--patience=3s")
+    assert status == 2 and "the fabric has had no fresh reading" in lines[0]
+
+
+def test_burn_in_fails_a_fabric_with_two_masters(seen, started, burn_in):
+    for host in "h1", "h3":
+        started(seen.fabric.manager(host, 9, "ignore_other_sm TRUE"))
+    seen.expect("two_masters")
+    status, lines = burn_in(seen.daemon, length="200ms")
+    assert status == 1 and any("two_masters" in line for line in lines)
+
+
 def test_a_path_has_each_cables_verdict(seen):
     seen.fabric.set_counters("h2", 1, SymbolErrorCounter=500)
     seen.cycles()

@@ -77,8 +77,8 @@ const struct plugin_column fabric_cable_columns[CABLE_COLUMNS] = {
     [CABLE_SUBJECT] = COLUMN(TEXT, "message", "The cable in words, with both of its ends.",
                              PLUGIN_SUBJECT, SNMP(20, "Message")),
     [CABLE_IDENTITY] = INPUT(TEXT, "identity", PLUGIN_IDENTITY),
-    [CABLE_NAME] =
-        COLUMN(TEXT, "cable", "Its switch end, as GUID/port.", PLUGIN_RECALLED, SNMP(21, "Name")),
+    [CABLE_NAME] = COLUMN(TEXT, "cable", "Its switch end, as GUID/port.",
+                          PLUGIN_RECALLED | PLUGIN_COMMON_NAME, SNMP(21, "Name")),
     [CABLE_LANE_OF] = INPUT(TEXT, "lane_of", PLUGIN_RECALLED | PLUGIN_PART_OF),
     [CABLE_TAKEN] = INPUT(TEXT, "taken", PLUGIN_RECALLED), /* the identity's end 1 or 2; or 0 */
     [CABLE_END] = COLUMN(TEXT, "end", "The first end in words.", PLUGIN_RECALLED),

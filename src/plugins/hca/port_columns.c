@@ -181,10 +181,14 @@ const struct plugin_column catalogue_port_columns[PORT_COLUMNS] = {
     [PORT_PEER_CHIP] = PEER("peer_chip", 52, "PeerChip", "The chip on that board."),
     [PORT_PEER_PORT] = PEER("peer_port", 53, "PeerPort", "The port of that chip."),
     [PORT_PEER_GUID] = PEER("peer_guid", 54, "PeerGuid", "That chip's node GUID."),
-    [PORT_CABLE] =
-        CATALOGUE_LABEL("cable", "hca_port_cable_info",
+    [PORT_CABLE] = {.name = "cable",
+                    .type = PLUGIN_TEXT,
+                    .meaning = "The GUID and port of its switch end.",
+                    .options = PLUGIN_COMMON_NAME,
+                    .value = CATALOGUE_OUTPUT(
+                        "hca_port_cable_info",
                         "The port's cable, under the name that the fabric collector gives it.", 56,
-                        "Cable", "The GUID and port of its switch end."),
+                        "Cable")},
     [PORT_SUBJECT] = {.name = "subject",
                       .type = PLUGIN_TEXT,
                       .options = PLUGIN_SUBJECT | PLUGIN_KEEP_WHEN_STALE,
