@@ -94,6 +94,10 @@ enum plugin_column_option {
     /* A text under which other collectors know the same thing, as a cable's name is. The node's
      * verdict lists a condition that several of them have on it once. */
     PLUGIN_COMMON_NAME = 1 << 13,
+    /* With PLUGIN_JOURNALED: a text that tells a part that can be replaced, such as a cable. */
+    PLUGIN_SERIAL_NUMBER = 1 << 14,
+    /* A condition of that part. It and its windows are forgotten when the serial number changes. */
+    PLUGIN_ENDS_WITH_SERIAL = 1 << 15,
 };
 
 enum plugin_rule_kind {
@@ -114,6 +118,9 @@ enum plugin_rule_kind {
      * or ignoring them covers it. Their two gauges are a bit for each group that the row is in, and
      * whether it counts now. `gate` is a text: how many each group lacks, with spaces between. */
     PLUGIN_SHARED_BY,
+    /* Judges nothing. A text of the condition's own row is added to its evidence, while it has one.
+     */
+    PLUGIN_EXPLAINED_BY,
 };
 
 enum plugin_rule_option {
@@ -122,6 +129,9 @@ enum plugin_rule_option {
     PLUGIN_REDUNDANT = 1 << 2,   /* another sees the same, so its blindness only delays a clear */
     /* The least that is due is only what its like have: `hcactl forget` waives it for good. */
     PLUGIN_LEAST_BY_LIKE = 1 << 3,
+    /* The last column of PLUGIN_GAINS is a gauge of Gb/s, and `limit` is a share of the bits that
+     * this makes in the window. */
+    PLUGIN_SHARE_OF_BITS = 1 << 4,
 };
 
 /* Finds a condition's symptom in the daemon's totals. Any one of a condition's rules raises it. */

@@ -167,8 +167,7 @@ static void index_rules(struct catalogue *catalogue, size_t index, size_t column
         struct catalogue_rule *rule = &table->rules[table->places[column].rule + i];
         catalogue_resolve_rule(catalogue->plugin, index, &declared->rules[i], rule);
         rule->baseline = table->baseline_count;
-        if (rule->declared->kind == PLUGIN_GAINS)
-            table->baseline_count += rule->column_count;
+        table->baseline_count += catalogue_counted_columns(rule);
         for (size_t j = 0; rule->declared->kind == PLUGIN_SHARED_BY && j < rule->column_count; j++)
             keep_column(&catalogue->tables[rule->table], rule->columns[j]);
     }

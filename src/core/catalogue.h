@@ -101,6 +101,13 @@ size_t catalogue_find_column(const struct plugin_table *table, const char *name,
 bool catalogue_resolve_rule(const struct plugin *plugin, size_t own,
                             const struct plugin_rule *declared, struct catalogue_rule *rule);
 
+/* How many of a rule's first columns are counters whose gains it follows. */
+static inline size_t catalogue_counted_columns(const struct catalogue_rule *rule) {
+    if (rule->declared->kind != PLUGIN_GAINS || !rule->column_count)
+        return 0;
+    return rule->column_count - (rule->declared->options & PLUGIN_SHARE_OF_BITS ? 1 : 0);
+}
+
 /* Whether the table's rows have conditions, or changes to journal. */
 static inline bool catalogue_has_subjects(const struct catalogue_table *table) {
     return table->condition_count || table->kept_count;

@@ -5,6 +5,7 @@
 
 #include "common/memory.h"
 #include "common/text.h"
+#include "core/forget.h"
 #include "core/view.h"
 
 /* NULL if it is no event: a total only falls when it starts again. */
@@ -46,6 +47,8 @@ static void note_value(struct table *table, struct row *row, const uint64_t *fra
                        : NULL;
     if (change)
         subject_tell(table, row, EVENT_CHANGED, column, change);
+    if (change && (declared->options & PLUGIN_SERIAL_NUMBER))
+        forget_replaced(table, row);
     free(change);
     free(kept->text);
     *kept = value;

@@ -90,3 +90,11 @@ size_t forget_matching(struct table *table, const char *pattern) {
         count += forget_in_row(table, table->rows[i], pattern);
     return count;
 }
+
+void forget_replaced(struct table *table, struct row *row) {
+    const struct catalogue_table *catalogue = table->catalogue;
+    for (size_t i = 0; i < catalogue->condition_count; i++)
+        if (catalogue->declared->columns[catalogue->conditions[i]].options &
+            PLUGIN_ENDS_WITH_SERIAL)
+            forget_condition(table, row, i, "a part with another serial number has been put in");
+}

@@ -9,4 +9,7 @@
  * values. A lost row goes altogether. Returns how many rows matched. */
 size_t forget_matching(struct table *table, const char *pattern);
 
+/* The same for the row's conditions that end with a serial number, which has changed. */
+void forget_replaced(struct table *table, struct row *row);
+
 #endif

@@ -61,15 +61,28 @@ void judge_clear(struct table *table, struct row *row, size_t index, const char 
     clear(&slot, reason);
 }
 
+static const struct catalogue_rule *rules_of(const struct slot *slot) {
+    const struct catalogue_table *catalogue = slot->table->catalogue;
+    return &catalogue->rules[catalogue->places[slot->column].rule];
+}
+
+static char *explain(const struct slot *slot, const char *evidence) {
+    const struct catalogue_rule *rules = rules_of(slot);
+    const struct texts *texts = slot->row->texts;
+    for (size_t i = 0; texts && i < slot->declared->rule_count; i++)
+        if (rules[i].declared->kind == PLUGIN_EXPLAINED_BY && texts->columns[rules[i].columns[0]])
+            return memory_format("%s; %s", evidence, texts->columns[rules[i].columns[0]]);
+    return memory_text(evidence);
+}
+
 static void take_evidence(const struct slot *slot, const struct observation *observation) {
     struct condition *condition = slot->state->raised;
     const char *meaning = slot->declared->meaning ? slot->declared->meaning : "";
     set_text(slot, &condition->evidence,
-             memory_text(*observation->evidence ? observation->evidence : meaning));
+             explain(slot, *observation->evidence ? observation->evidence : meaning));
     set_flag(slot, &condition->unconfirmed, false);
     double gravity = observation->gravity;
-    const struct catalogue_table *catalogue = slot->table->catalogue;
-    const struct catalogue_rule *rules = &catalogue->rules[catalogue->places[slot->column].rule];
+    const struct catalogue_rule *rules = rules_of(slot);
     for (size_t i = 0; i < slot->declared->rule_count; i++)
         if (rules[i].declared->kind == PLUGIN_SHARED_BY)
             set_text(slot, &condition->shares,

@@ -15,6 +15,9 @@
 
 enum { INTERVALS_UNBROKEN = 3 };
 
+/* So few errors are no ratio, however short the window or slow the link. */
+#define FEWEST_FOR_A_RATIO 2
+
 /* One rule at work on one row. */
 struct work {
     const struct rule_input *input;
@@ -89,24 +92,45 @@ static void count(const struct work *work, int64_t began, double gained) {
     memory->gained_at = work->input->now;
 }
 
+/* `best` has the last rate that was known, for a link that is down now. */
+static double bits_in(const struct work *work, uint64_t span) {
+    return work->memory->best * 1e9 * (double)span / (double)PLUGIN_SECOND;
+}
+
+static bool is_share(const struct work *work) {
+    return work->rule->declared->options & PLUGIN_SHARE_OF_BITS;
+}
+
+static double count_limit(const struct work *work) {
+    if (!is_share(work))
+        return work->limit->limit;
+    return fmax(floor(work->limit->limit * bits_in(work, work->limit->window)), FEWEST_FOR_A_RATIO);
+}
+
 static void describe_count(const struct work *work, double sum, struct observation *observation) {
     const struct window *window = work->memory->window;
     uint64_t length = work->limit->window, span = length;
     if (window && sum > 0 && work->memory->gained_at - window->slices[0].began < (int64_t)length)
         span = (uint64_t)(work->memory->gained_at - window->slices[0].began);
+    double limit = count_limit(work);
     observation->value = sum;
-    observation->limit = work->limit->limit;
-    observation->gravity = window ? window_fullest_slice(window) / fmax(work->limit->limit, 1) : 0;
+    observation->limit = limit;
+    observation->gravity = window ? window_fullest_slice(window) / fmax(limit, 1) : 0;
     observation->tolerance = COUNT_TOLERANCE;
     observation->growth_seconds = (double)length / WINDOW_SLICES / (double)PLUGIN_SECOND;
     if (window && sum > 0)
         observation->growth =
-            sum / fmax(work->limit->limit, 1) /
+            sum / fmax(limit, 1) /
             fmax((double)(work->input->now - window->slices[0].began) / (double)PLUGIN_SECOND, 1);
+    char ratio[32] = "", allowed[32] = "";
+    if (is_share(work) && bits_in(work, span) > 0) {
+        snprintf(ratio, sizeof ratio, ", a ratio of %.1e", sum / bits_in(work, span));
+        snprintf(allowed, sizeof allowed, ", or %.2g", limit / bits_in(work, length));
+    }
     snprintf(observation->evidence, sizeof observation->evidence,
-             "%s %.100s in %s; the limit is %s in %s", text_number(sum).text, noun(work),
-             text_duration(span).text, text_number(work->limit->limit).text,
-             text_duration(length).text);
+             "%s %.70s in %.16s%.20s; the limit is %s in %.16s%.14s", text_number(sum).text,
+             noun(work), text_duration(span).text, ratio, text_number(limit).text,
+             text_duration(length).text, allowed);
 }
 
 /* A count over the limit is a symptom even if part of it is unknown. One within the limit clears
@@ -120,7 +144,7 @@ static void weigh_count(const struct work *work, bool seen, bool stopped_stickin
     if (memory->window)
         window_expire(memory->window, work->limit->window, work->input->now);
     double sum = memory->window ? window_sum(memory->window) : 0;
-    bool over = options & PLUGIN_AT_LIMIT ? sum >= work->limit->limit : sum > work->limit->limit;
+    bool over = options & PLUGIN_AT_LIMIT ? sum >= count_limit(work) : sum > count_limit(work);
     bool noisy = work->raised && (options & PLUGIN_UNTIL_QUIET) && memory->window &&
                  work->input->now - memory->gained_at < (int64_t)work->limit->window;
     if ((over || noisy) && (seen || !work->raised))
@@ -172,7 +196,10 @@ static void observe_gains(const struct work *work, struct observation *observati
     double gained = 0;
     uint32_t known = 0;
     bool stuck = false;
-    for (size_t i = 0; i < work->rule->column_count; i++) {
+    size_t counters = catalogue_counted_columns(work->rule);
+    if (is_share(work) && gauge(work, counters) > 0)
+        memory->best = gauge(work, counters);
+    for (size_t i = 0; i < counters; i++) {
         if (!(marks(work, i) & FRAME_KNOWN))
             continue;
         known |= 1U << i;

@@ -17,6 +17,7 @@ static const struct {
                       PLUGIN_GAUGE},
     [PLUGIN_NOT_BACK] = {0, 0, PLUGIN_GAUGE, false, true, false, PLUGIN_GAUGE},
     [PLUGIN_SHARED_BY] = {2, 2, PLUGIN_GAUGE, false, false, true, PLUGIN_TEXT},
+    [PLUGIN_EXPLAINED_BY] = {1, 1, PLUGIN_TEXT, false, false, false, PLUGIN_GAUGE},
 };
 
 static bool has_option(const struct plugin_table *table, unsigned option) {
@@ -30,8 +31,11 @@ static bool has_right_columns(const struct plugin *plugin, size_t own,
                               const struct catalogue_rule *rule) {
     enum plugin_rule_kind kind = rule->declared->kind;
     bool right = rule->column_count >= KINDS[kind].fewest && rule->column_count <= KINDS[kind].most;
+    size_t counted = catalogue_counted_columns(rule);
     for (size_t i = 0; i < rule->column_count; i++)
-        right &= plugin->tables[rule->table].columns[rule->columns[i]].type == KINDS[kind].type;
+        right &= plugin->tables[rule->table].columns[rule->columns[i]].type ==
+                 (kind == PLUGIN_GAINS && i >= counted ? PLUGIN_GAUGE : KINDS[kind].type);
+    right &= kind != PLUGIN_EXPLAINED_BY || rule->table == own;
     if (rule->gate == CATALOGUE_NONE)
         return right && !KINDS[kind].needs_gate;
     return right && plugin->tables[own].columns[rule->gate].type == KINDS[kind].gate;
@@ -40,7 +44,7 @@ static bool has_right_columns(const struct plugin *plugin, size_t own,
 static const char *rule_fault(const struct plugin *plugin, size_t own,
                               const struct plugin_rule *declared) {
     struct catalogue_rule rule;
-    if (declared->kind < PLUGIN_GAINS || declared->kind > PLUGIN_SHARED_BY)
+    if (declared->kind < PLUGIN_GAINS || declared->kind > PLUGIN_EXPLAINED_BY)
         return "a rule's kind is not valid";
     if (!catalogue_resolve_rule(plugin, own, declared, &rule))
         return "a rule names a table or a column that is not there";
@@ -51,7 +55,7 @@ static const char *rule_fault(const struct plugin *plugin, size_t own,
         (KINDS[declared->kind].needs_window &&
          limits_type(plugin, declared->window) != PLUGIN_FLAG_DURATION))
         return "a rule needs a number for its limit and a duration for its window, or such flags";
-    if (declared->kind >= PLUGIN_NOT_BACK &&
+    if ((declared->kind == PLUGIN_NOT_BACK || declared->kind == PLUGIN_SHARED_BY) &&
         !has_option(&plugin->tables[rule.table], PLUGIN_RAISED_WHEN_LOST))
         return "a rule's table has no condition that is raised when a row is lost";
     return NULL;
@@ -59,10 +63,10 @@ static const char *rule_fault(const struct plugin *plugin, size_t own,
 
 const char *validate_judging(const struct plugin *plugin, size_t table,
                              const struct plugin_column *column) {
-    const unsigned of_texts =
-        PLUGIN_IDENTITY | PLUGIN_PLACE | PLUGIN_RECALLED | PLUGIN_PART_OF | PLUGIN_COMMON_NAME;
-    const unsigned of_conditions =
-        PLUGIN_RAISED_WHEN_LOST | PLUGIN_RAISED_AT_START | PLUGIN_REQUIRED;
+    const unsigned of_texts = PLUGIN_IDENTITY | PLUGIN_PLACE | PLUGIN_RECALLED | PLUGIN_PART_OF |
+                              PLUGIN_COMMON_NAME | PLUGIN_SERIAL_NUMBER;
+    const unsigned of_conditions = PLUGIN_RAISED_WHEN_LOST | PLUGIN_RAISED_AT_START |
+                                   PLUGIN_REQUIRED | PLUGIN_ENDS_WITH_SERIAL;
     bool is_condition = column->type == PLUGIN_CONDITION;
     if ((column->type != PLUGIN_TEXT && (column->options & of_texts)) ||
         (column->options & (is_condition ? PLUGIN_JOURNALED : of_conditions)) ||

@@ -45,7 +45,7 @@ static json_t *window_to_json(const struct window *window) {
 static json_t *rule_to_json(const struct subject *subject, const struct catalogue_rule *rule,
                             const struct subject_rule *memory) {
     json_t *baselines = json_array();
-    for (size_t i = 0; rule->declared->kind == PLUGIN_GAINS && i < rule->column_count; i++)
+    for (size_t i = 0; i < catalogue_counted_columns(rule); i++)
         json_array_append_new(baselines,
                               memory->based >> i & 1
                                   ? json_integer((json_int_t)subject->baselines[rule->baseline + i])
@@ -204,7 +204,7 @@ static void rule_from_json(const struct restoring *restoring, size_t index, cons
     if (!memory->blind && restoring->watched_until > memory->read_at)
         memory->read_at = restoring->watched_until;
     const json_t *baselines = json_object_get(saved, "baselines");
-    for (size_t i = 0; rule->declared->kind == PLUGIN_GAINS && i < rule->column_count; i++) {
+    for (size_t i = 0; i < catalogue_counted_columns(rule); i++) {
         if (!counters_go_on || !json_is_integer(json_array_get(baselines, i)))
             continue;
         memory->based |= 1U << i;
