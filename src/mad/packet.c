@@ -5,13 +5,14 @@
 #include <string.h>
 
 #define HEADER_SIZE 24
+#define STATUS_CODE 0x1c
 #define PERMISSIVE_LID 0xffff
 #define FIRST_MULTICAST_LID 0xc000
 
 static const struct {
     uint16_t id;
     bool subnet, of_a_port;
-} attributes[] = {
+} attributes[MAD_ATTRIBUTE_COUNT] = {
     [MAD_CLASS_PORT_INFO] = {CLASS_PORT_INFO, false, false},
     [MAD_PORT_COUNTERS] = {IB_GSI_PORT_COUNTERS, false, true},
     [MAD_PORT_COUNTERS_EXTENDED] = {IB_GSI_PORT_COUNTERS_EXT, false, true},
@@ -30,6 +31,8 @@ bool mad_is_subnet_attribute(enum mad_attribute attribute) {
 }
 
 static uint32_t class_of(const struct mad_query *query) {
+    if (query->attribute == MAD_REGISTER)
+        return MAD_REGISTER_CLASS;
     if (!attributes[query->attribute].subnet)
         return IB_PERFORMANCE_CLASS;
     return query->to.lid ? IB_SMI_CLASS : IB_SMI_DIRECT_CLASS;
@@ -56,7 +59,9 @@ uint16_t mad_packet_build(uint8_t *packet, const struct mad_query *query, uint64
     mad_set_field(packet, 0, IB_MAD_METHOD_F, IB_MAD_METHOD_GET);
     mad_set_field64(packet, 0, IB_MAD_TRID_F, query->id);
     mad_set_field(packet, 0, IB_MAD_ATTRID_F, attributes[query->attribute].id);
-    if (attributes[query->attribute].subnet) {
+    if (query->attribute == MAD_REGISTER) {
+        mad_register_build(packet, query->request);
+    } else if (attributes[query->attribute].subnet) {
         bool by_block = query->attribute == MAD_LINEAR_FORWARDING_TABLE;
         mad_set_field(packet, 0, IB_MAD_ATTRMOD_F, by_block ? query->block : port);
         mad_set_field64(packet, 0, IB_MAD_MKEY_F, m_key);
@@ -78,11 +83,21 @@ enum mad_verdict mad_packet_check(struct mad_event *event, const struct mad_quer
     uint8_t *packet = event->packet;
     if (event->length < MAD_PACKET_SIZE || !mad_get_field(packet, 0, IB_MAD_RESPONSE_F) ||
         mad_get_field(packet, 0, IB_MAD_MGMTCLASS_F) != class_of(query))
-        return MAD_REPLY_BAD;
+        return MAD_REPLY_ODD;
     /* This field leaves out the top bit, which is a directed route's direction. */
     uint32_t status = mad_get_field(packet, 0, IB_DRSMP_STATUS_F);
     if (status == IB_MAD_STS_BUSY)
         return MAD_REPLY_BUSY;
-    bool as_asked = mad_get_field(packet, 0, IB_MAD_ATTRID_F) == attributes[query->attribute].id;
-    return status == IB_MAD_STS_OK && as_asked ? MAD_REPLY_GOOD : MAD_REPLY_BAD;
+    uint32_t code = status & STATUS_CODE;
+    if (status != IB_MAD_STS_OK)
+        return code && code != IB_MAD_STS_INV_ATTR_VALUE ? MAD_REPLY_UNSUPPORTED : MAD_REPLY_FAILED;
+    bool as_asked = query->attribute == MAD_REGISTER ? mad_register_matches(packet, query->request)
+                                                     : mad_get_field(packet, 0, IB_MAD_ATTRID_F) ==
+                                                           attributes[query->attribute].id;
+    return as_asked ? MAD_REPLY_GOOD : MAD_REPLY_ODD;
+}
+
+const uint8_t *mad_packet_data(const struct mad_event *event, const struct mad_query *query) {
+    return event->packet +
+           (query->attribute == MAD_REGISTER ? MAD_REGISTER_OFFSET : MAD_DATA_OFFSET);
 }

@@ -4,7 +4,13 @@
 
 #include "mad/transport.h"
 
-enum mad_verdict { MAD_REPLY_GOOD, MAD_REPLY_BUSY, MAD_REPLY_BAD };
+enum mad_verdict {
+    MAD_REPLY_GOOD,
+    MAD_REPLY_BUSY,
+    MAD_REPLY_UNSUPPORTED, /* it does not know the class, the method or the attribute */
+    MAD_REPLY_FAILED,      /* any other error */
+    MAD_REPLY_ODD,         /* short, or not what was asked for */
+};
 
 bool mad_is_subnet_attribute(enum mad_attribute attribute);
 
@@ -15,5 +21,7 @@ uint16_t mad_packet_build(uint8_t *packet, const struct mad_query *query, uint64
 uint32_t mad_packet_id(struct mad_event *event);
 
 enum mad_verdict mad_packet_check(struct mad_event *event, const struct mad_query *query);
+/* The attribute or the register in a good reply. */
+const uint8_t *mad_packet_data(const struct mad_event *event, const struct mad_query *query);
 
 #endif

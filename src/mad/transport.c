@@ -12,9 +12,9 @@
 #define WINDOWS_IN_FLIGHT 4
 #define SUBNET_WINDOW 4 /* as opensm keeps */
 
-/* Every try has the same timeout, so each list is in the order of its deadlines. */
+/* Every try in a lane has the same timeout, so each list is in the order of its deadlines. */
 enum stage { WAITING, FRESH, OVERDUE, STAGE_COUNT };
-enum { PERFORMANCE, SUBNET, LANE_COUNT };
+enum { PERFORMANCE, SUBNET, REGISTERS, LANE_COUNT };
 
 TAILQ_HEAD(query_list, mad_query);
 LIST_HEAD(port_list, mad_port);
@@ -23,6 +23,7 @@ struct lane {
     struct query_list queries[STAGE_COUNT];
     size_t counts[STAGE_COUNT];
     size_t window;
+    uint64_t timeout;
     bool lossy; /* a query has gone unanswered since the lane was last idle */
 };
 
@@ -53,8 +54,10 @@ uint64_t mad_now(const struct mad_transport *transport) {
 }
 
 static struct lane *lane_of(const struct mad_query *query) {
-    bool subnet = mad_is_subnet_attribute(query->attribute);
-    return &query->via->transport->lanes[subnet ? SUBNET : PERFORMANCE];
+    struct lane *lanes = query->via->transport->lanes;
+    if (query->attribute == MAD_REGISTER)
+        return &lanes[REGISTERS];
+    return &lanes[mad_is_subnet_attribute(query->attribute) ? SUBNET : PERFORMANCE];
 }
 
 static void enter(struct mad_query *query, enum stage stage) {
@@ -93,8 +96,16 @@ static void retry(struct mad_query *query) {
         finish(query, MAD_TIMED_OUT, NULL);
 }
 
+static void expire(struct mad_query *query) {
+    if (query->attribute == MAD_REGISTER)
+        finish(query, MAD_TIMED_OUT, NULL);
+    else
+        retry(query);
+}
+
 void mad_get(struct mad_query *query) {
     query->tries = 0;
+    query->unsupported = false;
     enter(query, WAITING);
 }
 
@@ -108,7 +119,7 @@ static void send_query(struct mad_transport *transport, struct mad_query *query)
     uint16_t lid = mad_packet_build(packet, query, transport->options.m_key);
     struct mad_wire *wire = transport->wire;
     if (lid && !query->via->broken &&
-        wire->send(wire, query->via->handle, lid, packet, transport->options.timeout))
+        wire->send(wire, query->via->handle, lid, packet, lane_of(query)->timeout))
         move(query, FRESH);
     else
         finish(query, MAD_UNSENT, NULL);
@@ -123,39 +134,39 @@ static bool can_send(const struct mad_transport *transport, const struct lane *l
            lane->counts[FRESH] + lane->counts[OVERDUE] < most;
 }
 
-/* A failed send calls back, which may queue in either lane. */
+/* A failed send calls back, which may queue in any lane. */
 static void fill_windows(struct mad_transport *transport) {
-    for (;;) {
-        struct lane *lane = &transport->lanes[PERFORMANCE];
-        if (!can_send(transport, lane) && !can_send(transport, lane = &transport->lanes[SUBNET]))
-            return;
-        send_query(transport, TAILQ_FIRST(&lane->queries[WAITING]));
+    for (struct lane *lane = transport->lanes; lane < transport->lanes + LANE_COUNT;) {
+        if (can_send(transport, lane)) {
+            send_query(transport, TAILQ_FIRST(&lane->queries[WAITING]));
+            lane = transport->lanes;
+        } else {
+            lane++;
+        }
     }
 }
 
 /* When the oldest query of a stage has to leave it. */
-static uint64_t due(const struct mad_transport *transport, const struct lane *lane,
-                    enum stage stage) {
+static uint64_t due(const struct lane *lane, enum stage stage) {
     const struct mad_query *oldest = TAILQ_FIRST(&lane->queries[stage]);
-    uint64_t timeout = transport->options.timeout;
     if (!oldest)
         return UINT64_MAX;
-    return oldest->sent + (stage == FRESH ? least(PATIENCE, timeout) : timeout);
+    return oldest->sent + (stage == FRESH ? least(PATIENCE, lane->timeout) : lane->timeout);
 }
 
 static uint64_t next_due(const struct mad_transport *transport) {
     uint64_t next = UINT64_MAX;
     for (const struct lane *lane = transport->lanes; lane < transport->lanes + LANE_COUNT; lane++)
-        next = least(next, least(due(transport, lane, FRESH), due(transport, lane, OVERDUE)));
+        next = least(next, least(due(lane, FRESH), due(lane, OVERDUE)));
     return next;
 }
 
 static void age(struct mad_transport *transport, uint64_t now) {
     for (struct lane *lane = transport->lanes; lane < transport->lanes + LANE_COUNT; lane++) {
-        while (due(transport, lane, FRESH) <= now)
+        while (due(lane, FRESH) <= now)
             move(TAILQ_FIRST(&lane->queries[FRESH]), OVERDUE);
-        while (due(transport, lane, OVERDUE) <= now)
-            retry(TAILQ_FIRST(&lane->queries[OVERDUE]));
+        while (due(lane, OVERDUE) <= now)
+            expire(TAILQ_FIRST(&lane->queries[OVERDUE]));
     }
 }
 
@@ -175,14 +186,21 @@ static void take_packet(struct mad_transport *transport, struct mad_event *event
     struct mad_query *query = in_flight(transport, mad_packet_id(event));
     if (!query)
         return; /* it was given up on */
-    enum mad_verdict verdict =
-        event->kind == MAD_EVENT_EXPIRED ? MAD_REPLY_BUSY : mad_packet_check(event, query);
+    if (event->kind == MAD_EVENT_EXPIRED) {
+        expire(query);
+        return;
+    }
+    enum mad_verdict verdict = mad_packet_check(event, query);
+    query->unsupported = verdict == MAD_REPLY_UNSUPPORTED;
     if (verdict == MAD_REPLY_GOOD)
-        finish(query, MAD_OK, event->packet + MAD_DATA_OFFSET);
+        finish(query, MAD_OK, mad_packet_data(event, query));
     else if (verdict == MAD_REPLY_BUSY)
         retry(query);
     else
-        finish(query, MAD_REFUSED, NULL);
+        finish(query,
+               verdict == MAD_REPLY_ODD && query->attribute == MAD_REGISTER ? MAD_GARBLED
+                                                                            : MAD_REFUSED,
+               NULL);
 }
 
 /* Applies `action`, which must not call back, to a port's queries in one stage. Returns how many.
@@ -286,9 +304,12 @@ struct mad_transport *mad_transport_new(struct mad_wire *wire, struct mad_option
     transport->options = options;
     transport->lanes[PERFORMANCE].window = options.window ? options.window : 64;
     transport->lanes[SUBNET].window = SUBNET_WINDOW;
-    for (int lane = 0; lane < LANE_COUNT; lane++)
+    transport->lanes[REGISTERS].window = MAD_MAX_IN_FLIGHT;
+    for (int lane = 0; lane < LANE_COUNT; lane++) {
+        transport->lanes[lane].timeout = lane == REGISTERS ? MAD_REGISTER_TIMEOUT : options.timeout;
         for (int stage = 0; stage < STAGE_COUNT; stage++)
             TAILQ_INIT(&transport->lanes[lane].queries[stage]);
+    }
     return transport;
 }
 
@@ -309,10 +330,8 @@ void mad_transport_free(struct mad_transport *transport) {
 
 const char *mad_status_text(enum mad_status status) {
     static const char *const texts[] = {
-        [MAD_OK] = "answered",
-        [MAD_TIMED_OUT] = "timed out",
-        [MAD_REFUSED] = "refused",
-        [MAD_UNSENT] = "cannot be sent",
+        [MAD_OK] = "answered",           [MAD_TIMED_OUT] = "timed out", [MAD_REFUSED] = "refused",
+        [MAD_UNSENT] = "cannot be sent", [MAD_GARBLED] = "garbled",
     };
     return texts[status];
 }

@@ -7,10 +7,14 @@
 
 #include <sys/queue.h>
 
+#include "mad/registers.h"
 #include "mad/wire.h"
 
 #define MAD_MAX_HOPS 63
 #define MAD_MAX_IN_FLIGHT 256 /* of either kind of query; ibsim deadlocks at 512 */
+/* Firmware reads a module over a slow bus. There is no second try, since the first may still run.
+ */
+#define MAD_REGISTER_TIMEOUT UINT64_C(1000000000)
 
 struct mad_transport;
 struct mad_port; /* a local port */
@@ -37,6 +41,7 @@ enum mad_attribute {
     MAD_VENDOR_PORT_INFO,        /* Mellanox's; see mad_may_run_fdr10() */
     MAD_SM_INFO,                 /* of a port whose PortInfo has `is_sm`; any other stays silent */
     MAD_LINEAR_FORWARDING_TABLE, /* of a switch, by `block` */
+    MAD_REGISTER,                /* by LID; see `request` */
     MAD_ATTRIBUTE_COUNT
 };
 
@@ -54,6 +59,7 @@ enum mad_status {
     MAD_TIMED_OUT,
     MAD_REFUSED, /* it answered with an error, or with something else than was asked */
     MAD_UNSENT,  /* the local port cannot send this, or is gone */
+    MAD_GARBLED, /* a register's reply was short, or of another; that is no refusal to remember */
 };
 
 /* The caller's memory, which must stay in place until `done` is called or the port is closed. */
@@ -63,11 +69,13 @@ struct mad_query {
     enum mad_attribute attribute;
     uint8_t port;   /* of the node asked, for attributes of a port */
     uint16_t block; /* of a forwarding table: the LID / MAD_LIDS_IN_BLOCK */
+    struct mad_register_request request;
     /* Called once, from mad_run(). `data` is the attribute, for mad/decode.h, and NULL unless the
      * status is MAD_OK. It may call mad_get(), with this query too, and mad_port_close(). */
     void (*done)(struct mad_query *query, enum mad_status status, const uint8_t *data);
 
     uint64_t sent, answered; /* when the last try was; set for `done` */
+    bool unsupported;        /* likewise: it was refused as unknown, and not for its index */
 
     TAILQ_ENTRY(mad_query) link; /* the rest is the transport's */
     uint32_t id;

@@ -9,12 +9,14 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
+#include "mad/registers.h"
 #include "mad/wire.h"
 
-static const int classes[] = {IB_PERFORMANCE_CLASS, IB_SMI_CLASS, IB_SMI_DIRECT_CLASS};
+static const int classes[] = {IB_PERFORMANCE_CLASS, IB_SMI_CLASS, IB_SMI_DIRECT_CLASS,
+                              MAD_REGISTER_CLASS};
 #define CLASS_COUNT (sizeof classes / sizeof classes[0])
 
-enum { GSI_AGENT, SMI_AGENT }; /* indexes of `classes` */
+enum { GSI_AGENT, SMI_AGENT, REGISTER_AGENT = 3 }; /* indexes of `classes` */
 
 /* An open umad device. A port has one, or two on a multi-plane adapter. */
 struct endpoint {
@@ -69,7 +71,7 @@ static struct endpoint open_endpoint(const char *device, unsigned port) {
     if (endpoint.descriptor == -EIO && errno) /* it says EIO for whatever open() said */
         endpoint.descriptor = -errno;
     for (size_t i = 0; i < CLASS_COUNT; i++)
-        endpoint.agents[i] = endpoint.descriptor < 0
+        endpoint.agents[i] = endpoint.descriptor < 0 || i == REGISTER_AGENT
                                  ? -1
                                  : umad_register(endpoint.descriptor, classes[i], 1, 0, NULL);
     endpoint.handle = endpoint.descriptor;
@@ -152,11 +154,19 @@ static void close_port(struct mad_wire *wire, int handle) {
 }
 
 /* The port's endpoint that has an agent for a class, or NULL. */
-static const struct endpoint *find(const struct umad_wire *umad, int handle, size_t agent) {
+static struct endpoint *find(const struct umad_wire *umad, int handle, size_t agent) {
     for (size_t i = 0; agent < CLASS_COUNT && i < umad->count; i++)
         if (umad->endpoints[i].handle == handle && umad->endpoints[i].agents[agent] >= 0)
             return &umad->endpoints[i];
     return NULL;
+}
+
+/* Only for a port that is to read registers, beside its agent for counters. */
+static void add_register_agent(const struct umad_wire *umad, int handle) {
+    struct endpoint *endpoint = find(umad, handle, GSI_AGENT);
+    if (endpoint && endpoint->agents[REGISTER_AGENT] < 0)
+        endpoint->agents[REGISTER_AGENT] =
+            umad_register(endpoint->descriptor, MAD_REGISTER_CLASS, 1, 0, NULL);
 }
 
 static bool send_packet(struct mad_wire *wire, int handle, uint16_t lid, const uint8_t *packet,
@@ -168,8 +178,10 @@ static bool send_packet(struct mad_wire *wire, int handle, uint16_t lid, const u
     size_t agent = 0;
     while (agent < CLASS_COUNT && classes[agent] != management_class)
         agent++;
+    if (agent == REGISTER_AGENT)
+        add_register_agent(umad, handle);
     const struct endpoint *endpoint = find(umad, handle, agent);
-    if (management_class == IB_PERFORMANCE_CLASS)
+    if (agent == GSI_AGENT || agent == REGISTER_AGENT)
         umad_set_addr(&envelope, lid, 1, 0, (int)IB_DEFAULT_QP1_QKEY);
     else
         umad_set_addr(&envelope, lid, 0, 0, 0);
