@@ -40,6 +40,7 @@ include src/daemon/local.am
 include src/hcactl/local.am
 include src/reference/local.am
 include src/mad/local.am
+include src/phy/local.am
 include src/topology/local.am
 include src/trace/local.am
 include src/jobctl/local.am

@@ -82,6 +82,7 @@ struct topology_node {
     uint64_t system_guid;
     struct topology_place place;
     enum topology_node_type type;
+    uint32_t vendor_id;                 /* known only in a live fabric */
     uint16_t device_id;                 /* 0 if unknown */
     uint8_t cage_count, ports_per_cage; /* 0 if unknown, or if a port is a cage; see panel.h */
     uint8_t plane;    /* 1 to TOPOLOGY_PLANES for a chip of an XDR switch; else 0 */

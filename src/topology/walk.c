@@ -56,6 +56,7 @@ static struct topology_node *add_node(struct walk *walk, const struct mad_node_i
         walk->fabric, known_type ? (enum topology_node_type)info->type : TOPOLOGY_ADAPTER);
     node->guid = info->node_guid;
     node->system_guid = info->system_guid;
+    node->vendor_id = info->vendor_id;
     node->device_id = info->device_id;
     model_grow_ports(walk->fabric, node, info->port_count);
     for (unsigned number = 1; number <= node->port_count; number++)

@@ -14,6 +14,7 @@ static const struct plugin_rule flapping[] = {
     LOSSES(PLUGIN_FALLS, "up"),
     LOSSES(PLUGIN_GAINS, "link_downed"),
     LOSSES(PLUGIN_GAINS, "peer_link_downed"),
+    {PLUGIN_EXPLAINED_BY, .columns = "last_down"},
 };
 
 #define ERRORS(flag, names, what)                                                                  \
@@ -37,6 +38,20 @@ static const struct plugin_rule link_errors[] = {
 static const struct plugin_rule fec_errors[] = {
     ERRORS("fec-error-limit", "fec_uncorrectable", "uncorrectable blocks at the first end"),
     ERRORS("fec-error-limit", "peer_fec_uncorrectable", "uncorrectable blocks at the second end"),
+};
+
+#define BIT_ERRORS(end, where)                                                                     \
+    {                                                                                              \
+        PLUGIN_GAINS, PLUGIN_SHARE_OF_BITS, .columns = end "bit_error_count gigabits",             \
+                                            .gate = end "held", .limit = FLAG("bit-error-limit"),  \
+                                            .window = FLAG("error-window"),                        \
+                                            .noun = "unrepaired bit errors at the " where " end"   \
+    }
+
+static const struct plugin_rule bit_errors[] = {
+    BIT_ERRORS("", "first"),
+    BIT_ERRORS("peer_", "second"),
+    {PLUGIN_EXPLAINED_BY, .columns = "blame"},
 };
 
 static const struct plugin_rule rate_degraded[] = {{PLUGIN_BELOW_BEST, PLUGIN_LEAST_BY_LIKE,
@@ -66,6 +81,7 @@ static const struct plugin_rule counter_overflow[] = {
         __VA_ARGS__                                                                                \
     }
 #define RULES(array) .rules = (array), .rule_count = PLUGIN_COUNT(array)
+#define OF_THE_MODULES .options = PLUGIN_ENDS_WITH_SERIAL
 #define HOLD .hold = FLAG("persistence")
 
 #define BOTH_COUNTERS(id, name)                                                                    \
@@ -111,17 +127,17 @@ const struct plugin_column fabric_cable_columns[CABLE_COLUMNS] = {
         CONDITION("link_errors", WARNING, 30, "LinkErrors", "the link is damaging data",
                   "Clean and reseat both ends. If errors go on, replace the cable; hcactl cable "
                   "prints the ticket.",
-                  RULES(link_errors)),
+                  RULES(link_errors), OF_THE_MODULES),
     [CABLE_FEC_ERRORS] = CONDITION("fec_errors", WARNING, 31, "FecErrors",
                                    "the link has more errors than error correction can repair",
                                    "Clean and reseat both ends, and check the modules' "
                                    "temperature. If errors go on, replace the cable.",
-                                   RULES(fec_errors)),
+                                   RULES(fec_errors), OF_THE_MODULES),
     [CABLE_FLAPPING] = CONDITION(
         "flapping", WARNING, 32,
         "Flapping", "the link keeps going down and coming back",
         "Disable the port, since each loss reroutes the fabric. Reseat the cable, then replace it.",
-        RULES(flapping)),
+        RULES(flapping), OF_THE_MODULES),
     [CABLE_RATE_DEGRADED] =
         CONDITION("rate_degraded", WARNING, 33, "RateDegraded",
                   "the link is narrower or slower than it has been, or than its like",
@@ -145,5 +161,21 @@ const struct plugin_column fabric_cable_columns[CABLE_COLUMNS] = {
                   "an error counter is stuck at its maximum and hides new errors",
                   "Clear the port's counters with perfquery -R. The totals here are kept.",
                   RULES(counter_overflow)),
+    [CABLE_BIT_ERRORS] = CONDITION("bit_errors", WARNING, 38, "BitErrors", PHY_BIT_ERRORS,
+                                   PHY_BIT_ERRORS_ADVICE, RULES(bit_errors), OF_THE_MODULES),
+    [CABLE_MODULE_ALARM] = CONDITION("module_alarm", WARNING, 39, "ModuleAlarm", PHY_MODULE_ALARM,
+                                     PHY_MODULE_ALARM_ADVICE, OF_THE_MODULES),
+
+    [CABLE_ALARMED] = INPUT(TEXT, "alarmed", PLUGIN_RECALLED), /* which of the identity's ends */
+    [CABLE_BLAME] = COLUMN(TEXT, "blame", "What the light at its two ends points to.", 0),
+    [CABLE_LAST_DOWN] = COLUMN(TEXT, "last_down", PHY_LAST_DOWN, 0),
+    [CABLE_SERIAL] = COLUMN(TEXT, "serial", "The serial number at the first end.",
+                            PLUGIN_JOURNALED | PLUGIN_SERIAL_NUMBER, SNMP(22, "Serial")),
+    [CABLE_PEER_SERIAL] = COLUMN(TEXT, "peer_serial", "The serial number at the second end.",
+                                 PLUGIN_JOURNALED | PLUGIN_SERIAL_NUMBER, SNMP(23, "PeerSerial")),
+    [CABLE_PHY_ERRORS] = INPUT(COUNTER, "bit_error_count", 0),
+    [CABLE_PEER_PHY_ERRORS] = INPUT(COUNTER, "peer_bit_error_count", 0),
+    [CABLE_PHY_HELD] = INPUT(GAUGE, "held", 0),
+    [CABLE_PEER_PHY_HELD] = INPUT(GAUGE, "peer_held", 0),
 
     END_COUNTERS(BOTH_COUNTERS)};

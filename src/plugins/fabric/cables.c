@@ -86,6 +86,8 @@ static void take_recalled(const struct plugin_sample *row, void *cables) {
     recall_rate(&model, row);
     model.ends[0].taken = *text_in(row, CABLE_TAKEN) == '1';
     model.ends[1].taken = *text_in(row, CABLE_TAKEN) == '2';
+    model.ends[0].alarmed = strstr(text_in(row, CABLE_ALARMED), "first");
+    model.ends[1].alarmed = strstr(text_in(row, CABLE_ALARMED), "second");
     struct cable *cable = add(cables, &model);
     for (unsigned side = 0; side < 2; side++) {
         struct cable_end *end = &cable->ends[side ^ model.ends[0].taken];
@@ -152,6 +154,7 @@ static void find_port(const struct update *update, struct cable_end *end) {
     end->port = model_port(node, end->number);
     end->losses = end->new_damage = 0;
     end->asked = false;
+    end->phy = NULL;
     memset(end->counters, 0, sizeof end->counters);
 }
 

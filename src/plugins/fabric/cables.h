@@ -17,6 +17,7 @@ struct cable_end {
     bool is_switch;
     bool taken;           /* another cable has its port, and the other end is an orphan */
     bool counted;         /* `link_downed` and `damage` are known */
+    bool alarmed;         /* its module was outside its limits when it was last judged */
     uint32_t names_hash;  /* of all that the texts were made from */
     uint64_t link_downed; /* as last read */
     uint64_t damage;      /* likewise: receive, recovery, integrity and overrun errors together */
@@ -27,7 +28,8 @@ struct cable_end {
     const struct topology_port *port; /* NULL if discovery did not find its node */
     uint64_t losses;                  /* by how much `link_downed` rose */
     uint64_t new_damage;
-    bool asked; /* for its counters */
+    bool asked;                 /* for its counters */
+    const struct phy_port *phy; /* NULL unless this host reads its registers */
     struct plugin_value counters[END_COUNTER_COUNT];
 };
 

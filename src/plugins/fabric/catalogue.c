@@ -72,6 +72,15 @@ static const struct plugin_column status_columns[STATUS_COLUMNS] = {
     [STATUS_NO_STANDBY] = CHECKER_CONDITION(
         "no_standby", PLUGIN_NOTICE, "no subnet manager would take over from the master",
         "Run a second one on another host, with a lower priority.", 32, "NoStandby"),
+    [STATUS_PHY_PORTS] = GAUGE("phy_ports", "ibfabric_phy_ports",
+                               "Ports whose registers this host reads.", 33, "PhyPorts"),
+    [STATUS_PHY_UNANSWERED] =
+        GAUGE("phy_unanswered", "ibfabric_phy_unanswered_ports",
+              "Those of them that are up, and gave no count of bit errors when last asked.", 34,
+              "PhyUnanswered"),
+    [STATUS_PHY_TIMESTAMP] = GAUGE("phy_timestamp", "ibfabric_phy_timestamp_seconds",
+                                   "Since when all of them have been asked, since the epoch.", 35,
+                                   "PhyReadAt", .snmp_units = "seconds"),
 };
 
 static const struct plugin_column plan_columns[PLAN_COLUMNS] = {
@@ -271,6 +280,9 @@ static const struct plugin_column error_columns[MAD_ERROR_COUNT] = {MAD_ERRORS(E
     CHIP_KEYS, {                                                                                   \
         "port", "Port", "The port's number on that chip.", is_number                               \
     }
+#define PHY_TABLE(id, snmp, arc, text)                                                             \
+    .name = (id), .help = (text), .snmp_name = (snmp), .snmp_arc = (arc),                          \
+    .max_rows = FABRIC_MAX_PORTS, .options = PLUGIN_OUTLASTS_BOOT | PLUGIN_SPARSE
 #define KIND_KEY                                                                                   \
     { "kind", "Kind", "The kind of finding, such as missing_board.", false }
 
@@ -336,4 +348,19 @@ const struct plugin_table fabric_tables[TABLE_COUNT] = {
                         .snmp_arc = 9,
                         .keys = {{"guid", "Guid", "The GUID of the manager's port.", false}},
                         COLUMNS(manager_columns)},
+    [TABLE_PHY] = {PHY_TABLE("phy", "ibfPhy", 10, "Each port's bit errors and module."),
+                   .keys = {PLACE_KEYS(true)}, COLUMNS(fabric_phy_columns)},
+    [TABLE_PHY_DETAIL] = {PHY_TABLE(
+                              "phy_detail", "ibfSignal", 11,
+                              "More of the physical layer, for ports in trouble or on request."),
+                          .keys = {PLACE_KEYS(true)}, COLUMNS(fabric_phy_detail_columns)},
+    [TABLE_PHY_LANES] = {PHY_TABLE("phy_lanes", "ibfLane", 12, "The lanes of those ports."),
+                         .keys = {PLACE_KEYS(true), PHY_LANE_KEY},
+                         COLUMNS(fabric_phy_lane_columns)},
+    [TABLE_HEALTH] = {PHY_TABLE("health", "ibfHealth", 13,
+                                "Each switch chip's temperature and firmware."),
+                      .keys = {CHIP_KEYS}, COLUMNS(fabric_health_columns)},
+    [TABLE_FANS] = {PHY_TABLE("fans", "ibfFan", 14, "Each switch's fans."),
+                    .keys = {CHIP_KEYS, {"fan", "Fan", "The number of its tachometer.", true}},
+                    COLUMNS(fabric_fan_columns)},
 };

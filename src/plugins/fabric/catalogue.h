@@ -3,6 +3,7 @@
 #define FABRIC_CATALOGUE_H
 
 #include "mad/counters.h"
+#include "phy/columns.h"
 #include "plugin.h"
 
 #define FLAG(name) "collector.fabric." name
@@ -21,6 +22,11 @@ enum {
     TABLE_CABLES,
     TABLE_SWITCHES,
     TABLE_MANAGERS,
+    TABLE_PHY, /* these three are in the order of enum phy_table */
+    TABLE_PHY_DETAIL,
+    TABLE_PHY_LANES,
+    TABLE_HEALTH,
+    TABLE_FANS,
     TABLE_COUNT
 };
 
@@ -38,6 +44,9 @@ enum {
     STATUS_NO_SUBNET_MANAGER,
     STATUS_TWO_MASTERS,
     STATUS_NO_STANDBY,
+    STATUS_PHY_PORTS,
+    STATUS_PHY_UNANSWERED,
+    STATUS_PHY_TIMESTAMP,
     STATUS_COLUMNS
 };
 
@@ -132,6 +141,17 @@ enum {
     CABLE_LINK_LOST,
     CABLE_HOST_LOST,
     CABLE_COUNTER_OVERFLOW,
+    CABLE_BIT_ERRORS,
+    CABLE_MODULE_ALARM,
+    CABLE_ALARMED,
+    CABLE_BLAME,
+    CABLE_LAST_DOWN,
+    CABLE_SERIAL, /* each of these three is followed by the peer's */
+    CABLE_PEER_SERIAL,
+    CABLE_PHY_ERRORS,
+    CABLE_PEER_PHY_ERRORS,
+    CABLE_PHY_HELD,
+    CABLE_PEER_PHY_HELD,
     CABLE_COUNTERS,
     CABLE_PEER_COUNTERS = CABLE_COUNTERS + END_COUNTER_COUNT,
     CABLE_COLUMNS = CABLE_PEER_COUNTERS + END_COUNTER_COUNT
@@ -141,11 +161,28 @@ enum { SWITCH_SUBJECT, SWITCH_LOST, SWITCH_COUNTERS_UNREAD, SWITCH_COLUMNS };
 
 enum { MANAGER_SYSTEM, MANAGER_STATE, MANAGER_PRIORITY, MANAGER_COLUMNS };
 
+enum {
+    HEALTH_TEMPERATURE,
+    HEALTH_PEAK,
+    HEALTH_LIMIT,
+    HEALTH_UPTIME,
+    HEALTH_FIRMWARE,
+    HEALTH_BOARD,
+    HEALTH_COLUMNS
+};
+
+enum { FAN_SPEED, FAN_FAULT, FAN_COLUMNS };
+
 extern const struct plugin_column fabric_cable_columns[CABLE_COLUMNS];
+extern const struct plugin_column fabric_phy_columns[PHY_COLUMNS];
+extern const struct plugin_column fabric_phy_detail_columns[PHY_DETAIL_COLUMNS];
+extern const struct plugin_column fabric_phy_lane_columns[PHY_LANE_COLUMNS];
+extern const struct plugin_column fabric_health_columns[HEALTH_COLUMNS];
+extern const struct plugin_column fabric_fan_columns[FAN_COLUMNS];
 
 extern const struct plugin_table fabric_tables[TABLE_COUNT];
 
-enum { FABRIC_FLAG_COUNT = 18 };
+enum { FABRIC_FLAG_COUNT = 22 };
 extern const struct plugin_flag fabric_flags[FABRIC_FLAG_COUNT];
 
 #endif

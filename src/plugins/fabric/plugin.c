@@ -1,5 +1,6 @@
 /* The fabric plugin. At each interval it reads the plan, discovers the fabric, compares the two,
- * sweeps the counters of every port, asks the subnet managers, and has each cable judged. */
+ * sweeps the counters of every port, asks the subnet managers, and has each cable judged.
+ * Between these cycles it may read the physical layer. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 #include "mad/key.h"
 #include "plugins/fabric/catalogue.h"
 #include "plugins/fabric/managers.h"
+#include "plugins/fabric/phy_round.h"
 #include "plugins/fabric/report.h"
 #include "plugins/fabric/sweep.h"
 #include "plugins/fabric/verdicts.h"
@@ -36,6 +38,9 @@ struct fabric {
     char *plan_warning;
     uint64_t m_key;
     struct mad_transport *transport;
+    struct phy_round *phy;          /* NULL without the flag */
+    uint64_t next_cycle, next_call; /* with it */
+    uint64_t last_query;            /* the latest time for one that will not hold up that cycle */
 };
 
 static bool is_on(const struct fabric *fabric, const char *flag) {
@@ -162,6 +167,22 @@ static void sweep(struct fabric *fabric, struct mad_port *via, const struct topo
     status[STATUS_PORTS_UNANSWERED] = plugin_number((double)result.unanswered);
 }
 
+static void follow_physical_layer(struct fabric *fabric, struct mad_port *via,
+                                  struct plugin_value *status) {
+    if (!fabric->phy) {
+        for (unsigned table = TABLE_PHY; table <= TABLE_FANS; table++)
+            fabric->host->sweep(table); /* what is remembered from when the flag was given */
+        return;
+    }
+    phy_round_update(fabric->phy, &fabric->cables);
+    if (fabric->host->once) {
+        phy_round_run(fabric->phy, fabric->transport, via, PLUGIN_FOREVER);
+        phy_round_update(fabric->phy, &fabric->cables); /* for the far ends of what is in trouble */
+        phy_round_run(fabric->phy, fabric->transport, via, PLUGIN_FOREVER);
+    }
+    phy_round_describe(fabric->phy, status);
+}
+
 static char *survey_through(struct fabric *fabric, struct mad_port *via,
                             struct plugin_value *status) {
     const char *failure = NULL;
@@ -180,6 +201,7 @@ static char *survey_through(struct fabric *fabric, struct mad_port *via,
         compare(fabric, actual);
         if (is_on(fabric, FLAG("counters")))
             sweep(fabric, via, actual, status);
+        follow_physical_layer(fabric, via, status);
         bool managed = managers_survey(&fabric->managers, actual, fabric->transport, via);
         managers_submit(&fabric->managers, fabric->host, fabric->interval, status);
         verdicts_submit(&(struct verdicts){fabric->host, fabric->interval, fabric->shard, managed},
@@ -204,8 +226,7 @@ static char *survey(struct fabric *fabric, struct plugin_value *status) {
     return error;
 }
 
-static uint64_t collect(void *state) {
-    struct fabric *fabric = state;
+static void run_cycle(struct fabric *fabric) {
     if (!fabric->recalled) {
         cables_recall(&fabric->cables, fabric->host);
         standing_recall(&fabric->standing, fabric->host);
@@ -221,13 +242,46 @@ static uint64_t collect(void *state) {
     status[STATUS_SUBJECT] = plugin_text(error ? error : "the fabric");
     status[STATUS_DISCOVERY_FAILED] = verdict_on(fabric->trouble);
     submit(fabric, TABLE_STATUS, status);
-    return 0;
+}
+
+/* While the fabric cannot be discovered, its LIDs may be another's. */
+static uint64_t read_physical_layer(struct fabric *fabric) {
+    struct mad_port *via =
+        fabric->trouble
+            ? NULL
+            : mad_port_open(fabric->transport, fabric->options.device, fabric->options.port);
+    if (!via)
+        return PLUGIN_FOREVER;
+    uint64_t next = phy_round_run(fabric->phy, fabric->transport, via, fabric->last_query);
+    mad_port_close(via);
+    return next;
+}
+
+static uint64_t collect(void *state) {
+    struct fabric *fabric = state;
+    const struct plugin_host *host = fabric->host;
+    /* Only SIGHUP brings a call forward. */
+    if (fabric->next_call < fabric->next_cycle && host->now() >= fabric->next_call &&
+        host->now() < fabric->next_cycle) {
+        uint64_t next = read_physical_layer(fabric);
+        return fabric->next_call = next < fabric->last_query ? next : fabric->next_cycle;
+    }
+    run_cycle(fabric);
+    if (!fabric->phy)
+        return 0;
+    fabric->next_cycle = host->next_tick(host->interval);
+    uint64_t now = host->now(),
+             half = fabric->next_cycle > now ? (fabric->next_cycle - now) / 2 : 0;
+    fabric->last_query =
+        fabric->next_cycle - (half < MAD_REGISTER_TIMEOUT ? half : MAD_REGISTER_TIMEOUT);
+    return fabric->next_call = now;
 }
 
 static void close_fabric(void *state) {
     struct fabric *fabric = state;
     mad_transport_free(fabric->transport);
     chips_free(&fabric->chips);
+    phy_round_free(fabric->phy);
     cables_free(&fabric->cables);
     standing_free(&fabric->standing);
     managers_free(&fabric->managers);
@@ -276,6 +330,8 @@ static void *open_fabric(const struct plugin_host *host) {
         return NULL;
     }
     fabric->interval = host->interval;
+    if (is_on(fabric, FLAG("phy")))
+        fabric->phy = phy_round_new(host, fabric->shard);
     uint64_t timeout = (uint64_t)(host->number(FLAG("timeout")) * (double)PLUGIN_SECOND);
     struct mad_options options = {.timeout = timeout,
                                   .window = MAD_MAX_IN_FLIGHT / 2,

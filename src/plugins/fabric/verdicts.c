@@ -9,6 +9,7 @@
 
 #include "plugins/fabric/likes.h"
 #include "plugins/fabric/outages.h"
+#include "plugins/fabric/phy_verdicts.h"
 #include "topology/model.h"
 
 enum { PHYSICAL_DISABLED = 3 };
@@ -19,7 +20,7 @@ enum { DAMAGE_OF_A_LOSS = 100 };
 struct round {
     const struct verdicts *verdicts;
     struct arena *arena;
-    bool counters, findings; /* the flags */
+    bool counters, findings, phy; /* the flags */
     double flap_count, link_error_limit;
     bool never_managed; /* no_subnet_manager explains the links that wait */
     struct index hosts; /* by name, those that answer; filled when it is first needed */
@@ -173,11 +174,12 @@ static const char *describe_loss(struct round *round, const struct cable *cable)
     const struct cable_end *near = &cable->ends[cable->witness != cable->ends[0].port];
     const struct cable_end *far = cables_other_end(near);
     bool disabled = near->port->physical_state == PHYSICAL_DISABLED;
-    const char *words =
-        arena_format(round->arena, "%s is %s", near->words, disabled ? "disabled" : "down");
-    return far->port || !far->is_switch
-               ? words
-               : arena_format(round->arena, "%s, and %s cannot be reached", words, far->system);
+    const char *beyond =
+        far->port || !far->is_switch
+            ? ""
+            : arena_format(round->arena, ", and %s cannot be reached", far->system);
+    return arena_format(round->arena, "%s is %s%s%s", near->words, disabled ? "disabled" : "down",
+                        beyond, phy_verdicts_explain_loss(round->arena, near));
 }
 
 static void judge_loss(struct round *round, struct cable *cable, struct plugin_value *values) {
@@ -218,6 +220,10 @@ static void submit_cable(struct round *round, struct cable *cable) {
     describe(cable, values, &text);
     describe_link(cable, values, &text);
     give_counters(round, cable, values);
+    if (round->phy && !cables_is_orphan(cable))
+        phy_verdicts_give(round->arena, cable, values);
+    else
+        values[CABLE_BIT_ERRORS] = values[CABLE_MODULE_ALARM] = plugin_not_applicable();
     if (own) {
         judge_loss(round, cable, values);
         values[CABLE_NOT_ACTIVE] = judge_state(round, cable);
@@ -252,6 +258,7 @@ void verdicts_submit(const struct verdicts *verdicts, const struct cables *cable
                           .arena = arena_new(),
                           .counters = host->number(FLAG("counters")) != 0,
                           .findings = host->number(FLAG("findings")) != 0,
+                          .phy = host->number(FLAG("phy")) != 0,
                           .flap_count = host->number(FLAG("flap-count")),
                           .link_error_limit = host->number(FLAG("link-error-limit")),
                           .never_managed = !verdicts->managed && most_links_wait(cables),
