@@ -170,6 +170,9 @@ enum plugin_table_option {
     PLUGIN_OUTLASTS_BOOT = 1 << 0,
     /* A sample in which every value is absent, or a sparse reading of zero, creates no row. */
     PLUGIN_SPARSE = 1 << 1,
+    /* Its rows have a long interval, and are sampled sooner if a reader waits or something happens.
+     * They go stale by the collector's own interval if it falls silent, or by outdate(). */
+    PLUGIN_ON_DEMAND = 1 << 2,
 };
 
 /* A row that is swept has ended, as a job does, and its conditions clear. In a table that has this,
@@ -368,6 +371,15 @@ struct plugin_host {
      * restart too: its keys, and the texts that are recalled, journaled or an identity. */
     void (*recall)(unsigned table, void (*take)(const struct plugin_sample *row, void *context),
                    void *context);
+
+    /* These three are for PLUGIN_ON_DEMAND, and from collect() only. */
+    /* A reader who comes after this time has collect() called at once, and waits 200 ms for it. */
+    void (*fresh_until)(uint64_t time);
+    /* Whether a reader waits for this call. */
+    bool (*is_awaited)(void);
+    /* Has the rows whose first `count` keys are these go stale as if they had the collector's
+     * interval, and their last sample had been at `time`. */
+    void (*outdate)(unsigned table, const char *const *keys, size_t count, uint64_t time);
 };
 
 /* A collector may read files, start threads and use netlink and Unix sockets (as root, datagram

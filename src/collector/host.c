@@ -2,8 +2,10 @@
 #include "collector/host.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <time.h>
 #include <unistd.h>
@@ -20,6 +22,8 @@ static struct {
     struct plugin_host services;
     struct buffer message;
     uint64_t progressed; /* when the server was last told so */
+    uint64_t fresh_until;
+    bool awaited, wanted; /* a reader waits for this round, and for the next */
 } host;
 
 static void flush(void) {
@@ -53,11 +57,27 @@ static void submit(const struct plugin_sample *sample) {
     add(&record);
 }
 
+static void add_for_rows(struct record *record, const char *const *keys, size_t count) {
+    for (; record->key_count < count && record->key_count < PLUGIN_MAX_KEYS; record->key_count++)
+        record->sample.keys[record->key_count] = keys[record->key_count];
+    add(record);
+}
+
 static void keep(unsigned table, const char *const *keys, size_t count) {
-    struct record record = {.type = RECORD_KEEP, .sample.table = table};
-    for (; record.key_count < count && record.key_count < PLUGIN_MAX_KEYS; record.key_count++)
-        record.sample.keys[record.key_count] = keys[record.key_count];
-    add(&record);
+    add_for_rows(&(struct record){.type = RECORD_KEEP, .sample.table = table}, keys, count);
+}
+
+static void outdate(unsigned table, const char *const *keys, size_t count, uint64_t time) {
+    add_for_rows(&(struct record){.type = RECORD_OUTDATE, .sample.table = table, .time = time},
+                 keys, count);
+}
+
+static void fresh_until(uint64_t time) {
+    host.fresh_until = time;
+}
+
+static bool is_awaited(void) {
+    return host.awaited;
 }
 
 static void sweep(unsigned table) {
@@ -77,14 +97,15 @@ static void progress(void) {
     flush();
 }
 
-static struct wire receive(char *room) {
+static struct wire receive(char *room, size_t size) {
     ssize_t length;
-    while ((length = recv(RECORD_SOCKET, room, RECORD_MAX_MESSAGE, 0)) <= 0) {
+    while ((length = recv(RECORD_SOCKET, room, size, 0)) <= 0) {
         if (length == 0 || errno != EINTR) {
             log_debug("the server has gone");
             _exit(EXIT_FAILURE);
         }
     }
+    host.wanted |= *room == RECORD_WANTED;
     return (struct wire){.at = room, .end = room + length};
 }
 
@@ -97,7 +118,10 @@ static void recall(unsigned table, void (*take)(const struct plugin_sample *row,
         add(&record);
         if (host.message.length)
             flush();
-        struct wire in = receive(room);
+        struct wire in;
+        do
+            in = receive(room, RECORD_MAX_MESSAGE);
+        while (*room == RECORD_WANTED);
         struct plugin_value values[PLUGIN_MAX_COLUMNS];
         while (record_read(&in, catalogue, &record, values) && record.type == RECORD_SAMPLE)
             take(&record.sample, context);
@@ -120,6 +144,7 @@ const struct plugin_host *host_open(const struct plugin *plugin, const struct fl
     snprintf(interval, sizeof interval, "collector.%s.interval", plugin->name);
     host.plugin = plugin;
     host.flags = flags;
+    host.fresh_until = PLUGIN_FOREVER;
     host.services = (struct plugin_host){
         .sysfs = flag("path.sysfs", 0),
         .procfs = flag("path.procfs", 0),
@@ -137,6 +162,9 @@ const struct plugin_host *host_open(const struct plugin *plugin, const struct fl
         .end = end,
         .progress = progress,
         .recall = recall,
+        .fresh_until = fresh_until,
+        .is_awaited = is_awaited,
+        .outdate = outdate,
     };
     return &host.services;
 }
@@ -150,29 +178,42 @@ sigset_t host_signals(void) {
     return signals;
 }
 
-/* False if told to stop. SIGHUP brings the next round forward, in which a plugin reads its files.
- */
-static bool sleep_until(uint64_t deadline) {
-    sigset_t signals = host_signals();
+/* False if told to stop. A reader brings the next round forward. So does SIGHUP, for a plugin to
+ * read its files. */
+static bool sleep_until(uint64_t deadline, int signals) {
+    struct pollfd events[] = {{signals, .events = POLLIN}, {RECORD_SOCKET, .events = POLLIN}};
+    int ready;
     do {
         uint64_t now = clock_now();
-        uint64_t left = deadline > now ? deadline - now : 0;
-        struct timespec timeout = clock_to_timespec(left);
-        int signal = sigtimedwait(&signals, NULL, &timeout);
-        if (signal > 0)
-            return signal == SIGHUP;
-    } while (errno == EINTR);
-    return true;
+        struct timespec timeout =
+            clock_to_timespec(deadline > now && !host.wanted ? deadline - now : 0);
+        ready = ppoll(events, PLUGIN_COUNT(events), &timeout, NULL);
+    } while (ready < 0 && errno == EINTR);
+    struct signalfd_siginfo signal;
+    if (events[0].revents && read(signals, &signal, sizeof signal) > 0)
+        return signal.ssi_signo == SIGHUP;
+    if (events[1].revents)
+        receive(&(char){0}, 1);
+    return ready >= 0;
 }
 
 void host_run(void *state, uint32_t fingerprint) {
     record_write(&host.message, host.plugin,
                  &(struct record){.type = RECORD_HELLO, .fingerprint = fingerprint});
+    sigset_t wanted_signals = host_signals();
+    int signals = signalfd(-1, &wanted_signals, SFD_CLOEXEC);
+    if (signals < 0) {
+        log_error("cannot wait for signals: %m");
+        _exit(EXIT_FAILURE);
+    }
     uint64_t cpu_before = 0;
     struct record_round round;
     do {
         uint64_t began = host.progressed = clock_now();
+        round.awaited = host.awaited = host.wanted;
+        host.wanted = false;
         round.next = host.plugin->collect(state);
+        round.fresh_until = host.fresh_until;
         if (!round.next)
             round.next = clock_next_tick(host.services.interval);
         round.duration = clock_now() - began;
@@ -181,6 +222,7 @@ void host_run(void *state, uint32_t fingerprint) {
         record_write(&host.message, host.plugin,
                      &(struct record){.type = RECORD_ROUND, .round = round});
         flush();
-    } while (!host.services.once && sleep_until(round.next));
+    } while (!host.services.once && sleep_until(round.next, signals));
+    close(signals);
     buffer_free(&host.message);
 }

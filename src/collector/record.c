@@ -76,7 +76,11 @@ static void read_sample(struct wire *in, const struct catalogue_table *table,
 
 static bool names_table(enum record_type type) {
     return type == RECORD_SAMPLE || type == RECORD_KEEP || type == RECORD_SWEEP ||
-           type == RECORD_END || type == RECORD_RECALL;
+           type == RECORD_END || type == RECORD_RECALL || type == RECORD_OUTDATE;
+}
+
+static bool names_rows(enum record_type type) {
+    return type == RECORD_KEEP || type == RECORD_OUTDATE;
 }
 
 void record_write(struct buffer *out, const struct plugin *plugin, const struct record *record) {
@@ -87,7 +91,9 @@ void record_write(struct buffer *out, const struct plugin *plugin, const struct 
         buffer_append(out, &record->fingerprint, sizeof record->fingerprint);
     } else if (record->type == RECORD_SAMPLE) {
         write_sample(out, &plugin->tables[record->sample.table], &record->sample);
-    } else if (record->type == RECORD_KEEP) {
+    } else if (names_rows(record->type)) {
+        if (record->type == RECORD_OUTDATE)
+            write_word(out, record->time);
         write_byte(out, record->key_count);
         for (size_t i = 0; i < record->key_count; i++)
             write_text(out, record->sample.keys[i]);
@@ -122,7 +128,9 @@ bool record_read(struct wire *in, const struct catalogue *catalogue, struct reco
         record->place = wire_text(in);
     if (record->type == RECORD_RECALL)
         record->cursor = wire_word(in);
-    if (record->type == RECORD_KEEP) {
+    if (record->type == RECORD_OUTDATE)
+        record->time = wire_word(in);
+    if (names_rows(record->type)) {
         record->key_count = wire_byte(in);
         if (record->key_count > table->key_count)
             return false;

@@ -23,18 +23,23 @@ enum record_type {
     /* The server answers with one message: as many SAMPLEs as fit, then a RECALL to send for the
      * rest, whose cursor is 0 if there is none. */
     RECORD_RECALL,
-    RECORD_ROUND, /* collect() returned */
+    RECORD_OUTDATE,
+    RECORD_WANTED, /* from the server, in a message of its own: a reader waits */
+    RECORD_ROUND,  /* collect() returned */
 };
 
 struct record {
     enum record_type type;
     uint32_t fingerprint;        /* HELLO: the hash of the plugin's description */
     struct plugin_sample sample; /* SAMPLE; its table for KEEP, SWEEP and END; keys for KEEP */
-    size_t key_count;            /* KEEP */
+    size_t key_count;            /* KEEP, and OUTDATE, which is like it */
+    uint64_t time;               /* OUTDATE */
     const char *place;           /* END */
     uint64_t cursor;             /* RECALL, which has a table too */
     struct record_round {
         uint64_t duration, cpu_time, next; /* the CPU time is since the previous round */
+        uint64_t fresh_until;              /* PLUGIN_FOREVER if it takes no requests */
+        uint64_t awaited;                  /* 1 if it answers a WANTED */
     } round;
 };
 

@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "common/memory.h"
 
@@ -14,6 +15,7 @@ enum {
     STEPS = 60,
     SPARE_FRAMES = 2,  /* the one at the far end of a span, and the one being overwritten */
     BUDGET_SHARE = 16, /* a row takes this part of what is left at most, so later ones get some */
+    SHORT_DEPTH = 16,  /* a minute's samples every 15 s, and those of a few readers */
     STALE_INTERVALS = 3,
     STALE_SECONDS = 3,
 };
@@ -38,6 +40,12 @@ static size_t take_budget(struct row *row, size_t wanted) {
     return SPARE_FRAMES + extra;
 }
 
+static void copy_frames(struct ring *to, const struct ring *from) {
+    uint64_t frame[FRAME_MAX_WORDS];
+    for (uint64_t i = from ? ring_oldest(from) : 0; from && ring_read(from, i, frame); i++)
+        ring_push(to, frame);
+}
+
 static void make_rings(struct row *row, uint64_t interval) {
     const struct catalogue_table *table = row->table;
     const struct retention *retention = row->retention;
@@ -49,8 +57,43 @@ static void make_rings(struct row *row, uint64_t interval) {
     size_t steps = table->rated_count ? depth_for(retention->window, interval) : 0;
     bool apart = steps && interval < step;
     struct ring *frames = ring_new(table->frame_words, apart || depth > steps ? depth : steps);
-    row->steps = apart ? ring_new(table->frame_words, STEPS + SPARE_FRAMES) : frames;
+    struct ring *rates = apart ? ring_new(table->frame_words, STEPS + SPARE_FRAMES) : frames;
+    copy_frames(frames, row->short_ring);
+    if (apart)
+        copy_frames(rates, row->short_ring);
+    row->steps = rates;
     row->frames = frames; /* last: a row with a remembered condition has readers already */
+}
+
+/* How far back its frames are read. */
+static uint64_t span_of(const struct row *row) {
+    return MAX(row->table->declared->history ? row->retention->history : 0,
+               row->table->rated_count ? row->retention->window : 0);
+}
+
+/* Whether the frame that would be the oldest after one more is still within the span. */
+static bool has_outgrown(const struct row *row, uint64_t now) {
+    uint64_t frame[FRAME_MAX_WORDS], count = ring_count(row->short_ring);
+    return count >= SHORT_DEPTH && ring_read(row->short_ring, count - SHORT_DEPTH + 1, frame) &&
+           now - frame[FRAME_ENDED] < span_of(row);
+}
+
+bool row_make_room(struct row *row, const struct plugin_sample *sample,
+                   uint64_t shortest_interval) {
+    if (row->frames) {
+        if (row->frames == row->short_ring && has_outgrown(row, sample->ended))
+            make_rings(row, shortest_interval);
+        return false;
+    }
+    row->created = sample->began;
+    if (depth_for(span_of(row), sample->interval) < SHORT_DEPTH &&
+        depth_for(span_of(row), shortest_interval) > SHORT_DEPTH) {
+        row->steps = row->short_ring = ring_new(row->table->frame_words, SHORT_DEPTH);
+        row->frames = row->short_ring;
+    } else {
+        make_rings(row, shortest_interval);
+    }
+    return true;
 }
 
 struct row *row_new(const struct catalogue_table *table, struct retention *retention,
@@ -80,6 +123,8 @@ void row_release(struct row *row) {
     row->retention->budget += row->budget_taken;
     if (row->steps != row->frames)
         ring_free(row->steps);
+    if (row->short_ring != row->frames)
+        ring_free(row->short_ring);
     ring_free(row->frames);
     row_release_texts(row->texts);
     free(row->counters);
@@ -228,17 +273,12 @@ uint64_t row_lifetime(uint64_t interval) {
     return life > shortest ? life : shortest;
 }
 
-static uint64_t expiry(uint64_t ended, uint64_t interval) {
+uint64_t row_expiry(uint64_t ended, uint64_t interval) {
     return __builtin_add_overflow(ended, row_lifetime(interval), &ended) ? PLUGIN_FOREVER : ended;
 }
 
 bool row_make_frame(struct row *row, const struct plugin_sample *sample, uint64_t *frame) {
     const struct catalogue_table *table = row->table;
-    bool wakes = !row->frames;
-    if (wakes) {
-        row->created = sample->began;
-        make_rings(row, sample->interval);
-    }
     memset(frame, 0, table->frame_words * sizeof *frame);
     frame[FRAME_BEGAN] = sample->began;
     frame[FRAME_ENDED] = sample->ended;
@@ -250,7 +290,7 @@ bool row_make_frame(struct row *row, const struct plugin_sample *sample, uint64_
             frame_gauge(row, &sample->values[i], i, frame);
     }
     if (!table->text_count || same_texts(row, sample))
-        return wakes;
+        return false;
     replace_texts(row, sample);
     return true;
 }
@@ -258,5 +298,6 @@ bool row_make_frame(struct row *row, const struct plugin_sample *sample, uint64_
 void row_push_frame(struct row *row, const uint64_t *frame, uint64_t interval) {
     push(row, frame);
     row->last_ended = frame[FRAME_ENDED];
-    atomic_store_explicit(&row->expires, expiry(row->last_ended, interval), memory_order_release);
+    atomic_store_explicit(&row->expires, row_expiry(row->last_ended, interval),
+                          memory_order_release);
 }

@@ -29,8 +29,8 @@ struct row {
     const struct catalogue_table *table;
     struct retention *retention;
     struct ring *_Atomic frames; /* every sample; NULL until the first */
-    struct ring *steps; /* one a step, for rates; `frames` itself if that spans the window */
-    uint64_t id;        /* never given to another row of the table */
+    struct ring *_Atomic steps;  /* one a step, for rates; `frames` if that spans the window */
+    uint64_t id;                 /* never given to another row of the table */
     _Atomic uint64_t created;
     _Atomic uint64_t expires; /* it is stale from then on */
     _Atomic unsigned references;
@@ -39,6 +39,7 @@ struct row {
 
     /* The writer only. */
     uint64_t last_ended, next_step;
+    struct ring *short_ring; /* see row_make_room(); a reader may use it while the row lasts */
     uint64_t gap_in_step[ROW_COLUMN_WORDS];
     struct counter *counters;
     struct row_peak *peaks;
@@ -75,6 +76,7 @@ struct row *row_new(const struct catalogue_table *table, struct retention *reten
 
 /* How long after a sample a row with this interval goes stale. */
 uint64_t row_lifetime(uint64_t interval);
+uint64_t row_expiry(uint64_t ended, uint64_t interval);
 
 /* Any thread. */
 void row_hold(struct row *row);
@@ -83,10 +85,14 @@ void row_keys(const struct row *row, const char *keys[PLUGIN_MAX_KEYS]);
 void row_hold_texts(struct texts *texts);
 void row_release_texts(struct texts *texts);
 
-/* The writer only. A sample is taken in two steps, so that its conditions can be judged from the
- * frame and written into it. The sample's times and interval are filled in, it is no older than
- * `last_ended`, and its texts are printable. The first returns whether the row woke or its texts
- * changed, either of which outdates its directory. */
+/* The writer only. A sample is taken in these three steps, so that its conditions can be judged
+ * from the frame and written into it. The sample's times and interval are filled in, it is no older
+ * than `last_ended`, and its texts are printable. The first returns whether the row woke, and the
+ * second whether its texts changed, either of which outdates its directory.
+ *
+ * Samples may come as often as `shortest_interval`. If the sample's own is longer, the row has one
+ * short ring until they do. */
+bool row_make_room(struct row *row, const struct plugin_sample *sample, uint64_t shortest_interval);
 bool row_make_frame(struct row *row, const struct plugin_sample *sample, uint64_t *frame);
 void row_push_frame(struct row *row, const uint64_t *frame, uint64_t interval);
 

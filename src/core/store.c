@@ -24,6 +24,7 @@ struct store {
     _Atomic uint64_t generation;
     _Atomic enum store_health health;
     uint64_t returning_until; /* rows are stale through no fault of theirs until then */
+    uint64_t interval, last_round;
 };
 
 struct store *store_new(const struct catalogue *catalogue, struct retention *retention,
@@ -47,6 +48,14 @@ void store_free(struct store *store) {
     free(store);
 }
 
+void store_set_interval(struct store *store, uint64_t interval) {
+    store->interval = interval;
+}
+
+static bool is_on_demand(const struct table *table) {
+    return table->catalogue->declared->options & PLUGIN_ON_DEMAND;
+}
+
 static struct plugin_value sum_row(const struct store *store, const struct row *row,
                                    uint64_t table) {
     if (table >= store->catalogue->table_count)
@@ -58,9 +67,12 @@ static struct plugin_value sum_row(const struct store *store, const struct row *
     return plugin_verbatim(sum.total);
 }
 
-static void take_sample(struct table *table, struct row *row, const struct plugin_sample *sample) {
+static void take_sample(struct store *store, struct row *row, const struct plugin_sample *sample) {
+    struct table *table = &store->tables[sample->table];
     uint64_t frame[FRAME_MAX_WORDS];
     unsaved_note(table, row, sample);
+    if (row_make_room(row, sample, is_on_demand(table) ? store->interval : sample->interval))
+        table->changes |= TABLE_RELISTED;
     if (row_make_frame(row, sample, frame))
         table->changes |= TABLE_RELISTED;
     if (catalogue_has_subjects(table->catalogue)) {
@@ -88,7 +100,7 @@ static void prepare_sample(struct store *store, struct row *row,
     }
     struct plugin_sample prepared = *sample;
     prepared.values = values;
-    take_sample(&store->tables[sample->table], row, &prepared);
+    take_sample(store, row, &prepared);
 }
 
 static bool creates_row(const struct catalogue_table *table, const struct plugin_sample *sample) {
@@ -135,6 +147,16 @@ void store_keep(struct store *store, size_t table, const char *const *keys, size
     const struct table *own = &store->tables[table];
     for (size_t i = 0; own->catalogue->declared->loss && i < own->row_count; i++)
         own->rows[i]->seen |= starts_with(own->rows[i], prefix, length);
+}
+
+void store_outdate(struct store *store, size_t table, const char *const *keys, size_t count,
+                   uint64_t time) {
+    char prefix[TABLE_KEY_SIZE];
+    size_t length = table_join_keys(prefix, keys, count);
+    const struct table *own = &store->tables[table];
+    for (size_t i = 0; i < own->row_count; i++)
+        if (own->rows[i]->expires && starts_with(own->rows[i], prefix, length))
+            own->rows[i]->expires = row_expiry(time, store->interval);
 }
 
 bool store_recall(const struct store *store, size_t table, uint64_t *cursor,
@@ -225,6 +247,7 @@ static void find_stale_rows(struct table *table, bool returning, uint64_t now) {
 }
 
 void store_end_round(struct store *store, uint64_t now) {
+    store->last_round = now;
     if (store->health == STORE_DOWN)
         store->returning_until = now + RETURN_GRACE;
     for (size_t i = 0; i < store->catalogue->table_count; i++) {
@@ -247,7 +270,16 @@ static void each_subject(struct store *store, row_action *action) {
     }
 }
 
+static void expire_by(struct table *table, uint64_t latest) {
+    for (size_t i = 0; i < table->row_count; i++)
+        if (table->rows[i]->expires > latest)
+            table->rows[i]->expires = latest;
+}
+
 void store_fall_silent(struct store *store) {
+    for (size_t i = 0; i < store->catalogue->table_count; i++)
+        if (is_on_demand(&store->tables[i]))
+            expire_by(&store->tables[i], row_expiry(store->last_round, store->interval));
     each_subject(store, judge_silence);
     publish(store, STORE_DOWN);
 }

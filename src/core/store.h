@@ -21,10 +21,15 @@ void store_free(struct store *store);
 
 /* The writer. */
 
+/* The collector's interval, which tables that are sampled on demand need. */
+void store_set_interval(struct store *store, uint64_t interval);
+
 /* The sample's table exists, and its times and interval are filled in. Fails if a numeric key is
  * not a number. */
 bool store_submit(struct store *store, const struct plugin_sample *sample);
 void store_keep(struct store *store, size_t table, const char *const *keys, size_t count);
+void store_outdate(struct store *store, size_t table, const char *const *keys, size_t count,
+                   uint64_t time);
 void store_end(struct store *store, size_t table, const char *place);
 void store_sweep(struct store *store, size_t table, uint64_t now);
 /* The next row for plugin_host.recall(), or false. `cursor` starts at 0, and `values` has room for

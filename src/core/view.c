@@ -71,8 +71,8 @@ static void walk_window(struct view *view, struct reach *reaches) {
     uint64_t frame[FRAME_MAX_WORDS];
     fold_frame(view, view->frame, reaches, true);
     bool first = true;
-    for (uint64_t count = ring_count(row->steps); count && ring_read(row->steps, count - 1, frame);
-         count--) {
+    const struct ring *steps = row->steps;
+    for (uint64_t count = ring_count(steps); count && ring_read(steps, count - 1, frame); count--) {
         if (frame[FRAME_ENDED] >= newest)
             continue;
         /* One earlier frame always counts, or an interval as long as the window gives no rate. */

@@ -30,13 +30,17 @@ void feed_init(struct feed *feed, struct store *store, uint32_t fingerprint, uin
                           .state.folder = -1,
                           .socket = -1,
                           .deadline = PLUGIN_FOREVER,
-                          .late = PLUGIN_FOREVER};
+                          .late = PLUGIN_FOREVER,
+                          .fresh_until = PLUGIN_FOREVER};
+    store_set_interval(store, interval);
 }
 
 void feed_close(struct feed *feed) {
     if (feed->socket >= 0)
         close(feed->socket);
     feed->socket = -1;
+    feed->fresh_until = PLUGIN_FOREVER;
+    feed->asked_at = 0;
 }
 
 void feed_connect(struct feed *feed, int socket, int32_t pid, uint64_t now) {
@@ -49,7 +53,8 @@ void feed_connect(struct feed *feed, int socket, int32_t pid, uint64_t now) {
 }
 
 static void fall_silent(struct feed *feed) {
-    feed->late = PLUGIN_FOREVER;
+    feed->late = feed->fresh_until = PLUGIN_FOREVER;
+    feed->asked_at = 0;
     store_fall_silent(feed->store);
 }
 
@@ -71,7 +76,18 @@ static void allow_until(struct feed *feed, uint64_t next, uint64_t now) {
     feed->late = late > least ? late : least;
 }
 
+void feed_ask(struct feed *feed, uint64_t now) {
+    if (now >= feed->fresh_until && !feed->asked_at &&
+        send(feed->socket, &(char){RECORD_WANTED}, 1, MSG_DONTWAIT | MSG_NOSIGNAL) > 0)
+        feed->asked_at = now;
+}
+
 static void end_round(struct feed *feed, const struct record_round *round, uint64_t now) {
+    feed->fresh_until = round->fresh_until;
+    if (round->awaited || round->fresh_until > feed->asked_at)
+        feed->asked_at = 0;
+    if (store_health(feed->store) == STORE_DOWN) /* its silence has made its rows stale */
+        feed_ask(feed, now);
     allow_until(feed, round->next, now);
     feed->duration = round->duration;
     feed->cpu_time += round->cpu_time;
@@ -110,6 +126,8 @@ static const char *apply(struct feed *feed, const struct record *record, uint64_
         return "a numeric key is not a number";
     if (record->type == RECORD_KEEP)
         store_keep(feed->store, sample->table, sample->keys, record->key_count);
+    if (record->type == RECORD_OUTDATE)
+        store_outdate(feed->store, sample->table, sample->keys, record->key_count, record->time);
     if (record->type == RECORD_SWEEP)
         store_sweep(feed->store, sample->table, now);
     if (record->type == RECORD_END)

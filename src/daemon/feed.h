@@ -19,6 +19,9 @@ struct feed {
     uint64_t deadline; /* for its next round */
     uint64_t late;     /* when its patience runs out */
 
+    uint64_t fresh_until; /* a reader who comes later asks for a round */
+    uint64_t asked_at;    /* 0 unless it has yet to answer such a request */
+
     uint64_t starts, bad_records, cpu_time, duration;
 };
 
@@ -34,6 +37,9 @@ void feed_read(struct feed *feed);
 
 /* A message may hold anything. What follows a malformed record in it is dropped. */
 void feed_apply(struct feed *feed, const char *message, size_t length, uint64_t now);
+
+/* Asks for a round, unless its values are fresh or it has been asked. */
+void feed_ask(struct feed *feed, uint64_t now);
 
 /* When feed_is_overdue() is next to be called. */
 uint64_t feed_deadline(const struct feed *feed);

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <sys/param.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -18,13 +19,14 @@
 #include "daemon/service.h"
 #include "journal/journal.h"
 
-/* The exporter's own tables are refreshed on the back of a collector's round, about once a second,
- * and by a wake-up of their own only if no round comes. */
+/* The exporter's own tables are refreshed when there is news, and for a reader. While time alone
+ * can change them, they are also refreshed on the back of a collector's round, about once a second,
+ * and by a wake-up of their own if no round comes. */
 #define REFRESH_EARLIEST (PLUGIN_SECOND * 9 / 10)
 #define REFRESH_LATEST (2 * PLUGIN_SECOND)
 
 /* The command socket's places follow the feeds'. */
-enum { POLL_SIGNAL, POLL_CONTROL, POLL_JOURNAL, POLL_FEEDS };
+enum { POLL_SIGNAL, POLL_CONTROL, POLL_JOURNAL, POLL_DEMAND, POLL_FEEDS };
 
 struct ingest {
     const struct config *config;
@@ -35,6 +37,8 @@ struct ingest {
     size_t feed_count;
     struct pollfd *events;
     const struct snmp *snmp; /* NULL for --once */
+    struct demand *demand;
+    bool awaited; /* a reader's request has been taken, and not answered */
 
     struct acks acks;
     struct judging judging;
@@ -85,6 +89,7 @@ struct ingest *ingest_new(const struct config *config, struct retention *retenti
         .feeds = memory_new(count, sizeof *ingest->feeds),
         .feed_count = count,
         .events = memory_new(POLL_FEEDS + count + COMMAND_EVENTS, sizeof *ingest->events),
+        .demand = demand_new(),
         .started = clock_wall(),
         .watchdog_interval = service_watchdog_interval(),
     };
@@ -108,6 +113,7 @@ void ingest_free(struct ingest *ingest) {
         feed_close(&ingest->feeds[i]);
     for (size_t i = 0; i < ingest->stores.count; i++)
         store_free(ingest->stores.items[i]);
+    demand_free(ingest->demand);
     close(ingest->signals);
     free(ingest->stores.items);
     free(ingest->feeds);
@@ -146,6 +152,10 @@ const struct stores *ingest_stores(const struct ingest *ingest) {
     return &ingest->stores;
 }
 
+struct demand *ingest_demand(const struct ingest *ingest) {
+    return ingest->demand;
+}
+
 static void tell(const struct ingest *ingest, enum control_type type) {
     control_send(ingest->control, (struct control){.type = type}, -1);
 }
@@ -159,13 +169,24 @@ static struct pollfd *command_events(const struct ingest *ingest) {
     return &ingest->events[POLL_FEEDS + ingest->feed_count];
 }
 
+/* An acknowledgement runs out, and collector_down has a hold. */
+static bool changes_with_time(const struct ingest *ingest) {
+    bool changes = ingest->acks.count > 0;
+    for (size_t i = 0; i < ingest->feed_count; i++)
+        changes |= store_health(ingest->feeds[i].store) != STORE_UP;
+    return changes;
+}
+
 static void wait_for_events(struct ingest *ingest) {
-    uint64_t deadline = ingest->refreshed + REFRESH_LATEST;
+    uint64_t deadline =
+        (changes_with_time(ingest) ? ingest->refreshed : clock_now()) + REFRESH_LATEST;
     deadline = ingest->watchdog_due < deadline ? ingest->watchdog_due : deadline;
     ingest->events[POLL_SIGNAL] = (struct pollfd){ingest->signals, .events = POLLIN};
     ingest->events[POLL_CONTROL] = (struct pollfd){ingest->control, .events = POLLIN};
     ingest->events[POLL_JOURNAL] = (struct pollfd){
         ingest->journal ? journal_descriptor(ingest->journal) : -1, .events = POLLIN};
+    ingest->events[POLL_DEMAND] =
+        (struct pollfd){demand_descriptor(ingest->demand), .events = POLLIN};
     command_socket_watch(&ingest->command_socket, command_events(ingest));
     for (size_t i = 0; i < ingest->feed_count; i++) {
         const struct feed *feed = &ingest->feeds[i];
@@ -214,11 +235,36 @@ static void refresh(struct ingest *ingest, uint64_t now) {
     ingest->has_news = false;
     if (ingest->snmp)
         snmp_refreshed(ingest->snmp);
-    if (!ingest->said_short && ingest->retention->short_of_budget) {
-        ingest->said_short = true;
-        log_warn("some rows keep less than --history.duration; raise --history.max-megabytes. "
-                 "Rates and peaks are not affected");
+}
+
+static void watch_budget(struct ingest *ingest) {
+    if (ingest->said_short || !ingest->retention->short_of_budget)
+        return;
+    ingest->said_short = true;
+    log_warn("some rows keep less than --history.duration; raise --history.max-megabytes. "
+             "Rates and peaks are not affected");
+}
+
+/* Returns whether a reader's request has had every answer that it will get. */
+static bool ask_collectors(struct ingest *ingest, uint64_t now) {
+    bool taken = ingest->events[POLL_DEMAND].revents, open = false;
+    if (taken)
+        demand_take(ingest->demand);
+    for (size_t i = 0; i < ingest->feed_count; i++) {
+        if (taken)
+            feed_ask(&ingest->feeds[i], now);
+        open |= ingest->feeds[i].asked_at != 0;
     }
+    bool awaited = ingest->awaited || taken;
+    ingest->awaited = awaited && open;
+    return awaited && !open;
+}
+
+static void release_readers(struct ingest *ingest, bool answered) {
+    uint64_t fresh_until = ingest->refreshed + REFRESH_EARLIEST;
+    for (size_t i = 0; i < ingest->feed_count; i++)
+        fresh_until = MIN(fresh_until, ingest->feeds[i].fresh_until);
+    demand_settle(ingest->demand, fresh_until, answered);
 }
 
 static void keep_journal(struct ingest *ingest, uint64_t now) {
@@ -241,8 +287,12 @@ static bool take_rounds(struct ingest *ingest) {
         uint64_t now = clock_now();
         changed |= command_socket_serve(&ingest->command_socket, command_events(ingest),
                                         &ingest->commands, now);
-        if (changed || now >= ingest->refreshed + REFRESH_EARLIEST)
+        bool answered = ask_collectors(ingest, now);
+        if (changed || ((answered || changes_with_time(ingest)) &&
+                        now >= ingest->refreshed + REFRESH_EARLIEST))
             refresh(ingest, now);
+        release_readers(ingest, answered);
+        watch_budget(ingest);
         if (ingest->journal)
             keep_journal(ingest, now);
         if (now >= ingest->watchdog_due) {

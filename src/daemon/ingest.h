@@ -2,6 +2,7 @@
 #ifndef DAEMON_INGEST_H
 #define DAEMON_INGEST_H
 
+#include "common/demand.h"
 #include "core/store.h"
 #include "daemon/command_socket.h"
 #include "daemon/config.h"
@@ -25,6 +26,7 @@ struct journal *ingest_remember(struct ingest *ingest, const struct state_direct
 void ingest_set_snmp(struct ingest *ingest, const struct snmp *snmp);
 
 const struct stores *ingest_stores(const struct ingest *ingest);
+struct demand *ingest_demand(const struct ingest *ingest);
 
 /* Runs until SIGTERM, SIGINT or the supervisor's end, and then returns false. For --once it returns
  * true when every collector has reported or failed. */

@@ -24,16 +24,21 @@ static enum MHD_Result answer_ready(const struct request *request) {
 static const struct {
     const char *path;
     enum MHD_Result (*answer)(const struct request *request);
+    bool shows_values; /* the present ones, which must be fresh */
 } ROUTES[] = {
-    {"/metrics", answer_metrics},   {"/-/healthy", answer_healthy},
-    {"/-/ready", answer_ready},     {"/api/v1/status", api_status},
-    {"/api/v1/rows", api_rows},     {"/api/v1/history", api_history},
-    {"/api/v1/events", api_events}, {"/", page_answer},
+    {"/metrics", answer_metrics, true},    {"/-/healthy", answer_healthy, false},
+    {"/-/ready", answer_ready, false},     {"/api/v1/status", api_status, true},
+    {"/api/v1/rows", api_rows, true},      {"/api/v1/history", api_history, false},
+    {"/api/v1/events", api_events, false}, {"/", page_answer, false},
 };
 
 enum MHD_Result routes_answer(const struct request *request, const char *path) {
-    for (size_t i = 0; i < PLUGIN_COUNT(ROUTES); i++)
-        if (strcmp(path, ROUTES[i].path) == 0)
-            return ROUTES[i].answer(request);
+    for (size_t i = 0; i < PLUGIN_COUNT(ROUTES); i++) {
+        if (strcmp(path, ROUTES[i].path) != 0)
+            continue;
+        if (ROUTES[i].shows_values)
+            demand_wait(request->sources.demand);
+        return ROUTES[i].answer(request);
+    }
     return request_say(request, MHD_HTTP_NOT_FOUND, "Not found. The metrics are at /metrics.");
 }

@@ -104,8 +104,8 @@ bool snmp_load(struct snmp *snmp, const struct flags *flags, int state_folder) {
     return snmp->module && snmp->module->open(&snmp->settings);
 }
 
-bool snmp_start(const struct snmp *snmp, const struct stores *stores) {
-    return !snmp->module || snmp->module->start(stores);
+bool snmp_start(const struct snmp *snmp, const struct stores *stores, struct demand *demand) {
+    return !snmp->module || snmp->module->start(stores, demand);
 }
 
 void snmp_reload(const struct snmp *snmp, int file) {

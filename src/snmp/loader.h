@@ -15,7 +15,7 @@ void snmp_define_flags(struct flags *flags);
 bool snmp_load(struct snmp *snmp, const struct flags *flags, int state_folder);
 
 /* Call without privileges. */
-bool snmp_start(const struct snmp *snmp, const struct stores *stores);
+bool snmp_start(const struct snmp *snmp, const struct stores *stores, struct demand *demand);
 
 /* These two are as the module's, and do nothing while SNMP is off. */
 void snmp_refreshed(const struct snmp *snmp);

@@ -24,9 +24,10 @@ static struct {
     struct directory *announced; /* the main thread's: the raised rows at the last wake-up */
 
     /* net-snmp can block for as long as a master is frozen, and the thread is then left behind. It
-     * holds this lock while it uses what follows, and never while it might block. */
+     * holds this lock while it uses what follows, and never while it might block for long. */
     pthread_mutex_t lock;
     struct lookup *lookup; /* NULL once stopped */
+    struct demand *demand;
     struct notifier *notifier;
     struct layout own_layout;
 } module = {.new_file = -1, .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -49,6 +50,7 @@ static int handle_requests(netsnmp_mib_handler *handler, netsnmp_handler_registr
     (void)handler, (void)registration;
     if (!enter())
         return SNMP_ERR_GENERR;
+    demand_wait(module.demand);
     binding_answer(module.lookup, info, requests);
     leave();
     return SNMP_ERR_NOERROR;
@@ -137,10 +139,11 @@ static void release_stores(void) {
     directory_release(module.announced);
 }
 
-static bool module_start(const struct stores *stores) {
+static bool module_start(const struct stores *stores, struct demand *demand) {
     const struct snmp_settings *settings = module.settings;
     if (!register_root() || !module.role->start(settings))
         return false;
+    module.demand = demand;
     module.own = stores->items[0];
     module.own_layout = layout_new(store_catalogue(module.own), &settings->root);
     module.lookup = lookup_new(stores, &settings->root);

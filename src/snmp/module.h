@@ -4,6 +4,7 @@
 #ifndef SNMP_MODULE_H
 #define SNMP_MODULE_H
 
+#include "common/demand.h"
 #include "core/store.h"
 #include "snmp/oid.h"
 
@@ -26,7 +27,7 @@ struct snmp_module {
     const char *version;
     /* Does what needs privileges. The settings outlive the module. */
     bool (*open)(const struct snmp_settings *settings);
-    bool (*start)(const struct stores *stores);
+    bool (*start)(const struct stores *stores, struct demand *demand);
     /* After the exporter's own tables were refreshed. It never waits. */
     void (*refreshed)(void);
     /* Takes over the open --snmp.config.file, to be read again. It never waits either. */

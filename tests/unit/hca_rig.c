@@ -113,7 +113,8 @@ static void uncounted(void (*action)(void)) {
     rig.allocations = allocations;
 }
 
-static void collect(void) {
+static void collect(bool awaited) {
+    server.awaited = awaited;
     hca_exporter_plugin.collect(collector);
     uncounted(server_end_round);
 }
@@ -121,7 +122,7 @@ static void collect(void) {
 void rig_start_collector(void) {
     collector = hca_exporter_plugin.open(&server.host);
     assert_non_null(collector);
-    collect();
+    collect(false);
 }
 
 void rig_end_collector(void) {
@@ -139,8 +140,16 @@ void rig_start(char *const *words) {
 void rig_tick(unsigned seconds) {
     for (; seconds; seconds--) {
         server.now += PLUGIN_SECOND;
-        collect();
+        collect(!rig.unwatched);
     }
+}
+
+void rig_read(unsigned milliseconds) {
+    uint64_t tick = server.now;
+    server.now += milliseconds * PLUGIN_SECOND / 1000;
+    if (server.now >= server.fresh_until)
+        collect(true);
+    server.now = tick;
 }
 
 void rig_restart(enum server_ending ending, unsigned seconds) {

@@ -31,6 +31,8 @@ extern struct rig {
     uint8_t health_state;
     uint64_t health_errors;
 
+    bool unwatched; /* otherwise a reader waits at every tick */
+
     unsigned netlink_requests, file_reads, allocations, log_lines;
     char last_log[512];
 } rig;
@@ -47,6 +49,8 @@ void rig_remove(const char *path);
 /* The flags end with NULL. */
 void rig_start(char *const *flags);
 void rig_tick(unsigned seconds);
+/* A reader comes this long after the last tick, and has a round if the values are not fresh. */
+void rig_read(unsigned milliseconds);
 
 /* The second takes a first sample. */
 void rig_end_collector(void);

@@ -61,6 +61,18 @@ static void end(unsigned table, const char *place) {
     store_end(server.store, table, place);
 }
 
+static void outdate(unsigned table, const char *const *keys, size_t count, uint64_t time) {
+    store_outdate(server.store, table, keys, count, time);
+}
+
+static void fresh_until(uint64_t time) {
+    server.fresh_until = time;
+}
+
+static bool is_awaited(void) {
+    return server.awaited;
+}
+
 static void progress(void) {
 }
 
@@ -104,6 +116,9 @@ void server_open(const struct plugin *plugin, char *const *words, uint64_t inter
                                       .next_tick = next_tick,
                                       .end = end,
                                       .recall = recall,
+                                      .fresh_until = fresh_until,
+                                      .is_awaited = is_awaited,
+                                      .outdate = outdate,
                                       .progress = progress}};
     flags_define(server.flags, plugin->flags, plugin->flag_count);
     assert_true(flags_parse(server.flags, words, 0));
@@ -177,6 +192,7 @@ void server_end(enum server_ending ending) {
 
 void server_start(void) {
     server.store = store_new(own.catalogue, &own.retention, &own.judging);
+    store_set_interval(server.store, server.host.interval);
     if (own.totals.length)
         totals_read(server.store, own.totals.data, own.totals.length, own.boot);
     struct moment present = moment();

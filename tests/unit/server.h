@@ -12,6 +12,8 @@ extern struct server {
     int64_t wall_offset; /* add to it to step the wall clock */
     const char *host_name;
     bool forgetful; /* a start finds nothing saved but the totals */
+    bool awaited;   /* a reader waits for the next round */
+    uint64_t fresh_until;
 
     struct flags *flags;
     struct store *store;

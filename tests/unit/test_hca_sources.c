@@ -311,13 +311,14 @@ TEST(ports_missing_is_held_for_three_seconds_and_clears) {
     rig_tick(1);
     assert_int_equal(server_value(TABLE_NODE, "", NODE_PORTS_MISSING), 1);
     rig.state = 4;
-    rig_tick(1);
+    rig_tick(20); /* its rings have grown */
     assert_int_equal(server_value(TABLE_NODE, "", NODE_PORTS_MISSING), 0);
 }
 
 static void assert_steady(void) {
     rig.queue_pairs = 3;
     START("--compat.node-exporter", "--collector.hca.expect=count=1", NULL);
+    rig_tick(20); /* the server's rings grow once, as a reader comes at every tick */
     assert_int_not_equal(rig.allocations, 0);
     rig.allocations = 0;
     rig_tick(200);

@@ -9,7 +9,7 @@
 
 /* Those of one source stand together: see sources.c. */
 enum hca_table {
-    /* Sampled at every interval. */
+    /* Sampled with the ports: see idle.c. */
     TABLE_PORT,
     TABLE_TRAFFIC,
     TABLE_PORT_TRANSPORT,

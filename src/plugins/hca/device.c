@@ -63,8 +63,23 @@ static void find_representors(struct device *device) {
     }
 }
 
+/* Fails, and leaves the traffic unread, if a link has changed. */
+static bool glance(struct device *device, uint64_t now) {
+    struct device_port *end = device->ports + device->port_count;
+    for (struct device_port *slot = device->ports; slot < end; slot++)
+        if (!slot->port.is_representor && !port_glance_at_link(&slot->port, &device->access, now))
+            return false;
+    for (struct device_port *slot = device->ports; slot < end; slot++)
+        if (!slot->port.is_representor)
+            port_glance_at_traffic(&slot->port, &device->access, device->with_traffic);
+    return true;
+}
+
 void device_read_ports(struct device *device, const struct sample *sample) {
     const struct plugin_host *host = device->access.settings->host;
+    device->glances = device->glances && glance(device, sample->began);
+    if (device->glances)
+        return;
     find_in_kernel(device, sample->began);
     read_identity(device, sample->began);
     for (size_t i = 0; i < device->port_count; i++)
@@ -72,7 +87,8 @@ void device_read_ports(struct device *device, const struct sample *sample) {
     find_representors(device);
     for (size_t i = 0; i < device->port_count; i++)
         if (!device->ports[i].port.is_representor)
-            port_read(&device->ports[i].port, &device->access, device->with_traffic);
+            port_read(&device->ports[i].port, &device->access,
+                      device->with_traffic && !device->between_ticks);
     device->began = host->now();
     attempt_begin(&device->attempt, device->began);
     driver_read(&device->driver, false, &device->attempt);
@@ -163,6 +179,7 @@ const struct device_port *device_find_port(const struct device *device, const ch
 
 void device_inherit(struct device *device, const struct device *old) {
     device->has_rows = old->has_rows && strcmp(device->name, old->name) == 0;
+    device->idle.answered_at = old->idle.answered_at;
     device->record = old->record;
     device->logged_limits = old->logged_limits;
     if (!*device->pci_address) /* it is on its way out */

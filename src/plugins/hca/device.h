@@ -6,6 +6,7 @@
 
 #include "common/runner.h"
 #include "plugins/hca/board.h"
+#include "plugins/hca/idle.h"
 #include "plugins/hca/owners.h"
 #include "plugins/hca/readings.h"
 #include "plugins/hca/symptoms.h"
@@ -79,6 +80,8 @@ struct device {
     /* The ports' source's. */
     struct access access;
     bool with_traffic, is_switch; /* the second if it has representors */
+    bool glances;                 /* cleared if a glance finds that a link has changed */
+    bool between_ticks;           /* traffic is left to them, so that its samples are even */
     struct backoff finding;
     struct driver_counters driver;
     struct attempt attempt;
@@ -97,6 +100,7 @@ struct device {
     unsigned logged_limits;             /* a bit for each */
     size_t served_ports, settled_ports; /* now, and when the rows of the others were ended */
     uint64_t next_thorough, asked;
+    struct idle idle;
     bool has_rows, overdue;
     struct device *next;
 };

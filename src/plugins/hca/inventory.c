@@ -122,7 +122,11 @@ static void list_entries(struct inventory *inventory) {
 
 /* The kernel shows a device before it has filled the device's folders, so the second look at one is
  * thorough. */
-static bool outdated(struct device *device, uint64_t now) {
+static bool outdated(struct device *device, const struct settings *settings,
+                     const struct round *round) {
+    uint64_t now = round->now;
+    if (!idle_is_due(&device->idle, settings, round))
+        return false;
     bool thorough = now >= device->next_thorough;
     if (thorough)
         device->next_thorough = now + (device->next_thorough ? SETTINGS_RARE_INTERVAL : 1);
@@ -179,7 +183,8 @@ static void gather_devices(struct inventory *inventory) {
             inventory->devices[inventory->count++] = inventory->entries[i].device;
 }
 
-bool inventory_update(struct inventory *inventory, uint64_t now) {
+bool inventory_update(struct inventory *inventory, const struct round *round) {
+    uint64_t now = round->now;
     inventory->changed = false;
     inventory->left_out = 0;
     for (size_t i = 0; i < inventory->entry_count; i++)
@@ -193,7 +198,7 @@ bool inventory_update(struct inventory *inventory, uint64_t now) {
         struct entry *entry = &inventory->entries[i];
         bool misjudged = review && (entry->device || entry->left_for_owner) &&
                          wanted(inventory, entry) != (entry->device != NULL);
-        if (misjudged || (entry->device && outdated(entry->device, now)))
+        if (misjudged || (entry->device && outdated(entry->device, inventory->settings, round)))
             lay_out(inventory, entry);
     }
     if (inventory->changed)

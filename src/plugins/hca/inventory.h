@@ -47,7 +47,8 @@ void inventory_init(struct inventory *inventory, const struct settings *settings
 /* Returns false, and frees nothing, if a read is stuck. */
 bool inventory_free(struct inventory *inventory);
 
-/* Returns whether the devices are others than before. It allocates only then. */
-bool inventory_update(struct inventory *inventory, uint64_t now);
+/* Returns whether the devices are others than before. It allocates only then. It looks into the
+ * folders of those alone that the round will read whole. */
+bool inventory_update(struct inventory *inventory, const struct round *round);
 
 #endif

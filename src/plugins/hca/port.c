@@ -136,25 +136,31 @@ static void refine_rate(struct port *port, struct rate *rate) {
         *rate = drivers;
 }
 
-static bool read_link_by_netlink(struct port *port, const struct access *access) {
+static bool read_link_by_netlink(struct port *port, const struct access *access,
+                                 struct link *link) {
     if (!access->indexed || !backoff_due(&port->asking_link, port->attempt.now))
         return false;
-    bool worked = rdma_read_link(access->index, port->number, &port->reading.link) == 0;
+    bool worked = rdma_read_link(access->index, port->number, link) == 0;
     backoff_note(&port->asking_link, worked, port->attempt.now);
     return worked;
 }
 
-static void ask_driver(struct port *port, const struct access *access) {
-    struct link *link = &port->reading.link;
+/* A glance needs the state, and the LID if MADs go to it. */
+static void ask_driver(struct port *port, const struct access *access, bool glances,
+                       struct link *link) {
     if (takes_mads(port, access) && mads_read_link(port->mads, link, port->attempt.now) &&
         !access->has_planes) {
-        refine_rate(port, &link->rate);
+        if (!glances)
+            refine_rate(port, &link->rate);
         return;
     }
-    link->rate = read_rate(port);
-    if (read_link_by_netlink(port, access))
+    if (!glances)
+        link->rate = read_rate(port);
+    if (read_link_by_netlink(port, access, link))
         return;
     link->state = read_state(&port->state, &port->attempt);
+    if (glances && !port->reading.by_mad)
+        return;
     link->physical_state = read_state(&port->physical_state, &port->attempt);
     char lid[16] = "";
     if (!port_is(&port->identity, "Ethernet"))
@@ -180,10 +186,10 @@ static void read_bond(struct bond *bond, const char *sysfs, const struct port_id
 /* Most Ethernet drivers answer a query through ib_get_eth_speed(). That stops at 100 Gb/s, and
  * writes to the kernel's log each time that the interface has no speed. So the interface comes
  * first. On a bond, even mlx5 gives the rate of one member. */
-static void read_link(struct port *port, const struct access *access) {
+static void read_link(struct port *port, const struct access *access, bool glances,
+                      struct link *link, struct bond *bond) {
     const struct port_identity *identity = &port->identity;
     const char *sysfs = access->settings->host->sysfs;
-    struct link *link = &port->reading.link;
     bool borrows_rate = port_is(identity, "Ethernet") && !access->quirks.own_rate;
     bool asks_netdev = *identity->netdev && (borrows_rate || identity->is_bond);
     enum netdev_link carrier =
@@ -195,7 +201,7 @@ static void read_link(struct port *port, const struct access *access) {
     else if (carrier == NETDEV_UP && gigabits == 0)
         *link = (struct link){LINK_ACTIVE, LINK_PHYSICALLY_UP, .rate.gigabits = NAN};
     else
-        ask_driver(port, access);
+        ask_driver(port, access, glances, link);
     link->drivers_gigabits = link->rate.gigabits;
     if (gigabits > 0 && gigabits != link->rate.gigabits)
         link->rate = (struct rate){.gigabits = gigabits};
@@ -203,9 +209,9 @@ static void read_link(struct port *port, const struct access *access) {
         !(gigabits > 0) && (access->quirks.constant_rate || identity->is_bond ||
                             (borrows_rate && link->rate.gigabits == BORROWED_RATE_CEILING));
     port->inactive_samples += link->state != LINK_ACTIVE;
-    port->reading.bond = (struct bond){0};
+    *bond = (struct bond){0};
     if (*identity->bond)
-        read_bond(&port->reading.bond, sysfs, identity);
+        read_bond(bond, sysfs, identity);
 }
 
 static void read_port_counters(struct port *port, const struct access *access) {
@@ -223,6 +229,13 @@ static void read_port_counters(struct port *port, const struct access *access) {
     else if (reading->has_traffic)
         traffic_read_files(&port->traffic, reading->traffic.values, attempt);
     reading->traffic.ended = host->now();
+    reading->traffic.failures = 0; /* they are among the port's */
+    attempt->ailing |= !reading->has_traffic && port->traffic_ailing;
+    for (size_t i = 0; i < PORT_CAST_FILES; i++) {
+        reading->last_casts[i] =
+            reading->by_mad ? (struct plugin_value){0} : port->glanced_casts[i];
+        port->glanced_casts[i] = (struct plugin_value){0};
+    }
 
     reading->has_shadow = reading->by_mad && !host->once && attempt->now >= port->next_shadow;
     if (reading->has_shadow) {
@@ -261,7 +274,7 @@ void port_read(struct port *port, const struct access *access, bool with_traffic
     attempt_begin(&port->attempt, now);
 
     bool was_inactive = reading->ended && reading->link.state != LINK_ACTIVE;
-    read_link(port, access);
+    read_link(port, access, false, &reading->link, &reading->bond);
     if (was_inactive && reading->link.state == LINK_ACTIVE) { /* it may have been mended or reset */
         port->attempt.impatient = true;
         port->asking_counters.until = 0;
@@ -284,4 +297,37 @@ void port_read(struct port *port, const struct access *access, bool with_traffic
         mads_read_peer(port->mads, &port->peer, access->guid, now);
     reading->failures = port->attempt.failures;
     attempt_end(&port->attempt, host);
+}
+
+bool port_glance_at_link(struct port *port, const struct access *access, uint64_t now) {
+    const struct port_reading *last = &port->reading;
+    struct link link = last->link;
+    struct bond bond;
+    attempt_begin(&port->attempt, now); /* a read of all reports what fails here */
+    read_link(port, access, true, &link, &bond);
+    return (link.state == last->link.state || (isnan(link.state) && isnan(last->link.state))) &&
+           link.lid == last->link.lid && bond.down == last->bond.down &&
+           bond.outside == last->bond.outside;
+}
+
+void port_glance_at_traffic(struct port *port, const struct access *access, bool with_traffic) {
+    const struct plugin_host *host = access->settings->host;
+    struct plugin_value values[MAD_COUNTER_COUNT];
+    struct attempt *attempt = &port->attempt;
+    port->reading.has_traffic = with_traffic;
+    port->reading.has_new_errors = false;
+    if (!with_traffic)
+        return;
+    attempt_begin(attempt, attempt->now);
+    if (traffic_read(&port->traffic, port->reading.by_mad ? port->mads : NULL, host, attempt,
+                     &port->reading.traffic, values)) {
+        for (size_t i = 0; i < MAD_ERROR_COUNT; i++)
+            port->reading.has_new_errors |=
+                values[i].kind && values[i].count != port->reading.counters[i].count;
+        memcpy(port->glanced_casts, &values[MAD_UNICAST_TRANSMIT_PACKETS],
+               sizeof port->glanced_casts);
+    }
+    port->traffic_ailing = attempt->ailing;
+    attempt->ailing = true; /* only a read of all shows that a spell of failures is over */
+    attempt_end(attempt, host);
 }

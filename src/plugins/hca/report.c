@@ -246,13 +246,13 @@ static void report_port(const struct inventory *inventory, const struct device *
     const struct plugin_host *host = settings->host;
     const struct port *port = &slot->port;
     const struct port_reading *reading = &port->reading;
-    struct plugin_sample sample = {
-        .keys = {device->name, port->key}, .began = reading->began, .ended = reading->ended};
+    struct plugin_sample sample = {.keys = {device->name, port->key},
+                                   .began = reading->began,
+                                   .ended = reading->ended,
+                                   .interval = settings->idle_interval};
     struct plugin_value row[PORT_COLUMNS] = {0};
     struct port_texts texts;
 
-    if (reading->has_traffic)
-        report_traffic(settings, device, slot, &reading->traffic);
     report_driver(
         host, sample,
         (struct driver_tables){TABLE_PORT_TRANSPORT, TABLE_PORT_EVENTS, TABLE_PORT_VALUES, 2},
@@ -272,10 +272,11 @@ static void report_port(const struct inventory *inventory, const struct device *
     row[PORT_TIMESTAMP] = plugin_number((double)milliseconds / 1000);
     struct plugin_value baseline[PORT_ERROR_FILES];
     struct readings *readings = &slot->record.readings;
-    if (readings_bridge(readings, reading->counters, baseline)) {
+    if (readings_bridge(readings, reading->counters, baseline) || reading->last_casts[0].kind) {
         struct plugin_value first[PORT_COLUMNS];
         memcpy(first, row, sizeof first);
         memcpy(first, baseline, sizeof baseline);
+        memcpy(&first[PORT_FIRST_CAST], reading->last_casts, sizeof reading->last_casts);
         struct plugin_sample earlier = sample;
         earlier.ended = earlier.began;
         submit(host, earlier, TABLE_PORT, first);
@@ -294,6 +295,12 @@ static void report_port(const struct inventory *inventory, const struct device *
 
 void report_ports(const struct inventory *inventory, struct device *device) {
     const struct settings *settings = inventory->settings;
+    for (struct device_port *slot = device->ports; slot < device->ports + device->port_count;
+         slot++)
+        if (!slot->port.is_representor && slot->port.reading.has_traffic)
+            report_traffic(settings, device, slot, &slot->port.reading.traffic);
+    if (device->glances)
+        return;
     device->served_ports = 0;
     for (size_t i = 0; i < device->port_count; i++) {
         struct device_port *slot = &device->ports[i];
@@ -306,8 +313,10 @@ void report_ports(const struct inventory *inventory, struct device *device) {
     }
     report_driver(
         settings->host,
-        (struct plugin_sample){
-            .keys = {device->name}, .began = device->began, .ended = device->ended},
+        (struct plugin_sample){.keys = {device->name},
+                               .began = device->began,
+                               .ended = device->ended,
+                               .interval = settings->idle_interval},
         (struct driver_tables){TABLE_DEVICE_TRANSPORT, TABLE_DEVICE_EVENTS, TABLE_DEVICE_VALUES, 1},
         &device->driver);
 }

@@ -108,6 +108,7 @@ void report_board(const struct inventory *inventory, struct device *device) {
         submit_gauge(sample, TABLE_TEMPERATURE, KEYS(board->sensors[i].name),
                      board->sensors[i].celsius);
     memcpy(device->record.firmware, board->texts[DEVICE_FIRMWARE], sizeof device->record.firmware);
+    idle_note_board(device);
 }
 
 void report_owners(const struct inventory *inventory, struct device *device) {
@@ -201,4 +202,5 @@ void report_links(const struct inventory *inventory, struct device *device) {
     for (size_t i = 0; i < device->port_count; i++)
         if (device->ports[i].wire.path)
             report_link(&device->samples[SOURCE_LINKS], &device->ports[i]);
+    idle_note_links(device);
 }

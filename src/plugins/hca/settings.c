@@ -13,6 +13,10 @@
 #define A_YEAR (365 * 86400.0)
 
 const struct plugin_flag settings_flags[] = {
+    FLAG(OWN("idle-interval"), DURATION, "15s",
+         "How often all of a quiet port is read when nobody asks. Its state and traffic are read "
+         "at every interval.",
+         .minimum = 0.01, .maximum = A_YEAR),
     FLAG(OWN("traffic-interval"), DURATION, NULL,
          "Sample the traffic counters alone this often, for finer peaks.", .minimum = 0.01,
          .maximum = A_YEAR),
@@ -106,6 +110,7 @@ static bool read_key(uint64_t *key, const struct plugin_host *host) {
 bool settings_read(struct settings *settings, const struct plugin_host *host) {
     *settings = (struct settings){
         .host = host,
+        .idle_interval = duration(host, OWN("idle-interval")),
         .traffic_interval = duration(host, OWN("traffic-interval")),
         .slow_interval = duration(host, OWN("slow-interval")),
         .virtual_functions = host->number(OWN("virtual-functions")) > 0,
@@ -125,6 +130,8 @@ bool settings_read(struct settings *settings, const struct plugin_host *host) {
     }
     if (settings->traffic_interval == host->interval || host->once)
         settings->traffic_interval = 0;
+    if (settings->idle_interval < host->interval || host->once)
+        settings->idle_interval = host->interval;
     if (settings->slow_interval < host->interval)
         settings->slow_interval = host->interval;
     return read_key(&settings->m_key, host) && read_groups(&settings->groups, host);

@@ -7,7 +7,7 @@
 /* For what hardly ever changes: names, firmware, the peer. */
 #define SETTINGS_RARE_INTERVAL (60 * PLUGIN_SECOND)
 
-enum { SETTINGS_FLAG_COUNT = 22 };
+enum { SETTINGS_FLAG_COUNT = 23 };
 extern const struct plugin_flag settings_flags[SETTINGS_FLAG_COUNT];
 
 struct filter {
@@ -17,6 +17,7 @@ struct filter {
 
 struct settings {
     const struct plugin_host *host;
+    uint64_t idle_interval;    /* the host's interval, at least */
     uint64_t traffic_interval; /* 0 unless traffic is sampled apart from the rest */
     uint64_t slow_interval;
     bool virtual_functions, mad, netlink, compat;

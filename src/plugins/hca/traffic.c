@@ -9,6 +9,8 @@
 /* Longer than the collector's thread is ever away. */
 #define QUEUED_TIME (3 * PLUGIN_SECOND / 2)
 
+enum { DIRECTIONS = 2, SAMPLES_PER_CHECK = 15 };
+
 /* Data is counted in words of four bytes at every link width, but in bytes by drivers. */
 static const struct {
     const char *standard, *extended;
@@ -106,31 +108,52 @@ static struct plugin_value read_sum(struct counter_file *terms, struct attempt *
     return sum;
 }
 
+/* No packet passes without bytes. A narrow counter may stand still because it is full. */
+static bool has_no_new_packets(const struct traffic *traffic, const struct plugin_value *values,
+                               size_t direction) {
+    struct plugin_value bytes = values[direction], before = traffic->last[direction];
+    return bytes.kind && before.kind && traffic->last[DIRECTIONS + direction].kind &&
+           bytes.count == before.count && !bytes.format.bits &&
+           bytes.format.source == before.format.source && bytes.format.source != ORIGIN_DRIVER_FILE;
+}
+
 void traffic_read_files(struct traffic *traffic, struct plugin_value *values,
                         struct attempt *attempt) {
+    bool checks = traffic->samples++ % SAMPLES_PER_CHECK == 0; /* that the files still work */
     for (size_t i = 0; i < TRAFFIC_COLUMNS; i++) {
-        values[i] = (struct plugin_value){0};
+        bool stands =
+            i >= DIRECTIONS && !checks && has_no_new_packets(traffic, values, i - DIRECTIONS);
+        values[i] = stands ? traffic->last[i] : (struct plugin_value){0};
         for (size_t place = 0; place < TRAFFIC_PLACES && !values[i].kind; place++)
             values[i] = counter_file_read(&traffic->files[i][place], attempt);
         if (!values[i].kind)
             values[i] = read_sum(traffic->terms[i], attempt);
     }
+    memcpy(traffic->last, values, sizeof traffic->last);
+}
+
+bool traffic_read(struct traffic *traffic, struct mads *mads, const struct plugin_host *host,
+                  struct attempt *attempt, struct traffic_sample *sample,
+                  struct plugin_value *all) {
+    sample->began = host->now();
+    bool by_mad = mads && mads_read_counters(mads, MAD_READ_TRAFFIC, all, attempt);
+    if (by_mad)
+        memcpy(sample->values, &all[MAD_TRANSMIT_BYTES], sizeof sample->values);
+    else
+        traffic_read_files(traffic, sample->values, attempt);
+    sample->ended = host->now();
+    sample->failures = attempt->failures;
+    return by_mad;
 }
 
 void traffic_push(struct traffic *traffic, struct mads *mads, const struct plugin_host *host) {
     size_t pushed = atomic_load_explicit(&traffic->pushed, memory_order_relaxed);
     if (pushed - atomic_load_explicit(&traffic->popped, memory_order_acquire) == traffic->depth)
         return;
-    struct traffic_sample *sample = &traffic->queue[pushed % traffic->depth];
-    struct plugin_value values[MAD_COUNTER_COUNT];
-    sample->began = host->now();
-    attempt_begin(&traffic->attempt, sample->began);
-    if (mads && mads_read_counters(mads, MAD_READ_TRAFFIC, values, &traffic->attempt))
-        memcpy(sample->values, &values[MAD_TRANSMIT_BYTES], sizeof sample->values);
-    else
-        traffic_read_files(traffic, sample->values, &traffic->attempt);
-    sample->ended = host->now();
-    sample->failures = traffic->attempt.failures;
+    struct plugin_value all[MAD_COUNTER_COUNT];
+    attempt_begin(&traffic->attempt, host->now());
+    traffic_read(traffic, mads, host, &traffic->attempt, &traffic->queue[pushed % traffic->depth],
+                 all);
     attempt_end(&traffic->attempt, host);
     atomic_store_explicit(&traffic->pushed, pushed + 1, memory_order_release);
 }

@@ -24,6 +24,8 @@ struct traffic {
     struct counter_file files[TRAFFIC_COLUMNS][TRAFFIC_PLACES]; /* the best first */
     struct counter_file terms[TRAFFIC_COLUMNS][TRAFFIC_TERMS];  /* or else the sum of these */
     struct attempt attempt;
+    struct plugin_value last[TRAFFIC_COLUMNS]; /* from the files */
+    unsigned samples;
 
     /* One thread pushes and one pops. A slot is written before `pushed` is released and is not
      * reused until `popped` is, so neither needs a lock. */
@@ -41,8 +43,12 @@ const char *traffic_stand_in(const struct traffic *traffic, size_t column);
 
 void traffic_read_files(struct traffic *traffic, struct plugin_value *values,
                         struct attempt *attempt);
+/* Reads by MAD if `mads` is there and works, else from files. Returns whether it did, and `all`
+ * then has what else came with the traffic, by enum mad_counter. */
+bool traffic_read(struct traffic *traffic, struct mads *mads, const struct plugin_host *host,
+                  struct attempt *attempt, struct traffic_sample *sample, struct plugin_value *all);
 
-/* Reads by MAD if `mads` is there and works, else from files, and queues the sample. */
+/* The same, and queues the sample. */
 void traffic_push(struct traffic *traffic, struct mads *mads, const struct plugin_host *host);
 bool traffic_pop(struct traffic *traffic, struct traffic_sample *sample);
 
