@@ -1,5 +1,8 @@
 """What one port's sample costs by each source, in requests to the driver and in system calls."""
+import contextlib
 import re
+import threading
+import time
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +11,13 @@ import report
 guest, harness, ibsim, sysfs = map(report.rig, ["guest", "harness", "ibsim", "sysfs"])
 
 SECONDS = 10
-FLAGS = ["--collector.hca.interval=200ms", "--collector.hca.slow-interval=1h"]
+FLAGS = ["--collector.hca.interval=200ms", "--collector.hca.slow-interval=1h",
+         "--collector.hca.idle-interval=200ms"]
+QUIET_SECONDS, SCRAPE_PERIOD = 60, 15
 # In strace's output: a read of a sysfs file, a netlink request, and a MAD on its way to ibsim.
 REQUESTS = {"files": r"pread64\(", "netlink": r"sendto\(\d+<NETLINK",
             "MADs": r"write\(\d+<UNIX.*, 288"}
+PORT_FILE = r"pread64\(\d+<[^>]*/ports/"
 TICK = r'openat\(.*/class/infiniband", '
 RATE_READ = r"pread64\(\d+<[^>]*/rate>"
 
@@ -55,6 +61,52 @@ def on_this_kernel(folder: Path) -> None:
         fabric.stop()
 
 
+def keep_busy(tree: Any, done: threading.Event) -> None:
+    while not done.wait(0.25):
+        for device in tree.devices.values():
+            for name in sysfs.TRAFFIC:
+                device.port.add(f"counters/{name}", 1000)
+
+
+def quiet_ports(folder: Path) -> None:
+    """At default settings, so the slow sources count too. All the daemons run at once."""
+    report.heading("Requests to the driver a second, for a port without errors, scraped every 15 s")
+    still, busy = (sysfs.mlx5(folder / name, 1) for name in ("still", "busy"))
+    done = threading.Event()
+    with contextlib.ExitStack() as stack:
+        def started(process: Any) -> Any:
+            stack.callback(process.stop)
+            return process
+        (folder / "quiet").mkdir()
+        fabric = started(ibsim.Simulator(folder / "quiet", ibsim.fat_tree(), host="h0"))
+        cases = {"sysfs, no traffic": (7, [still.flag], ()),
+                 "sysfs, with traffic": (7, [busy.flag], ()),
+                 "MADs, under ibsim": (2.5, [], fabric.prefix)}
+        daemons = [started(harness.Exporter(folder / "quiet", "--no-collector.openmp", *flags,
+                                            prefix=prefix)).wait_ready()
+                   for _, flags, prefix in cases.values()]
+        threading.Thread(target=keep_busy, args=(busy, done)).start()
+        stack.callback(done.set)
+
+        def scrape_for(seconds: int) -> None:
+            for _ in range(seconds // SCRAPE_PERIOD):
+                for daemon in daemons:
+                    daemon.scrape()
+                time.sleep(SCRAPE_PERIOD - (time.monotonic() - began) % SCRAPE_PERIOD)
+        began = time.monotonic()
+        scrape_for(2 * SCRAPE_PERIOD)
+        tracers = [harness.Process(folder, ["strace", "-f", "-yy", "-o", f"quiet{number}", "-p",
+                                            daemon.children()["hca"]])
+                   for number, daemon in enumerate(daemons)]
+        scrape_for(QUIET_SECONDS)
+        for tracer in tracers:
+            tracer.stop()
+    for number, (name, (target, _, _)) in enumerate(cases.items()):
+        trace = (folder / f"quiet{number}").read_text()
+        count = len(re.findall("|".join([PORT_FILE, REQUESTS["netlink"], REQUESTS["MADs"]]), trace))
+        report.figure(name, count / QUIET_SECONDS, at_most=target)
+
+
 def guest_collector(machine: Any, *flags: str) -> str:
     daemon = guest.Exporter(machine, *FLAGS, *flags).wait_ready()
     for status in machine.run(f"grep -l 'PPid:.{daemon.pid}$' /proc/[0-9]*/status",
@@ -92,6 +144,7 @@ def main() -> None:
             in_the_guest(machine)
         finally:
             machine.stop()
+        quiet_ports(folder)
 
 
 if __name__ == "__main__":

@@ -8,21 +8,28 @@ import report
 sysfs = report.rig("sysfs")
 
 QUIET = "--no-collector.openmp"
-TARGETS = {8: (1 / 40, 2 / 3), 128: (1 / 80, 1.25)}  # CPU for a scrape, PSS
+# CPU at a scrape every 15 s, CPU for one scrape, and PSS.
+TARGETS = {8: (1.0, 1 / 40, 0.45), 128: (0.75, 1 / 200, 0.6)}
 
 
 def beside_node_exporter(folder: Path, devices: int) -> None:
     report.heading(f"{devices} mlx5 devices, ours / node_exporter's")
-    scrape_target, memory_target = TARGETS[devices]
+    idle_target, scrape_target, memory_target = TARGETS[devices]
     tree = sysfs.mlx5(folder / f"sys{devices}", devices)
-    with cost.ours(folder, tree.flag, QUIET) as ours, cost.node_exporter(folder, tree.flag) as peer:
-        mine, theirs = cost.cpu_a_second([ours, peer], 15, 3)
-        report.ratio("CPU a second, scraped every 15 s", mine * 1e3, theirs * 1e3, "ms")
-        mine, theirs = cost.cpu_a_second([ours, peer], 1, 20)
+    flags = (tree.flag, QUIET, f"--state.directory={folder}/state{devices}")
+    with cost.ours(folder, *flags) as ours, cost.node_exporter(folder, tree.flag) as peer:
+        def memory(what: str) -> None:
+            report.ratio(what, report.pss_megabytes(*ours.pids), report.pss_megabytes(*peer.pids),
+                         "MB", at_most=memory_target)
+        cost.cpu_a_second([ours, peer], 15, 2)  # until both have settled
+        mine, theirs = cost.cpu_a_second([ours, peer], 15, 4)
+        report.ratio("CPU a second, scraped every 15 s", mine * 1e3, theirs * 1e3, "ms",
+                     at_most=idle_target)
+        memory("PSS, scraped every 15 s")
+        mine, theirs = cost.cpu_a_second([ours, peer], 1, 60)
         report.ratio("CPU a second, scraped at 1 Hz with gzip", mine * 1e3, theirs * 1e3, "ms",
-                     at_most=0.5)
-        report.ratio("PSS, with the rings full", report.pss_megabytes(*ours.pids),
-                     report.pss_megabytes(*peer.pids), "MB", at_most=memory_target)
+                     at_most=0.4)
+        memory("PSS, scraped at 1 Hz, with the rings full")
         report.ratio("CPU for one scrape, under wrk", cost.cpu_for_a_scrape(ours, 4) * 1e3,
                      cost.cpu_for_a_scrape(peer, 4) * 1e3, "ms", at_most=scrape_target)
         before = ours.switches()

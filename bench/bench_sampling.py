@@ -73,9 +73,9 @@ def disturbance(folder: Path) -> None:
     tree = sysfs.mlx5(folder / "default", 8)
     alone = time_lost(folder, pin)
     with cost.ours(folder, tree.flag, prefix=pin):
-        time.sleep(2)
+        time.sleep(7)  # every port is read whole at first, for the length of a hold
         beside = time_lost(folder, pin)
-    report.figure("time lost in the run queue", beside, "%", at_most=0.3,
+    report.figure("time lost in the run queue", beside, "%", at_most=0.1,
                   detail=f"({alone:.3f} % without the daemon)")
 
 

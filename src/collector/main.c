@@ -6,6 +6,7 @@
  *
  * It writes to descriptor 3, so a plugin that prints spoils nothing. */
 #include <dlfcn.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -56,6 +57,7 @@ static int open_and_run(const struct plugin *plugin, const struct flags *flags, 
     void *state = plugin->open(host_open(plugin, flags, trial));
     if (!state)
         return EXIT_USAGE;
+    malloc_trim(0); /* what building the sandbox's filter took */
     if (!trial)
         host_run(state, fingerprint);
     if (plugin->close)

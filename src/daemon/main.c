@@ -1,4 +1,5 @@
 /* hca-exporter: reads the command line, takes the port, and supervises the rest. */
+#include <malloc.h>
 #include <signal.h>
 
 #include "common/log.h"
@@ -12,6 +13,7 @@ static int run(const struct config *config, int listener) {
         if (listener < 0)
             return EXIT_USAGE;
     }
+    malloc_trim(0); /* what reading the plugins' descriptions took */
     return supervisor_run(config, listener);
 }
 

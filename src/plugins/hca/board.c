@@ -80,11 +80,12 @@ static void read_monitor(const char *name, uint64_t inode, void *data) {
 
 void board_read(struct board *board, const struct access *access, uint64_t now) {
     const char *path = access->path, *address = board->texts[DEVICE_PCI_ADDRESS];
-    if (now >= board->next_identity) {
+    bool is_rare = now >= board->next_identity;
+    if (is_rare) {
         board->next_identity = now + SETTINGS_RARE_INTERVAL;
         read_identity(board, path);
     }
-    pcie_read(&board->pcie, path);
+    pcie_read(&board->pcie, path, is_rare);
     if (access->live && *address)
         devlink_read_health(&board->health, address, now);
     board->sensor_count = board->sensors_left_out = 0;

@@ -164,6 +164,8 @@ void device_free(struct device *device) {
         ethernet_free(&device->ports[i].wire.ethernet);
     }
     driver_free(&device->driver);
+    pcie_free(&device->board.pcie);
+    owners_free(&device->owners);
     folders_free(device->folders);
     free(device->ports);
     free(device->name);

@@ -2,7 +2,9 @@
 #include "plugins/hca/owners.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
+#include "common/memory.h"
 #include "plugins/hca/rdma.h"
 
 struct listing {
@@ -13,12 +15,14 @@ struct listing {
 };
 
 static struct owner *enrol(struct owners *owners, const struct owner *wanted) {
-    for (struct owner *owner = owners->items; owner < owners->items + owners->count; owner++)
-        if (strcmp(owner->job.id, wanted->job.id) == 0 &&
-            strcmp(owner->command, wanted->command) == 0)
-            return owner;
+    for (size_t i = 0; i < owners->count; i++)
+        if (strcmp(owners->items[i].job.id, wanted->job.id) == 0 &&
+            strcmp(owners->items[i].command, wanted->command) == 0)
+            return &owners->items[i];
     if (owners->count == OWNERS_MAX)
         return NULL;
+    owners->items =
+        memory_grow(owners->items, &owners->capacity, owners->count + 1, sizeof *owners->items);
     owners->items[owners->count] = *wanted;
     return &owners->items[owners->count++];
 }
@@ -65,4 +69,8 @@ void owners_read(struct owners *owners, const struct access *access, uint64_t no
         uint64_t known = owners->items[i].queue_pairs;
         owners->others -= known < owners->others ? known : owners->others;
     }
+}
+
+void owners_free(struct owners *owners) {
+    free(owners->items);
 }

@@ -15,8 +15,8 @@ struct owner {
 };
 
 struct owners {
-    struct owner items[OWNERS_MAX];
-    size_t count;
+    struct owner *items; /* OWNERS_MAX at most */
+    size_t count, capacity;
     uint64_t others; /* past a limit, or of a process that cannot be seen */
 
     uint64_t total, next_listing;
@@ -24,5 +24,6 @@ struct owners {
 
 /* Lists them again only if their number changed or a while has passed. */
 void owners_read(struct owners *owners, const struct access *access, uint64_t now);
+void owners_free(struct owners *owners);
 
 #endif

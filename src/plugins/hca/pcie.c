@@ -4,12 +4,14 @@
  * upstream and its downstream port, with no link between them. So the folders pair up. */
 #include "plugins/hca/pcie.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/memory.h"
 #include "plugins/hca/parse.h"
 #include "plugins/hca/sysfs.h"
 
@@ -34,19 +36,25 @@ static struct pcie_rate read_rate(const char *folder, const char *kind) {
     return (struct pcie_rate){lanes <= 32 ? lanes : NAN, read_positive(folder, kind, "speed")};
 }
 
+static void read_errors(struct pcie_end *end, const char *folder) {
+    for (size_t i = 0; i < PCIE_SEVERITIES; i++) {
+        char text[2048];
+        uint64_t count = 0;
+        int error = sysfs_read(text, sizeof text, "%s/%s", folder, error_files[i].file);
+        const char *total = strstr(text, error_files[i].total);
+        end->reports_errors |= error != ENOENT;
+        end->errors[i] = total && parse_count(total + strlen(error_files[i].total), &count)
+                             ? plugin_reading(count, (struct plugin_format){0})
+                             : (struct plugin_value){0};
+    }
+}
+
 static void read_end(struct pcie_end *end, const char *folder) {
     *end = (struct pcie_end){0};
     if (!function_is_address(basename(folder)))
         return;
     snprintf(end->address, sizeof end->address, "%s", basename(folder));
-    for (size_t i = 0; i < PCIE_SEVERITIES; i++) {
-        char text[2048];
-        uint64_t count = 0;
-        sysfs_read(text, sizeof text, "%s/%s", folder, error_files[i].file);
-        const char *total = strstr(text, error_files[i].total);
-        if (total && parse_count(total + strlen(error_files[i].total), &count))
-            end->errors[i] = plugin_reading(count, (struct plugin_format){0});
-    }
+    read_errors(end, folder);
 }
 
 static void climb(char *folder) {
@@ -84,14 +92,20 @@ static void read_link(struct pcie_link *link, char *folder) {
         link->best.speed = NAN;
 }
 
-void pcie_read(struct pcie_path *pcie, const char *path) {
+static void survey(struct pcie_path *pcie, const char *path) {
     char link[PATH_MAX], folder[PATH_MAX];
     snprintf(link, sizeof link, "%s/device", path);
     pcie->count = 1;
+    bool found = realpath(link, folder);
+    if (found)
+        climb_to_function(folder);
+    if (!found || !pcie->folder || strcmp(folder, pcie->folder) != 0) {
+        free(pcie->folder);
+        pcie->folder = found ? memory_text(folder) : NULL;
+    }
     pcie->links[0] = (struct pcie_link){.current = {NAN, NAN}, .best = {NAN, NAN}};
-    if (!realpath(link, folder))
+    if (!found)
         return;
-    climb_to_function(folder);
     read_link(&pcie->links[0], folder);
     for (climb(folder); pcie->count < PCIE_MAX_LINKS && function_is_address(basename(folder));
          climb(folder)) {
@@ -99,6 +113,30 @@ void pcie_read(struct pcie_path *pcie, const char *path) {
         /* With nothing above it, that was a root port, and its link is not one to judge alone. */
         pcie->count += *pcie->links[pcie->count].ends[1].address != '\0';
     }
+}
+
+/* Fails at a link that is degraded. */
+static bool follow(struct pcie_path *pcie) {
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s", pcie->folder);
+    for (struct pcie_link *link = pcie->links; link < pcie->links + pcie->count; link++) {
+        link->current = read_rate(folder, "current");
+        if (link->current.lanes < link->best.lanes || link->current.speed < link->best.speed)
+            return false;
+        for (struct pcie_end *end = link->ends; end < link->ends + 2; end++, climb(folder))
+            if (end->reports_errors)
+                read_errors(end, folder);
+    }
+    return true;
+}
+
+void pcie_read(struct pcie_path *pcie, const char *path, bool surveys) {
+    if (surveys || !pcie->folder || !follow(pcie))
+        survey(pcie, path);
+}
+
+void pcie_free(struct pcie_path *pcie) {
+    free(pcie->folder);
 }
 
 struct plugin_value pcie_errors(const struct pcie_path *pcie, enum pcie_severity first,

@@ -15,6 +15,7 @@ struct pcie_rate {
 
 struct pcie_end {
     char address[FUNCTION_ADDRESS_SIZE]; /* empty if it is no PCI function */
+    bool reports_errors;
     struct plugin_value errors[PCIE_SEVERITIES];
 };
 
@@ -27,10 +28,13 @@ struct pcie_link {
 struct pcie_path {
     struct pcie_link links[PCIE_MAX_LINKS];
     size_t count;
+    char *folder; /* the adapter's function's; NULL if it has none */
 };
 
-/* `path` is the RDMA device's folder. */
-void pcie_read(struct pcie_path *pcie, const char *path);
+/* `path` is the RDMA device's folder. The way to the root, and what its links allow, are looked up
+ * only with `surveys`, or if a link is degraded. */
+void pcie_read(struct pcie_path *pcie, const char *path, bool surveys);
+void pcie_free(struct pcie_path *pcie);
 /* A reading of the sum over the whole path, from severity `first` to `last`; or absent. */
 struct plugin_value pcie_errors(const struct pcie_path *pcie, enum pcie_severity first,
                                 enum pcie_severity last);
