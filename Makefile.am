@@ -45,6 +45,7 @@ include src/topology/local.am
 include src/trace/local.am
 include src/jobctl/local.am
 include src/plugins/hca/local.am
+include src/eeprom/local.am
 include src/plugins/openmp/local.am
 include src/plugins/fabric/local.am
 include src/plugins/otf2/local.am

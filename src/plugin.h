@@ -393,6 +393,9 @@ struct plugin_host {
     /* Has the rows whose first `count` keys are these go stale as if they had the collector's
      * interval, and their last sample had been at `time`. */
     void (*outdate)(unsigned table, const char *const *keys, size_t count, uint64_t time);
+
+    /* With PLUGIN_NEEDS_EEPROM and its flag, a socket to hca-exporter-eeprom; else -1. */
+    int eeprom;
 };
 
 /* A collector may read files, start threads and use netlink and Unix sockets (as root, datagram
@@ -401,6 +404,8 @@ enum plugin_need {
     PLUGIN_NEEDS_UMAD = 1 << 0,     /* to send MADs */
     PLUGIN_NEEDS_PTRACE = 1 << 1,   /* to read other processes' memory */
     PLUGIN_NEEDS_CHILDREN = 1 << 2, /* to fork, and to kill what it forked */
+    /* To have modules' EEPROMs read for it, if its switch collector.NAME.eeprom is on; ABI 1.1. */
+    PLUGIN_NEEDS_EEPROM = 1 << 3,
 };
 
 struct plugin {

@@ -139,7 +139,7 @@ static double number(const char *name) {
 }
 
 const struct plugin_host *host_open(const struct plugin *plugin, const struct flags *flags,
-                                    bool trial) {
+                                    bool trial, int eeprom) {
     char interval[256];
     snprintf(interval, sizeof interval, "collector.%s.interval", plugin->name);
     host.plugin = plugin;
@@ -162,6 +162,7 @@ const struct plugin_host *host_open(const struct plugin *plugin, const struct fl
         .end = end,
         .progress = progress,
         .recall = recall,
+        .eeprom = eeprom,
         .fresh_until = fresh_until,
         .is_awaited = is_awaited,
         .outdate = outdate,

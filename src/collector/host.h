@@ -8,7 +8,7 @@
 
 /* Returns what to pass to the plugin's open(). */
 const struct plugin_host *host_open(const struct plugin *plugin, const struct flags *flags,
-                                    bool trial);
+                                    bool trial, int eeprom);
 
 /* Those that host_run() waits for. Every thread must have them blocked. */
 sigset_t host_signals(void);

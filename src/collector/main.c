@@ -10,14 +10,17 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "collector/description.h"
 #include "collector/host.h"
+#include "collector/launch.h"
 #include "collector/options.h"
 #include "collector/record.h"
 #include "collector/sandbox.h"
 #include "common/log.h"
+#include "common/paths.h"
 #include "common/text.h"
 
 /* On failure, `out` says why. */
@@ -46,15 +49,30 @@ static void raise_descriptor_limit(void) {
     }
 }
 
+/* Before the sandbox, which takes from this process the capability that the other keeps. */
+static int start_eeprom_reader(void) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) {
+        log_error("cannot start hca-exporter-eeprom: %m");
+        return -1;
+    }
+    char *words[] = {paths_program("hca-exporter-eeprom"), NULL};
+    launch_start(words, ends[1]); /* if that fails, the socket is found closed */
+    free(words[0]);
+    close(ends[1]);
+    return ends[0];
+}
+
 static int open_and_run(const struct plugin *plugin, const struct flags *flags, bool trial,
                         uint32_t fingerprint) {
     raise_descriptor_limit();
+    int eeprom = !trial && options_want_eeprom(plugin, flags) ? start_eeprom_reader() : -1;
     if (!sandbox_enter(plugin->needs))
         return EXIT_FAILURE;
     /* The real start follows a trial that passed, and would say the rest again. */
     if (trial)
         log_setup("hca-exporter", plugin->name, PLUGIN_ERROR);
-    void *state = plugin->open(host_open(plugin, flags, trial));
+    void *state = plugin->open(host_open(plugin, flags, trial, eeprom));
     if (!state)
         return EXIT_USAGE;
     malloc_trim(0); /* what building the sandbox's filter took */

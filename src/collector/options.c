@@ -2,6 +2,7 @@
 #include "collector/options.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/log.h"
 #include "common/memory.h"
@@ -51,4 +52,13 @@ bool options_setup_log(const struct flags *flags, const char *part) {
     if (!known)
         log_error("--log.level=%s: expected debug, info, warn or error", name);
     return known;
+}
+
+bool options_want_eeprom(const struct plugin *plugin, const struct flags *flags) {
+    char *name = memory_format("collector.%s.eeprom", plugin->name);
+    bool wanted = false;
+    for (size_t i = 0; plugin->needs & PLUGIN_NEEDS_EEPROM && i < plugin->flag_count; i++)
+        wanted |= strcmp(plugin->flags[i].name, name) == 0 && flags_on(flags, name);
+    free(name);
+    return wanted;
 }

@@ -24,4 +24,7 @@ void options_free(struct plugin_options *options);
 /* Applies --log.level. Logs one line and fails if it is bad. */
 bool options_setup_log(const struct flags *flags, const char *part);
 
+/* See PLUGIN_NEEDS_EEPROM. */
+bool options_want_eeprom(const struct plugin *plugin, const struct flags *flags);
+
 #endif

@@ -43,9 +43,12 @@ bool privileges_limit(const struct config *config) {
     if (flags_given(config->flags, "state.directory") ||
         flags_given(config->flags, "control.socket"))
         kept |= CONFINE_BIT(CAP_CHOWN) | CONFINE_BIT(CAP_DAC_OVERRIDE);
-    for (size_t i = 0; i < config->enabled_count; i++)
+    for (size_t i = 0; i < config->enabled_count; i++) {
         if (config->enabled[i]->plugin->needs & PLUGIN_NEEDS_PTRACE)
             kept |= CONFINE_BIT(CAP_SYS_PTRACE);
+        if (options_want_eeprom(config->enabled[i]->plugin, config->flags))
+            kept |= CONFINE_BIT(CAP_NET_ADMIN);
+    }
     if (confine_capabilities(kept))
         return true;
     log_error("cannot drop capabilities: %m");

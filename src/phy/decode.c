@@ -145,11 +145,8 @@ static void decode_measures(const uint8_t *page, struct phy_module *module) {
         for (size_t lane = 0; lane < (measure >= PHY_RECEIVED ? PHY_LANES : 1); lane++)
             module->values[measure][lane] =
                 convert(page, PLACES[measure].value + 2 * lane, units[measure]);
-        module->presence = PHY_ACTIVE;
     }
-    /* It answered at all, so it has power, and has yet to measure. */
-    if (module->values[PHY_VOLTAGE][0] == 0)
-        phy_module_unread(module);
+    phy_module_end_reading(module);
 }
 
 void phy_decode_module(const uint8_t *data, struct phy_module *module) {

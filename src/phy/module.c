@@ -42,6 +42,17 @@ void phy_module_set_limits(struct phy_module *module, enum phy_measure measure, 
     module->limits[measure][PHY_LOW] = high > low ? low : NAN;
 }
 
+/* A module that answers has a supply, so it is neither at 0 V nor at the top of its scale. One that
+ * does not measure that may still measure the rest. */
+void phy_module_end_reading(struct phy_module *module) {
+    double *volts = &module->values[PHY_VOLTAGE][0], *celsius = &module->values[PHY_TEMPERATURE][0];
+    module->presence = PHY_ACTIVE;
+    if (*volts >= UINT16_MAX / 1e4 || (*volts == 0 && *celsius == 0))
+        phy_module_unread(module);
+    else if (*volts == 0)
+        *volts = NAN;
+}
+
 /* A module may have fewer optical lanes than electrical ones, and shows nothing on the rest. */
 void phy_module_select(struct phy_module *module, struct phy_lanes lanes) {
     double all[PHY_MEASURES][PHY_LANES];
@@ -56,6 +67,13 @@ void phy_module_select(struct phy_module *module, struct phy_lanes lanes) {
         module->values[PHY_SENT][lane] = is_there ? sent : NAN;
         module->values[PHY_BIAS][lane] = is_there ? bias : NAN;
     }
+}
+
+void phy_module_drop_dark_lanes(struct phy_module *module) {
+    for (size_t lane = 0; lane < PHY_LANES; lane++)
+        if (module->values[PHY_RECEIVED][lane] <= DARK_WATTS)
+            module->values[PHY_RECEIVED][lane] = module->values[PHY_SENT][lane] =
+                module->values[PHY_BIAS][lane] = NAN;
 }
 
 static double decibels(double ratio) {

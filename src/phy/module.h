@@ -46,8 +46,14 @@ void phy_module_set_length(struct phy_module *module, uint8_t code, bool is_cmis
 void phy_module_set_limits(struct phy_module *module, enum phy_measure measure, double high,
                            double low);
 
+/* Makes it active, unless it has yet to measure, or its bus gave all ones. */
+void phy_module_end_reading(struct phy_module *module);
+
 /* Turns the module's lanes into the port's, and drops those that have no optics. */
 void phy_module_select(struct phy_module *module, struct phy_lanes lanes);
+
+/* Where the link's width is unknown: a lane that receives nothing is not in use. */
+void phy_module_drop_dark_lanes(struct phy_module *module);
 
 enum phy_verdict {
     PHY_UNKNOWN,

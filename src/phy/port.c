@@ -26,7 +26,8 @@ void phy_port_see_link(struct phy_port *port, struct phy_link link, bool retrain
 }
 
 void phy_port_begin(struct phy_port *port, uint64_t now) {
-    port->burst_unread |= port->lost || !port->link.up;
+    port->changed = port->lost || !port->link.up;
+    port->burst_unread |= port->changed;
     port->held = !port->burst_unread;
     port->lost = false;
     port->read_at = now;
@@ -53,6 +54,7 @@ static bool fell(uint64_t earlier, uint64_t later) {
 void phy_port_count(struct phy_port *port, struct phy_counters counters) {
     const struct phy_counters *earlier = &port->earlier;
     port->counters = counters;
+    port->shuts_gate |= !port->held;
     port->cleared = fell(earlier->milliseconds, counters.milliseconds);
     double bits = gain(port, earlier->bits, counters.bits);
     if (counters.bits == PHY_NO_COUNT) /* mlx5 does not tell ethtool */
@@ -78,8 +80,10 @@ struct plugin_value phy_port_errors(const struct phy_port *port) {
                : plugin_reading(count, (struct plugin_format){.source = port->link.retransmits});
 }
 
-struct plugin_value phy_port_gate(const struct phy_port *port) {
-    return plugin_number(port->held && !port->lost ? NAN : 0);
+struct plugin_value phy_port_take_gate(struct phy_port *port) {
+    bool shut = port->shuts_gate || port->lost;
+    port->shuts_gate = false;
+    return shut ? plugin_number(0) : (struct plugin_value){0};
 }
 
 bool phy_port_was_lit(const struct phy_port *port) {

@@ -19,6 +19,7 @@ struct phy_port {
 
     /* Of the last read. */
     uint64_t read_at; /* 0 before the first */
+    bool changed;     /* the link had gone down or come up since the read before */
     bool held;        /* the link was up from the read before until then */
     bool cleared;     /* someone cleared the counters in that time */
     struct phy_counters counters;
@@ -29,6 +30,7 @@ struct phy_port {
     int highest_bin; /* -1 if unknown */
     struct phy_diagnosis diagnosis;
 
+    bool shuts_gate;
     struct phy_counters earlier; /* the last that were known */
     uint64_t earlier_at, erred_at;
 
@@ -53,9 +55,10 @@ void phy_port_count(struct phy_port *port, struct phy_counters counters);
 /* The errors that neither correction nor retransmission has repaired. Absent if unknown. */
 struct plugin_value phy_port_errors(const struct phy_port *port);
 
-/* The gate for a rule on them: training a link makes a burst. It is zero or absent, since a rule
- * counts from a shut gate up to one that is left unsaid, but not up to an open one. */
-struct plugin_value phy_port_gate(const struct phy_port *port);
+/* The gate for a rule on them, since the last call: training a link makes a burst. It is zero or
+ * absent, since a rule counts from a shut gate up to one that is left unsaid, but not an open one.
+ */
+struct plugin_value phy_port_take_gate(struct phy_port *port);
 
 /* Whether the link was up around the last read, so that the light then can be judged. */
 bool phy_port_was_lit(const struct phy_port *port);

@@ -94,7 +94,7 @@ static void take_lanes(struct phy_read *read, const uint8_t *data) {
 /* Copper measures nothing, and cannot be swapped while the link is up. */
 static bool wants_module(const struct phy_read *read) {
     const struct phy_port *port = read->port;
-    return port->module.presence != PHY_PASSIVE || !port->held;
+    return port->module.presence != PHY_PASSIVE || port->changed;
 }
 
 static bool wants_module_in_dbm(const struct phy_read *read) {
@@ -120,7 +120,7 @@ static void take_module(struct phy_read *read, const uint8_t *data) {
 
 static bool wants_everything(const struct phy_read *read) {
     return read->suspected || phy_port_in_trouble(read->port, read->window) ||
-           (read->detailed && (!read->port->held || read->port->reads == 1));
+           (read->detailed && (read->port->changed || read->port->reads == 1));
 }
 
 static bool wants_retransmissions(const struct phy_read *read) {

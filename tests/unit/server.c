@@ -106,7 +106,7 @@ void server_open(const struct plugin *plugin, char *const *words, uint64_t inter
                              .forgetful = server.forgetful,
                              .wall_offset = 1800000000 * (int64_t)PLUGIN_SECOND,
                              .flags = flags_new(),
-                             .host = {.interval = interval,
+                             .host = {.interval = interval, .eeprom = -1,
                                       .submit = submit,
                                       .keep = keep,
                                       .sweep = sweep,

@@ -28,8 +28,8 @@ struct cable_end {
     const struct topology_port *port; /* NULL if discovery did not find its node */
     uint64_t losses;                  /* by how much `link_downed` rose */
     uint64_t new_damage;
-    bool asked;                 /* for its counters */
-    const struct phy_port *phy; /* NULL unless this host reads its registers */
+    bool asked;           /* for its counters */
+    struct phy_port *phy; /* NULL unless this host reads its registers */
     struct plugin_value counters[END_COUNTER_COUNT];
 };
 

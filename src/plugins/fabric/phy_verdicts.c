@@ -58,11 +58,11 @@ static const char *explain_last_loss(struct arena *arena, const struct cable *ca
 void phy_verdicts_give(struct arena *arena, struct cable *cable, struct plugin_value *values) {
     static const char *const ALARMED[] = {"none", "first", "second", "first second"};
     for (size_t side = 0; side < 2; side++) {
-        const struct phy_port *port = cable->ends[side].phy;
+        struct phy_port *port = cable->ends[side].phy;
         if (!port)
             continue;
         values[CABLE_PHY_ERRORS + side] = phy_port_errors(port);
-        values[CABLE_PHY_HELD + side] = phy_port_gate(port);
+        values[CABLE_PHY_HELD + side] = phy_port_take_gate(port);
         values[CABLE_SERIAL + side] =
             plugin_text(*port->module.serial ? port->module.serial : NULL);
     }

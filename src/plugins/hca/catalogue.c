@@ -193,6 +193,11 @@ static const struct plugin_column compat_info[COMPAT_INFO_COLUMNS] = {
     COMPAT_INFO("hca_type"),
 };
 
+static const struct plugin_column phy[PHY_COLUMNS] = {PHY_PORT_COLUMN_LIST("hca_port_")};
+static const struct plugin_column phy_detail[PHY_DETAIL_COLUMNS] = {
+    PHY_DETAIL_COLUMN_LIST("hca_port_")};
+static const struct plugin_column phy_lanes[PHY_LANE_COLUMNS] = {PHY_LANE_COLUMN_LIST("hca_port_")};
+
 #define KEY(id, snmp, what)                                                                        \
     { .label = (id), .snmp_name = (snmp), .help = (what) }
 #define DEVICE_KEY KEY("device", "Device", "The RDMA device's name.")
@@ -296,6 +301,14 @@ const struct plugin_table catalogue_tables[TABLE_COUNT] = {
                             "The health of each device's firmware."),
                       .keys = {DEVICE_KEY, KEY("reporter", "Reporter", "fw or fw_fatal.")},
                       COLUMNS(health)},
+    [TABLE_PHY] = {TABLE("phy", "hcaPhy", 19, FEW, "Each port's bit errors and module."),
+                   .keys = {PORT_KEYS}, .options = PLUGIN_SPARSE, COLUMNS(phy)},
+    [TABLE_PHY_DETAIL] = {TABLE("phy_detail", "hcaSignal", 20, FEW,
+                                "More of each port's physical layer."),
+                          .keys = {PORT_KEYS}, .options = PLUGIN_SPARSE, COLUMNS(phy_detail)},
+    [TABLE_PHY_LANES] = {TABLE("phy_lanes", "hcaLane", 21, MANY, "Each port's lanes."),
+                         .keys = {PORT_KEYS, PHY_LANE_KEY}, .options = PLUGIN_SPARSE,
+                         COLUMNS(phy_lanes)},
     [TABLE_COMPAT] = {TABLE("node_exporter", NULL, 0, FEW,
                             "With --compat.node-exporter, raw readings under its names."),
                       .keys = {PORT_KEYS}, COLUMNS(compat), ON_DEMAND},

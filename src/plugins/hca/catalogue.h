@@ -3,6 +3,7 @@
 #define HCA_CATALOGUE_H
 
 #include "mad/counters.h"
+#include "phy/columns.h"
 #include "plugin.h"
 #include "plugins/hca/compat.h"
 #include "plugins/hca/transport.h"
@@ -31,6 +32,10 @@ enum hca_table {
     TABLE_PAUSE,
     TABLE_ETHERNET,
     TABLE_QUEUE_PAIRS,
+    /* Sampled at the physical layer's interval; in the order of enum phy_table. */
+    TABLE_PHY,
+    TABLE_PHY_DETAIL,
+    TABLE_PHY_LANES,
     TABLE_COUNT,
 };
 
@@ -75,6 +80,8 @@ enum port_column {
     PORT_FIRMWARE_FAULT,
     PORT_PCIE_ERRORS,
     PORT_FIRMWARE_MISMATCH,
+    PORT_BIT_ERRORS,
+    PORT_MODULE_ALARM,
     /* Inputs of the rules and of the journal. */
     PORT_IDENTITY,
     PORT_PLACE,
@@ -91,6 +98,13 @@ enum port_column {
     PORT_PCIE_CORRECTABLE,
     PORT_PCIE_UNCORRECTABLE,
     PORT_MODEL,
+    PORT_BIT_ERROR_COUNT,
+    PORT_ETHERNET_BIT_ERRORS,
+    PORT_LINE_GIGABITS,
+    PORT_HELD,
+    PORT_PHY_TIMESTAMP,
+    PORT_SERIAL,
+    PORT_LAST_DOWN,
     PORT_COLUMNS,
 };
 

@@ -162,6 +162,7 @@ void device_free(struct device *device) {
     for (size_t i = 0; i < device->port_count; i++) {
         port_free(&device->ports[i].port);
         ethernet_free(&device->ports[i].wire.ethernet);
+        physical_free(device->ports[i].physical);
     }
     driver_free(&device->driver);
     pcie_free(&device->board.pcie);

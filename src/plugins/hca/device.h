@@ -8,6 +8,7 @@
 #include "plugins/hca/board.h"
 #include "plugins/hca/idle.h"
 #include "plugins/hca/owners.h"
+#include "plugins/hca/physical.h"
 #include "plugins/hca/readings.h"
 #include "plugins/hca/symptoms.h"
 #include "plugins/hca/wire.h"
@@ -21,6 +22,7 @@ enum source_id {
     SOURCE_BOARD,
     SOURCE_LINKS,
     SOURCE_OWNERS,
+    SOURCE_PHYSICAL,
     SOURCE_COUNT
 };
 
@@ -66,6 +68,7 @@ struct board_record {
 struct device_port {
     struct port port;
     struct wire wire;
+    struct physical *physical; /* NULL while there is nothing of it to read */
     struct port_record record;
 };
 

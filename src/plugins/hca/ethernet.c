@@ -25,6 +25,10 @@ static const char *const error_names[ETHERNET_ERRORS][SPELLINGS] = {
     [ETHERNET_LINK_DOWN] = {"link_down_events_phy", "link_down_events"},
 };
 
+/* mlx5's. It has no count of bits in the mainline kernel, but ionic has one by this name. */
+static const char *const phy_names[ETHERNET_FIRST_LANE] = {"rx_bits_phy", "rx_corrected_bits_phy",
+                                                           "rx_pcs_symbol_err_phy"};
+
 /* Each is an array of the total and then the lanes, empty if the driver does not count it. */
 static int take_fec(const struct nlmsghdr *message, void *data) {
     static const uint16_t types[FEC_COLUMNS] = {ETHTOOL_A_FEC_STAT_CORRECTED,
@@ -73,6 +77,15 @@ static void spell(char name[ETH_GSTRING_LEN], size_t statistic, size_t spelling)
     if (statistic < ETHERNET_ERRORS) {
         const char *known = error_names[statistic][spelling];
         snprintf(name, ETH_GSTRING_LEN, "%s", known ? known : "");
+        return;
+    }
+    if (statistic >= ETHERNET_FIRST_PHY) {
+        size_t index = statistic - ETHERNET_FIRST_PHY;
+        if (index < ETHERNET_FIRST_LANE)
+            snprintf(name, ETH_GSTRING_LEN, "%s", spelling ? "" : phy_names[index]);
+        else
+            snprintf(name, ETH_GSTRING_LEN, spelling ? "" : "rx_err_lane_%zu_phy",
+                     (index - ETHERNET_FIRST_LANE) % PHY_LANES);
         return;
     }
     const char *way = statistic - ETHERNET_ERRORS < PAUSE_PRIORITIES ? "rx" : "tx";

@@ -9,8 +9,19 @@
 /* Received pauses and then sent ones, each for priorities 0 to 7 and for the whole link. */
 enum { PAUSE_PRIORITIES = 9, PAUSE_COUNT = 2 * PAUSE_PRIORITIES };
 
-/* The errors, as in enum ethernet_column, and then the pauses. */
-enum { ETHERNET_STATISTICS = ETHERNET_ERRORS + PAUSE_COUNT };
+enum {
+    ETHERNET_BITS,
+    ETHERNET_CORRECTED_BITS,
+    ETHERNET_UNCORRECTED,
+    ETHERNET_FIRST_LANE,
+    ETHERNET_PHY_COUNT = ETHERNET_FIRST_LANE + PHY_LANES
+};
+
+/* The errors, as in enum ethernet_column, then the pauses, then those of the physical layer. */
+enum {
+    ETHERNET_FIRST_PHY = ETHERNET_ERRORS + PAUSE_COUNT,
+    ETHERNET_STATISTICS = ETHERNET_FIRST_PHY + ETHERNET_PHY_COUNT
+};
 
 /* All zero at first. It remembers where each interface keeps its statistics. */
 struct ethernet {

@@ -10,7 +10,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "common/clock.h"
 #include "common/memory.h"
 #include "topology/panel.h"
 
@@ -20,6 +22,9 @@
  * trap. One timeout may be a busy adapter; after this many, it gets no subnet query until it
  * retrains. */
 enum { MOST_TIMEOUTS = 2 };
+
+/* Microseconds between two registers, in which a sample that waits for the lock can take it. */
+enum { LET_OTHERS_IN = 1000 };
 
 struct link_query {
     struct mad_query query;
@@ -235,7 +240,7 @@ bool mads_read_counters(struct mads *mads, unsigned groups, struct plugin_value 
     return worked;
 }
 
-static void peer_answered(struct mad_node_read *read) {
+static void node_answered(struct mad_node_read *read) {
     (void)read;
 }
 
@@ -258,7 +263,7 @@ void mads_read_peer(struct mads *mads, struct peer *peer, uint64_t own_guid, uin
     pthread_mutex_lock(&mads->lock);
     struct mad_node_read read = {.via = mads->port,
                                  .to = {.hops = 1, .path = {(uint8_t)mads->number}},
-                                 .done = peer_answered,
+                                 .done = node_answered,
                                  .status = MAD_UNSENT};
     if (mads->port && mads->physically_up && mads->link_status != MAD_TIMED_OUT &&
         now >= mads->next_peer && backoff_due(&mads->asking_peer, now)) {
@@ -276,4 +281,36 @@ void mads_read_peer(struct mads *mads, struct peer *peer, uint64_t own_guid, uin
     peer->port = read.info.local_port;
     description_parse(&peer->name, read.description, read.info.type == MAD_NODE_SWITCH, peer->guid);
     name_cable(peer, &read, own_guid, mads->number);
+}
+
+uint32_t mads_read_vendor(struct mads *mads) {
+    pthread_mutex_lock(&mads->lock);
+    struct mad_node_read read = {.via = mads->port, .done = node_answered, .status = MAD_UNSENT};
+    if (mads->port && mads->link_status == MAD_OK) {
+        mad_read_node(&read);
+        run(mads);
+    }
+    pthread_mutex_unlock(&mads->lock);
+    return read.status == MAD_OK ? read.info.vendor_id : 0;
+}
+
+/* Several devices may be one chip, so the whole host has one such query in flight. A port whose
+ * other reads hang is passed over, or it would hold up the rest. */
+void mads_ask_register(struct mads *mads, struct mad_query *query) {
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&turn);
+    struct timespec patience = clock_to_timespec(clock_wall() + MAD_REGISTER_TIMEOUT);
+    bool locked = pthread_mutex_timedlock(&mads->lock, &patience) == 0;
+    if (locked && mads->port && mads->counters.lid) {
+        query->via = mads->port;
+        query->to.lid = mads->counters.lid;
+        mad_get(query);
+        run(mads);
+    } else {
+        query->done(query, MAD_UNSENT, NULL);
+    }
+    if (locked)
+        pthread_mutex_unlock(&mads->lock);
+    pthread_mutex_unlock(&turn);
+    usleep(LET_OTHERS_IN);
 }

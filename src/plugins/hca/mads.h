@@ -28,4 +28,9 @@ bool mads_read_counters(struct mads *mads, unsigned groups, struct plugin_value 
 /* Does nothing unless the link came up or the peer is due to be asked again. */
 void mads_read_peer(struct mads *mads, struct peer *peer, uint64_t own_guid, uint64_t now);
 
+/* From the adapter's NodeInfo; 0 if that cannot be had. */
+uint32_t mads_read_vendor(struct mads *mads);
+/* Sends a query for a register to the port's own LID, and returns once it has been called back. */
+void mads_ask_register(struct mads *mads, struct mad_query *query);
+
 #endif

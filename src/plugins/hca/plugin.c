@@ -130,9 +130,10 @@ static void start_slow(struct collector *collector, struct device *device, uint6
             state_of(inventory, device, SOURCE_PORTS) != TASK_DONE ||
             state_of(inventory, device, id) != TASK_IDLE)
             continue;
-        sample->due = settings->host->next_tick(settings->slow_interval);
-        if (sample->due - now > settings->host->interval) /* its tick may come a little early */
-            sample->due -= settings->host->interval / 2;
+        if (!sources[id].is_due)
+            sample->due = settings_next_due(settings, settings->slow_interval, now);
+        else if (!sources[id].is_due(device, now))
+            continue;
         sample->access = device->access;
         if (sources[id].prepare)
             sources[id].prepare(device);
@@ -370,7 +371,7 @@ const struct plugin hca_exporter_plugin = {
     .help = "This host's InfiniBand and RDMA adapters: state, traffic, errors and verdicts.",
     .snmp_arc = 2,
     .enabled = true,
-    .needs = PLUGIN_NEEDS_UMAD,
+    .needs = PLUGIN_NEEDS_UMAD | PLUGIN_NEEDS_EEPROM,
     .tables = catalogue_tables,
     .table_count = TABLE_COUNT,
     .flags = settings_flags,

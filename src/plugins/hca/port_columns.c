@@ -63,7 +63,10 @@ static const struct plugin_rule flapping[] = {
     LOSSES(PLUGIN_GAINS, NULL, "link_downed_errors"),
     LOSSES(PLUGIN_GAINS, NULL, "driver_link_downed"),
     LOSSES(PLUGIN_GAINS, "ethernet", "link_downed_errors"),
+    {PLUGIN_EXPLAINED_BY, .columns = "last_down"},
 };
+
+static const struct plugin_rule down[] = {{PLUGIN_EXPLAINED_BY, .columns = "last_down"}};
 
 static const struct plugin_rule bond_degraded[] = {
     LOSSES_OF("a member's link", PLUGIN_GAINS, "ethernet", "member_link_downed_errors")};
@@ -89,6 +92,17 @@ static const struct plugin_rule link_errors[] = {
            .columns = "steady_symbol_errors"),
     ERRORS("link-error-limit", "CRC errors", .table = "ethernet", .columns = "steady_crc_errors"),
 };
+
+#define BIT_ERRORS(flag, column)                                                                   \
+    ERRORS(flag, "unrepaired bit errors", .options = PLUGIN_SHARE_OF_BITS,                         \
+           .columns = column " line_gigabits", .gate = "held")
+
+static const struct plugin_rule bit_errors[] = {
+    BIT_ERRORS("bit-error-limit", "bit_error_count"),
+    BIT_ERRORS("ethernet-bit-error-limit", "ethernet_bit_error_count"),
+};
+
+#define OF_THE_MODULE .options = PLUGIN_ENDS_WITH_SERIAL
 
 #define ANY(column, what)                                                                          \
     {                                                                                              \
@@ -200,11 +214,11 @@ const struct plugin_column catalogue_port_columns[PORT_COLUMNS] = {
         "If it is down, check the cable and the switch port; if in init or armed, "
         "the subnet manager. If it has no state, read dmesg.",
         .options = PLUGIN_RAISED_ONCE_CLEARED | PLUGIN_RAISED_WHEN_LOST | PLUGIN_RAISED_AT_START,
-        CATALOGUE_HOLD),
+        CATALOGUE_HOLD, CATALOGUE_RULES(down)),
     [PORT_FLAPPING] =
         CONDITION("flapping", CRITICAL, 61, "Flapping", "the link keeps going down and coming back",
                   "Drain the node. Reseat the cable at both ends, then replace it.",
-                  CATALOGUE_RULES(flapping)),
+                  CATALOGUE_RULES(flapping), OF_THE_MODULE),
     [PORT_RATE_DEGRADED] = CONDITION("rate_degraded", WARNING, 62, "RateDegraded",
                                      "the link is narrower or slower than it should be",
                                      "Reseat the cable at both ends so that the link retrains. If "
@@ -220,12 +234,12 @@ const struct plugin_column catalogue_port_columns[PORT_COLUMNS] = {
         CONDITION("link_errors", WARNING, 64, "LinkErrors", "the link is damaging data",
                   "Clean and reseat the cable at both ends. If errors go on, "
                   "replace it, then try another switch port.",
-                  CATALOGUE_RULES(link_errors)),
+                  CATALOGUE_RULES(link_errors), OF_THE_MODULE),
     [PORT_FEC_ERRORS] = CONDITION("fec_errors", WARNING, 65, "FecErrors",
                                   "the link has more errors than error correction can repair",
                                   "Clean and reseat the cable, and check its modules' temperature. "
                                   "If errors go on, replace it.",
-                                  CATALOGUE_RULES(fec_errors)),
+                                  CATALOGUE_RULES(fec_errors), OF_THE_MODULE),
     [PORT_PAUSE_STORM] = CONDITION("pause_storm", WARNING, 66, "PauseStorm",
                                    "flow control keeps the link paused for much of the time",
                                    "If this node sends the pauses, check its PCIe link and memory "
@@ -273,6 +287,11 @@ const struct plugin_column catalogue_port_columns[PORT_COLUMNS] = {
                                          "the adapter's firmware is not the expected version",
                                          "Install that version and reset the adapter, or correct "
                                          "firmware= in --collector.hca.expect."),
+    [PORT_BIT_ERRORS] =
+        CONDITION("bit_errors", WARNING, 76, "BitErrors", PHY_BIT_ERRORS, PHY_BIT_ERRORS_ADVICE,
+                  CATALOGUE_RULES(bit_errors), OF_THE_MODULE),
+    [PORT_MODULE_ALARM] = CONDITION("module_alarm", WARNING, 77, "ModuleAlarm", PHY_MODULE_ALARM,
+                                    PHY_MODULE_ALARM_ADVICE, OF_THE_MODULE),
 
     [PORT_IDENTITY] = CATALOGUE_INPUT(TEXT, "identity", PLUGIN_IDENTITY),
     [PORT_PLACE] = CATALOGUE_INPUT(TEXT, "place", PLUGIN_PLACE),
@@ -289,6 +308,13 @@ const struct plugin_column catalogue_port_columns[PORT_COLUMNS] = {
     [PORT_PCIE_CORRECTABLE] = CATALOGUE_INPUT(COUNTER, "pcie_correctable", 0),
     [PORT_PCIE_UNCORRECTABLE] = CATALOGUE_INPUT(COUNTER, "pcie_uncorrectable", 0),
     [PORT_MODEL] = CATALOGUE_INPUT(TEXT, "model", PLUGIN_RECALLED),
+    [PORT_BIT_ERROR_COUNT] = CATALOGUE_INPUT(COUNTER, "bit_error_count", 0),
+    [PORT_ETHERNET_BIT_ERRORS] = CATALOGUE_INPUT(COUNTER, "ethernet_bit_error_count", 0),
+    [PORT_LINE_GIGABITS] = CATALOGUE_INPUT(GAUGE, "line_gigabits", 0),
+    [PORT_HELD] = CATALOGUE_INPUT(GAUGE, "held", 0),
+    [PORT_PHY_TIMESTAMP] = CATALOGUE_INPUT(GAUGE, "phy_timestamp", 0),
+    [PORT_SERIAL] = CATALOGUE_INPUT(TEXT, "serial", PLUGIN_JOURNALED | PLUGIN_SERIAL_NUMBER),
+    [PORT_LAST_DOWN] = CATALOGUE_INPUT(TEXT, "last_down", 0),
 
     MAD_ERRORS(ERROR)};
 

@@ -268,6 +268,7 @@ static void report_port(const struct inventory *inventory, const struct device *
     describe_rate(inventory, device, slot, row, &texts);
     describe_symptoms(slot, row, &texts);
     describe_slow_symptoms(device, slot, row, &texts);
+    physical_describe(slot->physical, port, &device->access, row);
     uint64_t wall = clock_wall() - (host->now() - reading->ended), milliseconds = wall / 1000000;
     row[PORT_TIMESTAMP] = plugin_number((double)milliseconds / 1000);
     struct plugin_value baseline[PORT_ERROR_FILES];

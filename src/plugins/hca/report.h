@@ -14,6 +14,7 @@ void report_silent(const struct settings *settings, const struct device *device)
 /* From report_slow.c. */
 void report_board(const struct inventory *inventory, struct device *device);
 void report_links(const struct inventory *inventory, struct device *device);
+void report_physical(const struct inventory *inventory, struct device *device);
 void report_owners(const struct inventory *inventory, struct device *device);
 
 /* Gives a port that has ended its row back for one sample, as one that was active. The next sweep

@@ -204,3 +204,15 @@ void report_links(const struct inventory *inventory, struct device *device) {
             report_link(&device->samples[SOURCE_LINKS], &device->ports[i]);
     idle_note_links(device);
 }
+
+void report_physical(const struct inventory *inventory, struct device *device) {
+    const struct sample *sample = &device->samples[SOURCE_PHYSICAL];
+    for (struct device_port *slot = device->ports; slot < device->ports + device->port_count;
+         slot++)
+        if (slot->physical)
+            physical_report(slot->physical, inventory->settings,
+                            (struct plugin_sample){.keys = {device->name, slot->port.key},
+                                                   .began = sample->began,
+                                                   .ended = sample->ended});
+    device->idle.has_news = true;
+}

@@ -31,6 +31,13 @@ const struct plugin_flag settings_flags[] = {
     FLAG(OWN("mad"), SWITCH, "true", "Read InfiniBand ports and their peers by MADs if possible."),
     FLAG(OWN("m-key-file"), TEXT, NULL, MAD_KEY_FILE_HELP, .placeholder = "FILE"),
     FLAG(OWN("netlink"), SWITCH, "true", "Read driver counters by RDMA netlink if possible."),
+    FLAG(OWN("phy"), SWITCH, "false",
+         "Read InfiniBand ports' bit errors and modules from NVIDIA's registers, by MAD."),
+    FLAG(OWN("eeprom"), SWITCH, "false",
+         "Read Ethernet ports' modules. It takes CAP_NET_ADMIN, in a process of its own."),
+    FLAG(OWN("phy-interval"), DURATION, "60s",
+         "Time between two reads of a port's bit errors and module.", .minimum = 0.01,
+         .maximum = A_YEAR),
     FLAG(OWN("queue-pair-limit"), NUMBER, "1024",
          "Look up the owners of at most this many queue pairs on a device; 0 for none.",
          .maximum = 1e6),
@@ -52,7 +59,8 @@ const struct plugin_flag settings_flags[] = {
          "The time in which losses of the link are counted, and the quiet that clears flapping.",
          .minimum = 1, .maximum = A_YEAR),
     FLAG(OWN("error-window"), DURATION, "1h",
-         "The time in which errors are counted for link_errors, fec_errors, pcie_errors and "
+         "The time in which errors are counted for link_errors, fec_errors, bit_errors, "
+         "pcie_errors and "
          "firmware_fault.",
          .minimum = 1, .maximum = A_YEAR),
     FLAG(OWN("symbol-error-limit"), NUMBER, "120",
@@ -62,6 +70,11 @@ const struct plugin_flag settings_flags[] = {
          "too."),
     FLAG(OWN("fec-error-limit"), NUMBER, "10",
          "More uncorrectable blocks than this in the error window raise fec_errors."),
+    FLAG(OWN("bit-error-limit"), NUMBER, "1e-14",
+         "A higher ratio of unrepaired errors to bits in the error window raises bit_errors on "
+         "InfiniBand.",
+         .maximum = 1),
+    FLAG(OWN("ethernet-bit-error-limit"), NUMBER, "1e-12", "The same on Ethernet.", .maximum = 1),
     FLAG(OWN("pcie-error-limit"), NUMBER, "100",
          "More correctable PCIe errors than this in the error window raise pcie_errors."),
     FLAG(OWN("pause-limit"), NUMBER, "0.5",
@@ -113,6 +126,9 @@ bool settings_read(struct settings *settings, const struct plugin_host *host) {
         .idle_interval = duration(host, OWN("idle-interval")),
         .traffic_interval = duration(host, OWN("traffic-interval")),
         .slow_interval = duration(host, OWN("slow-interval")),
+        .phy_interval = duration(host, OWN("phy-interval")),
+        .error_window = duration(host, OWN("error-window")),
+        .phy = host->number(OWN("phy")) > 0,
         .virtual_functions = host->number(OWN("virtual-functions")) > 0,
         .mad = host->number(OWN("mad")) > 0,
         .netlink = host->number(OWN("netlink")) > 0,
@@ -134,7 +150,19 @@ bool settings_read(struct settings *settings, const struct plugin_host *host) {
         settings->idle_interval = host->interval;
     if (settings->slow_interval < host->interval)
         settings->slow_interval = host->interval;
+    if (settings->phy_interval < host->interval)
+        settings->phy_interval = host->interval;
+    if (settings->phy && !settings->mad) {
+        host->log(PLUGIN_ERROR, "--%s needs MADs, which --no-%s turns off", OWN("phy"), OWN("mad"));
+        return false;
+    }
     return read_key(&settings->m_key, host) && read_groups(&settings->groups, host);
+}
+
+uint64_t settings_next_due(const struct settings *settings, uint64_t interval, uint64_t now) {
+    const struct plugin_host *host = settings->host;
+    uint64_t due = host->next_tick(interval);
+    return due - now > host->interval ? due - host->interval / 2 : due;
 }
 
 void settings_free(struct settings *settings) {

@@ -39,17 +39,41 @@ static void read_owners(struct device *device, const struct sample *sample) {
     owners_read(&device->owners, &sample->access, sample->began);
 }
 
+static bool is_physical_due(struct device *device, uint64_t now) {
+    bool due = false;
+    for (struct device_port *slot = device->ports; slot < device->ports + device->port_count;
+         slot++)
+        due |= physical_is_due(&slot->physical, &slot->port, &device->access, now);
+    return due;
+}
+
+static void prepare_physical(struct device *device) {
+    uint64_t now = device->access.settings->host->now();
+    for (struct device_port *slot = device->ports; slot < device->ports + device->port_count;
+         slot++)
+        if (slot->physical)
+            physical_prepare(slot->physical, &slot->port, &device->access, now);
+}
+
+static void read_physical(struct device *device, const struct sample *sample) {
+    for (size_t i = 0; i < device->port_count; i++)
+        if (device->ports[i].physical)
+            physical_read(device->ports[i].physical, &sample->access, sample->began);
+}
+
 const struct source sources[SOURCE_COUNT] = {
     [SOURCE_PORTS] = {PACE_INTERVAL, NULL, device_read_ports, report_ports, TABLE_PORT,
-                      TABLE_COMPAT},
+                      TABLE_COMPAT, NULL},
     [SOURCE_TRAFFIC] = {PACE_TRAFFIC, NULL, read_traffic, report_queued_traffic, TABLE_TRAFFIC,
-                        TABLE_TRAFFIC},
+                        TABLE_TRAFFIC, NULL},
     [SOURCE_BOARD] = {PACE_SLOW, count_left_out, read_board, report_board, TABLE_DEVICE,
-                      TABLE_COMPAT_INFO},
-    [SOURCE_LINKS] = {PACE_SLOW, prepare_links, read_links, report_links, TABLE_FEC,
-                      TABLE_ETHERNET},
+                      TABLE_COMPAT_INFO, NULL},
+    [SOURCE_LINKS] = {PACE_SLOW, prepare_links, read_links, report_links, TABLE_FEC, TABLE_ETHERNET,
+                      NULL},
+    [SOURCE_PHYSICAL] = {PACE_SLOW, prepare_physical, read_physical, report_physical, TABLE_PHY,
+                         TABLE_PHY_LANES, is_physical_due},
     [SOURCE_OWNERS] = {PACE_SLOW, NULL, read_owners, report_owners, TABLE_QUEUE_PAIRS,
-                       TABLE_QUEUE_PAIRS},
+                       TABLE_QUEUE_PAIRS, NULL},
 };
 
 static void run(struct task *task) {

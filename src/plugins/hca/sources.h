@@ -17,6 +17,8 @@ struct source {
     void (*read)(struct device *device, const struct sample *sample);
     void (*report)(const struct inventory *inventory, struct device *device);
     enum hca_table first_table, last_table;
+    bool (*is_due)(struct device *device,
+                   uint64_t now); /* for a slow one that keeps its own time */
 };
 
 extern const struct source sources[SOURCE_COUNT];
