@@ -14,7 +14,7 @@ enum { POLL_MICROSECONDS = 250000 };
 static const struct plugin_flag FLAGS[] = {
     {"for", PLUGIN_FLAG_DURATION, .help = "How long to watch.", .minimum = 0.001,
      .maximum = 30 * 86400},
-    {"patience", PLUGIN_FLAG_DURATION, "5m", .minimum = 0.001, .maximum = 86400,
+    {"patience", PLUGIN_FLAG_DURATION, "15m", .minimum = 0.001, .maximum = 86400,
      .help = "How long to wait for a fresh reading of every link, at the start and at the end."},
 };
 

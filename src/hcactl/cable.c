@@ -7,6 +7,7 @@
 #include "hcactl/command.h"
 #include "hcactl/journal.h"
 #include "hcactl/member.h"
+#include "hcactl/phy_words.h"
 #include "hcactl/ticket.h"
 #include "hcactl/verdict.h"
 
@@ -18,19 +19,35 @@ static void print_line(const char *title, const char *text) {
     putchar('\n');
 }
 
-static void print_group(const char *title, json_t *group) {
+static void print_words(const char *title, void (*spell)(struct buffer *, const json_t *),
+                        const json_t *values) {
     struct buffer line = {0};
-    for (void *at = json_object_iter(group); at; at = json_object_iter_next(group, at)) {
-        const json_t *value = json_object_iter_value(at);
-        buffer_format(&line, "%s%s ", line.length ? ", " : "", json_object_iter_key(at));
-        if (json_is_real(value))
-            buffer_format(&line, "%.4g", json_real_value(value));
-        else
-            buffer_add(&line, json_is_string(value) ? json_string_value(value)
-                                                    : text_number(json_number_value(value)).text);
-    }
+    spell(&line, values);
     print_line(title, buffer_text(&line));
     buffer_free(&line);
+}
+
+static void spell_errors(struct buffer *line, const json_t *values) {
+    json_t *errors = (json_t *)values;
+    for (void *at = json_object_iter(errors); at; at = json_object_iter_next(errors, at))
+        buffer_format(line, "%s%s %s", line->length ? ", " : "", json_object_iter_key(at),
+                      text_number(json_number_value(json_object_iter_value(at))).text);
+}
+
+static void print_physical_layer(const json_t *end) {
+    json_t *lanes = json_object_get(end, "lanes");
+    const json_t *signal = json_object_get(end, "signal");
+    print_words("  Module:", phy_words_module, json_object_get(end, "module"));
+    for (void *at = json_object_iter(lanes); at; at = json_object_iter_next(lanes, at)) {
+        char name[20], title[32];
+        text_printable(name, sizeof name, json_object_iter_key(at));
+        snprintf(title, sizeof title, "  Lane %s: ", name);
+        print_words(title, phy_words_lane, json_object_iter_value(at));
+    }
+    print_words("  Bits:", phy_words_bit_errors, signal);
+    print_words("  Repairs:", phy_words_recovery, signal);
+    print_line("  Last down:", member_text(signal, "last_down"));
+    print_line("  Diagnosis:", member_text(signal, "diagnosis"));
 }
 
 static void print_end(const char *title, const json_t *end) {
@@ -38,8 +55,8 @@ static void print_end(const char *title, const json_t *end) {
     print_line("  Connector:", member_text(end, "connector"));
     print_line("  Rack:", member_text(end, "rack"));
     print_line("  Label:", member_text(end, "label"));
-    print_group("  Module:", json_object_get(end, "module"));
-    print_group("  Errors:", json_object_get(end, "errors"));
+    print_words("  Errors:", spell_errors, json_object_get(end, "errors"));
+    print_physical_layer(end);
 }
 
 static void print_ticket(const json_t *ticket) {

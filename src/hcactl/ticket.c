@@ -12,8 +12,6 @@
 
 enum { MOST_EVENTS = 50, MOST_CHOICES = 3 };
 
-#define MODULE_FAMILY "_port_module_"
-
 struct search {
     struct client *client;
     const char *name;
@@ -102,14 +100,18 @@ static void add_history(struct search *search, json_t *keys) {
 
 /* The member of an end that a column belongs in, by the family that it is served as; or NULL. */
 static const char *group_of(const json_t *column) {
+    static const char *const GROUPS[][2] = {{"_limit_", "limits"},
+                                            {"_port_module_", "module"},
+                                            {"_port_phy_", "signal"},
+                                            {"_port_bit_error_", "signal"},
+                                            {"_port_cable_info", "plan"},
+                                            {"_port_errors_total", "errors"},
+                                            {"_port_fec_uncorrectable", "errors"}};
     const char *metric = member_text(column, "metric");
-    if (strstr(metric, MODULE_FAMILY))
-        return "module";
-    if (strstr(metric, "_port_cable_info"))
-        return "plan";
-    return strstr(metric, "_port_errors_total") || strstr(metric, "_port_fec_uncorrectable")
-               ? "errors"
-               : NULL;
+    for (size_t i = 0; strstr(metric, "_port_") && i < PLUGIN_COUNT(GROUPS); i++)
+        if (strstr(metric, GROUPS[i][0]))
+            return GROUPS[i][1];
+    return member_is(column, "name", "last_down") ? "signal" : NULL;
 }
 
 static bool has_keys(const json_t *row, json_t *keys) {
@@ -120,8 +122,19 @@ static bool has_keys(const json_t *row, json_t *keys) {
     return same;
 }
 
-static void add_cells(json_t *end, const json_t *columns, const json_t *row) {
-    const char *lane = member_text(json_object_get(row, "keys"), "lane");
+/* The planes of an XDR cable each have a lane 0. */
+static json_t *cells_of(json_t *end, const char *group, const json_t *row, bool has_planes) {
+    const json_t *keys = json_object_get(row, "keys");
+    if (!*member_text(keys, "lane"))
+        return member_child(end, group);
+    char *name = memory_format("%s%s%s", member_text(keys, "lane"), has_planes ? " of " : "",
+                               has_planes ? member_text(keys, "chip") : "");
+    json_t *cells = member_child(member_child(end, "lanes"), name);
+    free(name);
+    return cells;
+}
+
+static void add_cells(json_t *end, const json_t *columns, const json_t *row, bool has_planes) {
     for (size_t i = 0; i < json_array_size(columns); i++) {
         const json_t *column = json_array_get(columns, i);
         const char *group = group_of(column), *name = member_text(column, "name");
@@ -132,15 +145,16 @@ static void add_cells(json_t *end, const json_t *columns, const json_t *row) {
             json_object_set(end, strcmp(name, "cable_connector") ? name : "connector", value);
             continue;
         }
-        char *key = memory_format("%s%s%s", name, *lane ? " of lane " : "", lane);
-        json_t *cells = member_child(end, group);
-        if (strcmp(group, "errors") == 0 && json_object_get(cells, key)) /* on another plane too */
-            json_object_set_new(cells, key,
-                                json_integer((json_int_t)fmin(
-                                    member_number(cells, key) + json_number_value(value), 0x1p62)));
+        json_t *cells = cells_of(end, group, row, has_planes);
+        bool adds_up =
+            strcmp(group, "errors") == 0 || (has_planes && member_is(column, "type", "counter"));
+        if (adds_up && json_object_get(cells, name))
+            json_object_set_new(
+                cells, name,
+                json_integer((json_int_t)fmin(member_number(cells, name) + json_number_value(value),
+                                              0x1p62)));
         else
-            json_object_set(cells, key, value);
-        free(key);
+            json_object_set(cells, name, value);
     }
 }
 
@@ -148,7 +162,7 @@ static void add_table(struct search *search, const char *collector, const json_t
                       const json_t *ports, json_t *end) {
     const json_t *columns = json_object_get(table, "columns");
     struct buffer query = {0};
-    for (size_t i = 0; i < json_array_size(columns); i++)
+    for (size_t i = 0; i < json_array_size(columns) && !member_is(table, "name", "cables"); i++)
         if (group_of(json_array_get(columns, i)))
             buffer_format(
                 &query, "%s%s%s", query.length ? "" : member_text(table, "name"),
@@ -157,7 +171,7 @@ static void add_table(struct search *search, const char *collector, const json_t
     for (size_t i = 0; i < json_array_size(rows); i++)
         for (size_t j = 0; j < json_array_size(ports); j++)
             if (has_keys(json_array_get(rows, i), json_array_get(ports, j)))
-                add_cells(end, columns, json_array_get(rows, i));
+                add_cells(end, columns, json_array_get(rows, i), json_array_size(ports) > 1);
     json_decref(rows);
     buffer_free(&query);
 }

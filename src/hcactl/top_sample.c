@@ -144,6 +144,32 @@ static void fetch_ports(struct sampler *sampler, struct sample *sample) {
     }
 }
 
+static void fetch_physical_layer(struct sampler *sampler, struct sample *sample) {
+    static const char *const TABLES[] = {"phy", "phy_detail", "phy_lanes"};
+    const json_t *collector = member_named(sample->status, "collectors", "hca");
+    for (size_t i = 0; i < PLUGIN_COUNT(TABLES); i++) {
+        const json_t *rows = member_number(member_named(collector, "tables", TABLES[i]), "rows") > 0
+                                 ? fetch_rows(sampler, sample, "hca", TABLES[i])
+                                 : NULL;
+        for (size_t j = 0; j < json_array_size(rows); j++) {
+            const json_t *keys = json_object_get(json_array_get(rows, j), "keys");
+            json_t *values = json_object_get(json_array_get(rows, j), "values");
+            char *name = name_port(keys);
+            for (struct item *port = sample->ports.items;
+                 port < sample->ports.items + sample->ports.count; port++) {
+                if (strcmp(port->name, name) != 0)
+                    continue;
+                port->physical = port->physical ? port->physical : json_pack("{s[]}", "lanes");
+                if (json_object_get(keys, "lane"))
+                    json_array_append(json_object_get(port->physical, "lanes"), values);
+                else
+                    json_object_update(port->physical, values);
+            }
+            free(name);
+        }
+    }
+}
+
 struct sample *sample_take(struct sampler *sampler) {
     struct sample *sample = memory_new(1, sizeof *sample);
     sample->tables = json_array();
@@ -153,6 +179,7 @@ struct sample *sample_take(struct sampler *sampler) {
                                                    : client_error(sampler->client));
     sample->verdict = verdict_read(sample->status);
     fetch_ports(sampler, sample);
+    fetch_physical_layer(sampler, sample);
     sample->jobs =
         list_items(fetch_rows(sampler, sample, "openmp", "job"), &sample->verdict, name_job);
     sample->taken = time(NULL);
@@ -164,8 +191,10 @@ struct sample *sample_take(struct sampler *sampler) {
 }
 
 static void free_items(struct items *list) {
-    for (size_t i = 0; i < list->count; i++)
+    for (size_t i = 0; i < list->count; i++) {
         free(list->items[i].name);
+        json_decref(list->items[i].physical);
+    }
     free(list->items);
 }
 

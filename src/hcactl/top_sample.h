@@ -21,6 +21,7 @@ struct item {
     char *name;
     const json_t *row;     /* as /api/v1/rows gives it */
     const json_t *traffic; /* a port's row in that table, or NULL */
+    json_t *physical;      /* the values of its rows of the physical layer, and `lanes`; or NULL */
     struct trail trail;
     enum level level;    /* of its worst condition; LEVEL_IGNORED if it has none */
     char conditions[96]; /* their names */

@@ -139,6 +139,7 @@ static int draw_body(const struct screen *screen) {
     else
         draw_absence(&canvas, sample, "hca", "RDMA ports");
     canvas_end_line(&canvas);
+    tables_physical_layer(&canvas, sample);
     if (sample->jobs.count)
         tables_jobs(&canvas, sample);
     else

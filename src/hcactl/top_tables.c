@@ -1,9 +1,11 @@
-/* What each column of the ports' and the jobs' tables says. A dash is unknown, never zero. */
+/* What each column of the tables of ports, cables and jobs says. A dash is unknown, never zero. */
 #include "hcactl/top_tables.h"
 
 #include <stdarg.h>
+#include <stdlib.h>
 
-#include "hcactl/member.h"
+#include "common/memory.h"
+#include "hcactl/phy_words.h"
 
 struct listing {
     const struct item *items;
@@ -241,6 +243,88 @@ static const struct column PORT_COLUMNS[] = {
 void tables_ports(struct canvas *canvas, const struct sample *sample, bool zoomed) {
     struct listing listing = {sample->ports.items, sample_port_columns(sample), zoomed};
     canvas_table(canvas, PORT_COLUMNS, PLUGIN_COUNT(PORT_COLUMNS), sample->ports.count, &listing);
+}
+
+#define PHYSICAL item_at(row, context)->physical
+
+FILL(fill_serial) {
+    say(cell, "%s", member_text(PHYSICAL, "serial"));
+}
+
+FILL(fill_module) {
+    say(cell, "%s", member_text(PHYSICAL, "vendor"));
+    say(cell, "%s%s", *cell->text ? " " : "", member_text(PHYSICAL, "part"));
+}
+
+FILL(fill_celsius) {
+    say_number(cell, member_number(PHYSICAL, "temperature_celsius"), 0);
+}
+
+static void say_weakest(struct cell *cell, const json_t *physical, const char *column) {
+    const json_t *lanes = json_object_get(physical, "lanes");
+    double watts = NAN;
+    for (size_t i = 0; i < json_array_size(lanes); i++)
+        watts = fmin(watts, member_number(json_array_get(lanes, i), column));
+    say_number(cell, phy_words_dbm(watts), 1);
+}
+
+FILL(fill_received_light) {
+    say_weakest(cell, PHYSICAL, "receive_power_watts");
+}
+
+FILL(fill_sent_light) {
+    say_weakest(cell, PHYSICAL, "transmit_power_watts");
+}
+
+static void say_ratio(struct cell *cell, double ratio) {
+    if (ratio > 0)
+        say(cell, "%.0e", ratio);
+    else
+        say_number(cell, ratio, 0);
+}
+
+FILL(fill_raw_ratio) {
+    say_ratio(cell, member_number(PHYSICAL, "raw_ratio"));
+}
+
+FILL(fill_effective_ratio) {
+    say_ratio(cell, member_number(PHYSICAL, "effective_ratio"));
+}
+
+FILL(fill_symbol_ratio) {
+    cell->ink = member_number(PHYSICAL, "symbol_ratio") > 0 ? INK_WARNING : INK_PLAIN;
+    say_ratio(cell, member_number(PHYSICAL, "symbol_ratio"));
+}
+
+FILL(fill_last_down) {
+    say(cell, "%s", member_text(PHYSICAL, "last_down"));
+}
+
+static const struct column PHYSICAL_COLUMNS[] = {
+    {"CABLE AT", 0, 14, 32, false, fill_name},
+    {"SERIAL", 1, 16, 16, false, fill_serial},
+    {"MODULE", 7, 14, 33, false, fill_module},
+    {"TEMP C", 4, 6, 6, true, fill_celsius},
+    {"RX dBm", 3, 6, 6, true, fill_received_light},
+    {"TX dBm", 5, 6, 6, true, fill_sent_light},
+    {"RAW BER", 4, 7, 7, true, fill_raw_ratio},
+    {"EFFECTIVE", 6, 9, 9, true, fill_effective_ratio},
+    {"SYMBOL", 2, 6, 6, true, fill_symbol_ratio},
+    {"LAST DOWN", 8, 24, 80, false, fill_last_down},
+};
+
+void tables_physical_layer(struct canvas *canvas, const struct sample *sample) {
+    struct item *items = memory_new(sample->ports.count, sizeof *items);
+    size_t count = 0;
+    for (size_t i = 0; i < sample->ports.count; i++)
+        if (sample->ports.items[i].physical)
+            items[count++] = sample->ports.items[i];
+    if (count) {
+        canvas_table(canvas, PHYSICAL_COLUMNS, PLUGIN_COUNT(PHYSICAL_COLUMNS), count,
+                     &(struct listing){.items = items});
+        canvas_end_line(canvas);
+    }
+    free(items);
 }
 
 FILL(fill_command) {

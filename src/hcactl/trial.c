@@ -10,7 +10,8 @@
 
 #define CABLE_COUNTERS(end)                                                                        \
     end "symbol," end "receive," end "link_recovery," end "local_link_integrity," end              \
-        "excessive_buffer_overrun," end "link_downed," end "fec_uncorrectable"
+        "excessive_buffer_overrun," end "link_downed," end "fec_uncorrectable," end                \
+        "bit_error_count"
 
 /* Rows of one collector with the same keys are one link. */
 static const struct source {
@@ -21,7 +22,8 @@ static const struct source {
 } SOURCES[] = {
     {false, "port",
      "symbol_errors,receive_errors,link_recovery_errors,local_link_integrity_errors,"
-     "excessive_buffer_overrun_errors,link_downed_errors,driver_link_downed",
+     "excessive_buffer_overrun_errors,link_downed_errors,driver_link_downed,bit_error_count,"
+     "ethernet_bit_error_count",
      ",state,gigabits,cable"},
     {false, "fec", "uncorrectable_blocks", ""},
     {true, "cables", CABLE_COUNTERS("") "," CABLE_COUNTERS("peer_"),
@@ -31,9 +33,9 @@ static const struct source {
 
 /* Where each collector says when it last read its links. */
 static const struct {
-    const char *name, *words, *table, *column;
-} COLLECTORS[] = {{"hca", "this host", "port", "sample_timestamp_seconds"},
-                  {"fabric", "the fabric", "status", "timestamp"}};
+    const char *name, *words, *table, *column, *more;
+} COLLECTORS[] = {{"hca", "this host", "port", "sample_timestamp_seconds", ",phy_timestamp"},
+                  {"fabric", "the fabric", "status", "timestamp", ",phy_timestamp,phy_ports"}};
 
 static void set_number(json_t *object, const char *name, double number) {
     json_object_set_new(object, name, json_real(number));
@@ -60,6 +62,8 @@ static void take_counters(json_t *link, const struct source *source, const json_
             set_number(gains, name, gained + fmax(member_number(gains, name), 0));
         if (!isnan(total))
             set_number(totals, name, total);
+        else if (begun && json_object_get(totals, name) && strstr(name, "bit_error_count"))
+            json_object_set_new(link, "bits_unread", json_true());
         if (json_object_get(json_object_get(row, "overflowed"), name))
             json_object_set_new(link, "stuck", json_true());
     }
@@ -108,6 +112,8 @@ static bool take_source(struct trial *trial, const struct source *source, double
         json_t *link = link_of(trial->links, json_object_get(row, "keys"));
         if (!trial->begun)
             json_object_del(link, "stuck");
+        if (*source->others)
+            json_object_del(link, "bits_unread");
         take_counters(link, source, row, trial->begun);
         if (!*source->others)
             continue;
@@ -120,19 +126,30 @@ static bool take_source(struct trial *trial, const struct source *source, double
     return answered;
 }
 
+/* The physical layer is read less often, if at all. Before its first round it has no time. */
+static double physical_stamp(const json_t *values) {
+    double stamp = member_number(values, "phy_timestamp");
+    return isnan(stamp) && member_number(values, "phy_ports") > 0 ? 0 : stamp;
+}
+
 /* A port that has stopped answering is stale, and holds up no other. */
 static bool take_collector(struct trial *trial, bool fabric, bool is_up) {
-    json_t *rows = fetch(trial, fabric, COLLECTORS[fabric].table, COLLECTORS[fabric].column, "");
+    json_t *rows = fetch(trial, fabric, COLLECTORS[fabric].table, COLLECTORS[fabric].column,
+                         COLLECTORS[fabric].more);
     if (!rows)
         return false;
-    double stamp = is_up && !fabric ? trial->wall : NAN;
-    for (size_t i = 0; is_up && i < json_array_size(rows); i++)
-        if (!member_flag(json_array_get(rows, i), "stale"))
-            stamp = fmin(stamp, member_number(json_object_get(json_array_get(rows, i), "values"),
-                                              COLLECTORS[fabric].column));
+    double stamp = is_up && !fabric ? trial->wall : NAN, physical = INFINITY;
+    for (size_t i = 0; is_up && i < json_array_size(rows); i++) {
+        const json_t *values = json_object_get(json_array_get(rows, i), "values");
+        if (member_flag(json_array_get(rows, i), "stale"))
+            continue;
+        stamp = fmin(stamp, member_number(values, COLLECTORS[fabric].column));
+        physical = fmin(physical, physical_stamp(values));
+    }
     json_decref(rows);
-    if (fmax(stamp, 0) < trial->read_at) {
-        trial->read_at = fmax(stamp, 0);
+    double read_at = fmin(fmax(stamp, 0), physical);
+    if (read_at < trial->read_at) {
+        trial->read_at = read_at;
         trial->laggard = COLLECTORS[fabric].words;
     }
     if (isnan(stamp) || stamp == trial->stamps[fabric])

@@ -12,11 +12,14 @@
 static const struct standing {
     const char *condition, *list;
 } STANDING[] = {
-    {"down", "faults"},          {"ports_missing", "faults"},  {"not_active", "faults"},
-    {"rate_degraded", "faults"}, {"link_lost", "faults"},      {"switch_lost", "faults"},
-    {"link_missing", "faults"},  {"switch_missing", "faults"}, {"link_degraded", "faults"},
-    {"unreachable", "faults"},   {"miscabled", "faults"},      {"no_subnet_manager", "faults"},
-    {"two_masters", "faults"},   {"host_lost", "doubts"},      {"discovery_failed", "doubts"},
+    {"down", "faults"},          {"ports_missing", "faults"},
+    {"not_active", "faults"},    {"rate_degraded", "faults"},
+    {"link_lost", "faults"},     {"switch_lost", "faults"},
+    {"link_missing", "faults"},  {"switch_missing", "faults"},
+    {"link_degraded", "faults"}, {"unreachable", "faults"},
+    {"miscabled", "faults"},     {"no_subnet_manager", "faults"},
+    {"two_masters", "faults"},   {"module_alarm", "faults"},
+    {"host_lost", "doubts"},     {"discovery_failed", "doubts"},
 };
 
 /* An entry is a cable, or whatever else a condition is about. */
@@ -70,6 +73,8 @@ static void add_watched(const struct trial *trial, json_t *entry, const json_t *
         add_reason(entry, "faults", json_string("it is gone"));
     if (member_flag(link, "unread"))
         add_reason(entry, "doubts", json_string("its counters could not be read"));
+    else if (member_flag(link, "bits_unread"))
+        add_reason(entry, "doubts", json_string("its bit errors could no longer be read"));
     else if (member_flag(link, "stuck"))
         add_reason(entry, "doubts",
                    json_string("a counter is at its ceiling; clear it with perfquery -R"));

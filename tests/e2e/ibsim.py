@@ -94,6 +94,7 @@ class Simulator(harness.Process):
         self.folder = Path(folder) / f"ibsim-{uuid.uuid4().hex[:12]}"
         self.folder.mkdir()
         self.host = host
+        self.preload, self.environment = [], {}  # for our own programs
         self.barriers = itertools.count()
         text = net.read_text() if isinstance(net, Path) else str(net)
         (self.folder / "fabric.net").write_text(text)
@@ -115,6 +116,8 @@ class Simulator(harness.Process):
         settings = {"IBSIM_SOCKNAME": self.folder.name, "LD_PRELOAD": str(shim())}
         if host or self.host:
             settings["SIM_HOST"] = host or self.host
+        if sanitized:
+            settings |= self.environment | {"LD_PRELOAD": ":".join(map(str, [*self.preload, shim()]))}
         if sanitized and harness.SANITIZER:
             for name, (options, rules) in SUPPRESSIONS.items():
                 (self.folder / name).write_text("\n".join(rules) + "\n")

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+import firmware
 import harness
 import ibsim
 import sysfs
@@ -38,13 +39,17 @@ def test_every_condition_of_the_adapters(folder, exporter):
     down, hung, stuck = (tree.add(name).port for name in ("down", "hung", "stuck"))
     tree.add("crashed")
     tree.add("lost")
-    add_roce(tree, "roce", "lossy")
+    add_roce(tree, "live", "lossy")
+    modules = firmware.Modules(folder)
+    modules.put("lossy", firmware.eeprom(True, celsius=90))
     add_roce(tree, "bond", "bond0")
     sysfs.Folder(tree.path / "class/net").update({
         "bond0/bonding/slaves": "eth0 eth1", "eth0/bonding_slave/mii_status": "up",
         "eth1/bonding_slave/mii_status": "down"})
     node = Watched(folder, exporter, SICK, tree.flag, *QUICK[1:], "--no-collector.hca.mad",
-                   "--no-collector.hca.netlink", "--collector.hca.expect=count=9,firmware=1.2.3")
+                   "--no-collector.hca.netlink", "--collector.hca.expect=count=9,firmware=1.2.3",
+                   "--collector.hca.eeprom", "--collector.hca.phy-interval=200ms",
+                   prefix=modules.prefix)
     node.reboot(lambda: tree.remove("lost"))
     sick.update({"ports/1/counters/link_downed": 3, "ports/1/counters/symbol_error": 65535,
                  "ports/1/counters/port_rcv_errors": 50, "ports/1/hw_counters/sq_num_tree": 1,
@@ -151,4 +156,14 @@ def test_every_condition_of_the_fabric(folder, started, exporter):
     survive(watch("lossy", only=(SICK, "--collector.fabric", "--no-collector.hca"),
                   before=lambda fabric: started(fabric.manager("h1", 9)))[1],
             "fec_errors", "no_standby")
+
+    def add_firmware(fabric):
+        registers.append(started(firmware.Firmware(fabric)))
+        registers[0].module("h1", 1, celsius=90)
+    registers = []
+    node = watch("physical", "--collector.fabric.phy", "--collector.fabric.phy-interval=400ms",
+                 before=add_firmware)[1]
+    node.daemon.wait_until(lambda metrics: metrics.value("ibfabric_phy_timestamp_seconds"))
+    registers[0].counters("h2", 1, symbol=5000)
+    survive(node, "bit_errors", "module_alarm")
     assert survived == declared

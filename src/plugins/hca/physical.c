@@ -70,7 +70,9 @@ static bool has_something(const struct port *port, const struct access *access) 
         return false;
     if (port_is(&port->identity, "Ethernet"))
         return access->live && *port->identity.netdev;
-    return access->settings->phy && port->mads && port_is(&port->identity, "InfiniBand");
+    /* Old kernels name no link layer. */
+    return access->settings->phy && port->mads &&
+           (port_is(&port->identity, "InfiniBand") || port_is(&port->identity, ""));
 }
 
 bool physical_is_due(struct physical **physical, const struct port *port,
@@ -258,7 +260,7 @@ void physical_describe(struct physical *physical, const struct port *port,
                        const struct access *access, struct plugin_value *row) {
     const struct settings *settings = access->settings;
     bool is_ethernet = port_is(&port->identity, "Ethernet");
-    if (port_is(&port->identity, "InfiniBand") && !(settings->phy && port->mads))
+    if (!settings->phy && port_is(&port->identity, "InfiniBand"))
         row[PORT_BIT_ERRORS] = row[PORT_MODULE_ALARM] = plugin_not_applicable();
     if (is_ethernet && settings->host->eeprom < 0)
         row[PORT_MODULE_ALARM] = plugin_not_applicable();
