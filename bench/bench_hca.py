@@ -13,7 +13,7 @@ guest, harness, ibsim, sysfs = map(report.rig, ["guest", "harness", "ibsim", "sy
 SECONDS = 10
 FLAGS = ["--collector.hca.interval=200ms", "--collector.hca.slow-interval=1h",
          "--collector.hca.idle-interval=200ms"]
-QUIET_SECONDS, SCRAPE_PERIOD = 60, 15
+QUIET_SECONDS, SCRAPE_PERIOD = 120, 15
 # In strace's output: a read of a sysfs file, a netlink request, and a MAD on its way to ibsim.
 REQUESTS = {"files": r"pread64\(", "netlink": r"sendto\(\d+<NETLINK",
             "MADs": r"write\(\d+<UNIX.*, 288"}

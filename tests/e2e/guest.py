@@ -4,6 +4,7 @@
     machine.run("rdma link")
 
 The guest has no network card. Programs keep their paths, and its shell is on a serial line.
+It is an x86-64 machine, unless arm64.py's is given.
 """
 import functools
 import lzma
@@ -24,6 +25,7 @@ TOOLS = ["dash", "ip", "tc", "rdma"]
 
 INIT = """#!/tools/dash
 export PATH=/tools:/busybox
+/busybox/busybox --install -s /busybox
 mount -t proc proc /proc
 mount -t sysfs sysfs /sys
 mount -t devtmpfs dev /dev
@@ -38,7 +40,7 @@ for n in 0 1; do
     ip link set v$n up
 done
 for n in 0 1; do rdma link add rxe$n type rxe netdev v$n; done
-exec </dev/ttyS1 >/dev/ttyS1
+exec </dev/$shell_line >/dev/$shell_line
 stty raw -echo
 echo "--- 0"
 while read -r command; do
@@ -57,16 +59,42 @@ def checked(*command, **options):
     return result.stdout
 
 
+class Machine:
+    """x86-64, with this host's own programs and libraries."""
+    kernel_package = "linux-image-amd64"
+    qemu = ["qemu-system-x86_64", "-m", 512, "-serial", "chardev:shell"]
+    boot_options = "console=ttyS0 shell_line=ttyS1"
+    root = Path("/")
+    build = harness.BUILD
+
+    def apt_options(self):
+        return []
+
+    def libraries(self, path):
+        return re.findall(r"(/\S+) \(0x", harness.run("ldd", path).stdout)
+
+    def tool(self, name):
+        return shutil.which(name, path=os.pathsep.join(
+            str(self.root / folder) for folder in ["usr/bin", "bin", "usr/sbin", "sbin"]))
+
+    def path_in_guest(self, path):
+        return Path("/", Path(path).relative_to(self.root if Path(path).is_relative_to(self.root)
+                                                else "/"))
+
+
+X86_64 = Machine()
+
+
 @functools.cache
-def kernel():
+def kernel(machine=X86_64):
     """The folder into which the kernel's package is unpacked. It is never installed."""
-    needs = checked("apt-cache", "depends", "linux-image-amd64")
+    needs = checked("apt-cache", *machine.apt_options(), "depends", machine.kernel_package)
     package = re.search(r"linux-image-\d\S+", needs)[0]
     folder = harness.CACHE / package
     with harness.lock(harness.CACHE / "kernel"):
         if not folder.exists():
             with tempfile.TemporaryDirectory(dir=harness.CACHE) as draft:
-                checked("apt-get", "download", package, cwd=draft)
+                checked("apt-get", *machine.apt_options(), "download", package, cwd=draft)
                 checked("dpkg", "-x", next(Path(draft).glob("*.deb")), f"{draft}/all")
                 keep_needed(Path(draft, "all"), Path(draft, "needed"))
                 Path(draft, "needed").rename(folder)
@@ -95,31 +123,29 @@ def keep_needed(unpacked, folder):
         keep(name)
 
 
-def copy_in(root, path, to=None):
+def copy_in(root, path, to=None, machine=X86_64):
     """A file, and the libraries that it needs."""
-    libraries = re.findall(r"(/\S+) \(0x", harness.run("ldd", path).stdout)
+    libraries = machine.libraries(path)
     for source, target in [(path, to or path), *zip(libraries, libraries)]:
-        copy = root / str(target).lstrip("/")
+        copy = root / str(machine.path_in_guest(Path("/", target))).lstrip("/")
         if not copy.exists():
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(source, copy)
 
 
-def build_initramfs(folder, programs):
+def build_initramfs(folder, programs, machine):
     root = folder / "guest-root"
     for name in ["proc", "sys", "dev", "tmp", "etc", "busybox"]:
         (root / name).mkdir(parents=True)
-    shutil.copytree(kernel() / "modules", root / "modules")
-    copy_in(root, shutil.which("busybox"), "busybox/busybox")
-    for applet in set(checked("busybox", "--list").split()) - {"busybox"}:
-        (root / "busybox" / applet).symlink_to("busybox")
+    shutil.copytree(kernel(machine) / "modules", root / "modules")
+    copy_in(root, machine.tool("busybox"), "busybox/busybox", machine)
     (root / "bin").mkdir(exist_ok=True)
     (root / "bin/sh").symlink_to("/tools/dash")
     for tool in TOOLS:
-        copy_in(root, shutil.which(tool, path=f"{os.defpath}:/usr/sbin:/sbin"), f"tools/{tool}")
-    provider = next(Path("/usr/lib").glob("*/libibverbs/librxe-rdmav*.so"))
-    for path in [provider, "/etc/libibverbs.d/rxe.driver", *programs]:
-        copy_in(root, path)
+        copy_in(root, machine.tool(tool), f"tools/{tool}", machine)
+    provider = next(machine.root.glob("usr/lib/*/libibverbs/librxe-rdmav*.so"))
+    for path in [provider, machine.root / "etc/libibverbs.d/rxe.driver", *programs]:
+        copy_in(root, path, machine=machine)
     (root / "etc/passwd").write_text("root:x:0:0::/:\nnobody:x:65534:65534::/:\n")
     (root / "etc/group").write_text("root:x:0:\nnogroup:x:65534:\n")
     (root / "init").write_text(INIT)
@@ -135,15 +161,17 @@ def build_initramfs(folder, programs):
 class Guest(harness.Process):
     """rxe0 is on v0 and rxe1 on v1, the two ends of a veth pair. `log` is the kernel's console."""
 
-    def __init__(self, folder, programs=()):
+    def __init__(self, folder, programs=(), cpus=1, machine=X86_64):
+        self.build = machine.build
         self.line, far_end = socket.socketpair()
         with far_end:
             super().__init__(folder, [
-                "qemu-system-x86_64", "-accel", "tcg", "-m", 512, "-nodefaults", "-nic", "none",
+                machine.qemu[0], "-accel", "tcg", "-smp", cpus, "-nodefaults", "-nic", "none",
                 "-display", "none", "-no-reboot", "-serial", "stdio",
-                "-chardev", f"socket,id=shell,fd={far_end.fileno()}", "-serial", "chardev:shell",
-                "-kernel", kernel() / "vmlinuz", "-initrd", build_initramfs(Path(folder), programs),
-                "-append", "console=ttyS0 quiet panic=-1 mitigations=off",
+                "-chardev", f"socket,id=shell,fd={far_end.fileno()}", *machine.qemu[1:],
+                "-kernel", kernel(machine) / "vmlinuz",
+                "-initrd", build_initramfs(Path(folder), programs, machine),
+                "-append", f"{machine.boot_options} quiet panic=-1 mitigations=off",
             ], pass_fds=[far_end.fileno()])
         self.line.settimeout(300)
         try:
@@ -183,8 +211,8 @@ class Exporter(harness.Exporter):
         self.machine = machine
         self.port = 20000 + int(machine.run("ports=$((ports + 1)); echo $ports"))
         self.pid = int(machine.run(
-            f"{prefix} {DAEMON[0]} --web.listen-address=127.0.0.1:{self.port} {' '.join(flags)} "
-            f">/tmp/{self.port}.log 2>&1 & echo $!"))
+            f"{prefix} {machine.build}/hca-exporter --web.listen-address=127.0.0.1:{self.port} "
+            f"{' '.join(flags)} >/tmp/{self.port}.log 2>&1 & echo $!"))
 
     @property
     def log(self):

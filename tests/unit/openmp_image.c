@@ -1,10 +1,10 @@
 /* Constructs the memory of a process with an OpenMP runtime, for tests and for the fuzzer. */
 #include "unit/openmp_image.h"
 
-#include <elf.h>
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "plugins/openmp/machine.h"
 
 /* The library's parts, from its base. The heap follows. */
 enum { DYNAMIC = 256, SYMBOLS = 384, STRINGS = 448, HASH = 512, RELOCATION = 576, DATA = 640 };
@@ -83,7 +83,7 @@ size_t fake_position(enum fake_kind kind, const char *name) {
 
 static void build_library(struct fake *fake, enum fake_kind kind, size_t symbol_size) {
     Elf64_Ehdr header = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64},
-                         .e_machine = EM_X86_64,
+                         .e_machine = MACHINE,
                          .e_phoff = sizeof header,
                          .e_phnum = 2};
     Elf64_Phdr segments[] = {
@@ -99,7 +99,7 @@ static void build_library(struct fake *fake, enum fake_kind kind, size_t symbol_
     Elf64_Sym symbols[] = {{0}, {.st_shndx = 1, .st_value = TABLE, .st_size = symbol_size}};
     /* Of three buckets, the name is in the one that the linker's hash gives. */
     uint32_t hash[] = {3, 2, 0, 1, 0, 0, 0}, gnu_hash[] = {3, 1, 0, 0, 1, 0, 0, 1};
-    Elf64_Rela relocation = {.r_offset = DATA, .r_info = R_X86_64_TPOFF64};
+    Elf64_Rela relocation = {.r_offset = DATA, .r_info = MACHINE_THREAD_LOCAL};
     memcpy(fake->bytes, &header, sizeof header);
     memcpy(fake->bytes + sizeof header, segments, sizeof segments);
     memcpy(fake->bytes + DYNAMIC, tags, sizeof tags);
@@ -107,7 +107,7 @@ static void build_library(struct fake *fake, enum fake_kind kind, size_t symbol_
     snprintf((char *)fake->bytes + STRINGS, HASH - STRINGS, "__kmp_omp_debug_struct_info");
     memcpy(fake->bytes + HASH, old ? hash : gnu_hash, old ? sizeof hash : sizeof gnu_hash);
     memcpy(fake->bytes + RELOCATION, &relocation, sizeof relocation);
-    put(fake, FAKE_BASE + DATA, -(uint64_t)RECORD_BELOW_HANDLE);
+    put(fake, FAKE_BASE + DATA, -machine_thread_pointer() - RECORD_BELOW_HANDLE);
     fake->table = FAKE_BASE + TABLE;
 }
 

@@ -86,7 +86,7 @@ TEST(a_table_that_fails_any_check_is_not_used) {
 
 TEST(another_architecture_is_not_read) {
     struct fake *fake = fake_new(FAKE_STRIPPED);
-    fake_put(fake, FAKE_BASE + offsetof(Elf64_Ehdr, e_machine), EM_AARCH64, 2);
+    fake_put(fake, FAKE_BASE + offsetof(Elf64_Ehdr, e_machine), EM_PPC64, 2);
     assert_int_equal(attach(fake), ACCESS_ARCHITECTURE);
     fake_free(fake);
 }

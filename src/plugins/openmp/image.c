@@ -1,7 +1,7 @@
 /* A shared library as it lies in another process's memory: the little of ELF that is needed. */
 #include "plugins/openmp/image.h"
 
-#include <elf.h>
+#include "plugins/openmp/machine.h"
 
 enum { MAX_SEGMENTS = 32, MAX_TAGS = 128, MAX_CHAIN = 256, MAX_RELOCATIONS = 4096, MAX_NAME = 160 };
 
@@ -38,7 +38,7 @@ enum image_result image_open(struct image *image, struct remote *remote, uint64_
     if (!remote_read(remote, base, &header, sizeof header) ||
         memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
         return IMAGE_BAD;
-    if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_X86_64)
+    if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != MACHINE)
         return IMAGE_FOREIGN;
     if (header.e_phnum > MAX_SEGMENTS ||
         !remote_read(remote, base + header.e_phoff, segments, header.e_phnum * sizeof *segments))
@@ -125,8 +125,9 @@ size_t image_thread_locals(const struct image *image, struct remote *remote, uin
         if (found == limit ||
             !remote_read(remote, image->relocations + i * sizeof entry, &entry, sizeof entry))
             break;
-        if (ELF64_R_TYPE(entry.r_info) == R_X86_64_TPOFF64)
-            offsets[found++] = remote_word(remote, image->base + entry.r_offset);
+        if (ELF64_R_TYPE(entry.r_info) == MACHINE_THREAD_LOCAL)
+            offsets[found++] =
+                machine_thread_pointer() + remote_word(remote, image->base + entry.r_offset);
     }
     return found;
 }

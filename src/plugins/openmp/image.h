@@ -10,7 +10,7 @@ struct image {
     uint64_t symbols, strings, hash, gnu_hash, relocations, relocations_size;
 };
 
-enum image_result { IMAGE_READ, IMAGE_BAD, IMAGE_FOREIGN /* not x86-64 */ };
+enum image_result { IMAGE_READ, IMAGE_BAD, IMAGE_FOREIGN /* for another processor */ };
 
 enum image_result image_open(struct image *image, struct remote *remote, uint64_t base);
 

@@ -1,7 +1,12 @@
 /* Finds where GCC's OpenMP runtime keeps each thread's record, and the pool's place in that. */
 #include "plugins/openmp/libgomp.h"
 
+#include "plugins/openmp/machine.h"
+
 enum { WORD = 8, MAX_THREAD_LOCALS = 8, SEARCHED_WORDS = 512, SEARCHED_THREADS = 64 };
+/* On Arm: from below the thread pointer of any glibc, and within the room that each leaves above.
+ */
+enum { BELOW_POINTER = 256, WORDS_AROUND_POINTER = 224 };
 
 /* A record's pool lists the first worker's record, which names the same pool. Returns that record,
  * or 0. */
@@ -38,7 +43,8 @@ bool libgomp_attach(struct libgomp *libgomp, struct remote *remote, const struct
                 return true;
         }
     }
-    return false;
+    /* The job may have another glibc than ours, as in a container. */
+    return machine_thread_pointer() && libgomp_search(libgomp, remote, snapshot);
 }
 
 /* `place` is where a thread keeps the pool's address, relative to its control block. The first
@@ -57,13 +63,16 @@ static bool locate_record(struct libgomp *libgomp, struct remote *remote,
 
 bool libgomp_search(struct libgomp *libgomp, struct remote *remote,
                     const struct snapshot *snapshot) {
+    uint64_t pointer = machine_thread_pointer();
+    size_t count = pointer ? WORDS_AROUND_POINTER : SEARCHED_WORDS;
+    uint64_t start = pointer ? pointer - BELOW_POINTER : -count * WORD;
     for (size_t i = 0; i < snapshot->count && i < SEARCHED_THREADS; i++) {
         uint64_t words[SEARCHED_WORDS], handle = snapshot->members[i].handle;
-        if (!handle || !remote_read(remote, handle - sizeof words, words, sizeof words))
+        if (!handle || !remote_read(remote, handle + start, words, count * WORD))
             continue;
-        for (size_t at = SEARCHED_WORDS; at-- > 0;)
+        for (size_t at = count; at-- > 0;)
             if (looks_like_pool(remote, words[at]) &&
-                locate_record(libgomp, remote, snapshot, words[at], at * WORD - sizeof words))
+                locate_record(libgomp, remote, snapshot, words[at], start + at * WORD))
                 return true;
     }
     return false;

@@ -16,9 +16,7 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "plugins/openmp/futex.h"
-
-/* glibc's struct pthread on x86-64. It starts with its own address. */
-enum { PTHREAD_ROBUST_LIST = 0x2e0, PTHREAD_CLEANUP = 0x2f8 };
+#include "plugins/openmp/machine.h"
 
 enum {
     MAX_FAILURES = 20, /* in a row, before the runtime counts as unrecognized */
@@ -102,7 +100,12 @@ static uint64_t find_handle(struct remote *remote, pid_t tid) {
     if (syscall(SYS_get_robust_list, tid, &list, &size) != 0)
         return 0;
     uint64_t handle = (uintptr_t)list - PTHREAD_ROBUST_LIST;
-    return remote_word(remote, handle) == handle ? handle : 0;
+    /* On x86-64 glibc's starts with its own address. On Arm only the list tells that it is glibc's,
+     * by where a mutex has its futex. */
+    bool is_glibcs = machine_thread_pointer()
+                         ? (int64_t)remote_word(remote, (uintptr_t)list + sizeof list) == -32
+                         : remote_word(remote, handle) == handle;
+    return is_glibcs ? handle : 0;
 }
 
 static void find_handles(struct probe *probe) {

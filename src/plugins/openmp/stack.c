@@ -5,6 +5,7 @@
 
 #include "common/memory.h"
 #include "plugins/openmp/image.h"
+#include "plugins/openmp/machine.h"
 
 enum { WORD = sizeof(uint64_t), PIECE_WORDS = 2048 };
 
@@ -37,7 +38,8 @@ bool stack_shows_call(const struct stack_copy *copy, struct remote *remote, uint
     for (size_t i = 0; i < count; i++) {
         uint64_t size = 0, start = image_symbol(&image, remote, names[i], &size);
         for (size_t depth = 0; depth < copy->depth; depth++)
-            if (range_holds((struct range){start + 1, start + size}, copy->words[depth]))
+            if (range_holds((struct range){start + 1, start + size},
+                            copy->words[depth] & MACHINE_RETURN_ADDRESS))
                 return true;
     }
     return false;
