@@ -63,7 +63,7 @@ struct catalogue_table {
     uint8_t *kept; /* the columns whose last known value outlasts a silence and a restart */
     size_t kept_count;
     /* The first column with each of these options, or CATALOGUE_NONE. */
-    size_t subject, identity, place, part_of, raised_when_lost, raised_when_stale;
+    size_t subject, identity, place, part_of, common_name, raised_when_lost, raised_when_stale;
 };
 
 struct catalogue_family {
@@ -100,6 +100,13 @@ size_t catalogue_find_column(const struct plugin_table *table, const char *name,
 /* Looks up the names of a rule of the table `own`. Fails if one is missing. */
 bool catalogue_resolve_rule(const struct plugin *plugin, size_t own,
                             const struct plugin_rule *declared, struct catalogue_rule *rule);
+
+/* How many of a rule's first columns are counters whose gains it follows. */
+static inline size_t catalogue_counted_columns(const struct catalogue_rule *rule) {
+    if (rule->declared->kind != PLUGIN_GAINS || !rule->column_count)
+        return 0;
+    return rule->column_count - (rule->declared->options & PLUGIN_SHARE_OF_BITS ? 1 : 0);
+}
 
 /* Whether the table's rows have conditions, or changes to journal. */
 static inline bool catalogue_has_subjects(const struct catalogue_table *table) {
