@@ -60,7 +60,7 @@ def daemon(machine, started):
 
 
 def test_the_unit_tests_pass(machine):
-    tests = arm64.build()
+    tests = sorted(arm64.build(), key=lambda path: path.name != "test_model")  # the longest first
     output = machine.run(f"echo {' '.join(map(str, tests))} | xargs -n 1 -P 2 sh -c "
                          "'$0 >$0.log 2>&1 && echo passed $0 || { echo $0; tail -30 $0.log; }'")
     assert len(re.findall("^passed ", output, re.M)) == len(tests) > 30, output
@@ -106,6 +106,7 @@ def test_snmp_serves_each_ports_state(machine, daemon):
 
 def test_a_deadlock_is_found_in_each_runtimes_memory_and_a_wait_for_input_is_none(machine, daemon):
     exporter = daemon(*openmp_rig.FLAGS)
+    machine.run("mkdir -p /dev/shm")  # where libomp registers itself
     shapes = {"lock_order": 1, "mutex_order": 1, "condition_in_region": 0}
     wanted = {int(machine.run(f"OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive {runtime} {shape} "
                               ">/dev/null 2>&1 & echo $!")): deadlocked
@@ -120,4 +121,4 @@ def test_a_deadlock_is_found_in_each_runtimes_memory_and_a_wait_for_input_is_non
             assert metrics.value("omp_info", pid=pid, source="memory") == 1
             assert metrics.value("omp_condition", pid=pid, condition="deadlocked") == deadlocked
     finally:
-        machine.run(f"kill -KILL {' '.join(map(str, wanted))}")
+        machine.run(f"kill -KILL {' '.join(map(str, wanted))}", check=False)

@@ -425,7 +425,7 @@ TEST(acknowledged_errors_stay_so_at_their_pace_but_not_at_twenty_times_it) {
             assert_int_equal(server_command("ack", "link_errors", HOUR), 1);
     }
     assert_int_equal(server_verdict(NULL), VERDICT_OK);
-    port.symbol_errors += 20 * 10 * 10;
+    port.symbol_errors += 20 * 10 * 10 + 1; /* at the very limit, rounding would decide */
     after(1, PORT_DOWN);
     assert_int_equal(server_verdict(NULL), VERDICT_WARNING);
 }
