@@ -2,9 +2,10 @@
 #include "collector/host.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/param.h>
+#include <sys/select.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <time.h>
@@ -22,6 +23,7 @@ static struct {
     struct plugin_host services;
     struct buffer message;
     uint64_t progressed; /* when the server was last told so */
+    int signals;         /* a signalfd */
     uint64_t fresh_until;
     bool awaited, wanted; /* a reader waits for this round, and for the next */
 } host;
@@ -145,6 +147,12 @@ const struct plugin_host *host_open(const struct plugin *plugin, const struct fl
     host.plugin = plugin;
     host.flags = flags;
     host.fresh_until = PLUGIN_FOREVER;
+    sigset_t signals = host_signals();
+    host.signals = signalfd(-1, &signals, SFD_CLOEXEC); /* before the plugin opens any files */
+    if (host.signals < 0 || host.signals >= FD_SETSIZE) {
+        log_error("cannot have a descriptor to wait for signals on");
+        _exit(EXIT_FAILURE);
+    }
     host.services = (struct plugin_host){
         .sysfs = flag("path.sysfs", 0),
         .procfs = flag("path.procfs", 0),
@@ -180,20 +188,23 @@ sigset_t host_signals(void) {
 }
 
 /* False if told to stop. A reader brings the next round forward. So does SIGHUP, for a plugin to
- * read its files. */
+ * read its files. Unlike poll(), select() works however low the limit on descriptors is. */
 static bool sleep_until(uint64_t deadline, int signals) {
-    struct pollfd events[] = {{signals, .events = POLLIN}, {RECORD_SOCKET, .events = POLLIN}};
+    fd_set readable;
     int ready;
     do {
+        FD_ZERO(&readable);
+        FD_SET(signals, &readable);
+        FD_SET(RECORD_SOCKET, &readable);
         uint64_t now = clock_now();
         struct timespec timeout =
             clock_to_timespec(deadline > now && !host.wanted ? deadline - now : 0);
-        ready = ppoll(events, PLUGIN_COUNT(events), &timeout, NULL);
+        ready = pselect(MAX(signals, RECORD_SOCKET) + 1, &readable, NULL, NULL, &timeout, NULL);
     } while (ready < 0 && errno == EINTR);
     struct signalfd_siginfo signal;
-    if (events[0].revents && read(signals, &signal, sizeof signal) > 0)
+    if (ready > 0 && FD_ISSET(signals, &readable) && read(signals, &signal, sizeof signal) > 0)
         return signal.ssi_signo == SIGHUP;
-    if (events[1].revents)
+    if (ready > 0 && FD_ISSET(RECORD_SOCKET, &readable))
         receive(&(char){0}, 1);
     return ready >= 0;
 }
@@ -201,12 +212,6 @@ static bool sleep_until(uint64_t deadline, int signals) {
 void host_run(void *state, uint32_t fingerprint) {
     record_write(&host.message, host.plugin,
                  &(struct record){.type = RECORD_HELLO, .fingerprint = fingerprint});
-    sigset_t wanted_signals = host_signals();
-    int signals = signalfd(-1, &wanted_signals, SFD_CLOEXEC);
-    if (signals < 0) {
-        log_error("cannot wait for signals: %m");
-        _exit(EXIT_FAILURE);
-    }
     uint64_t cpu_before = 0;
     struct record_round round;
     do {
@@ -223,7 +228,6 @@ void host_run(void *state, uint32_t fingerprint) {
         record_write(&host.message, host.plugin,
                      &(struct record){.type = RECORD_ROUND, .round = round});
         flush();
-    } while (!host.services.once && sleep_until(round.next, signals));
-    close(signals);
+    } while (!host.services.once && sleep_until(round.next, host.signals));
     buffer_free(&host.message);
 }
