@@ -34,6 +34,7 @@ include src/common/local.am
 include src/core/local.am
 include src/collector/local.am
 include src/journal/local.am
+include src/ledger/local.am
 include src/http/local.am
 include src/snmp/local.am
 include src/daemon/local.am

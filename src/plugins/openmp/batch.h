@@ -31,6 +31,7 @@ struct batch {
     struct search *search;
     struct batch_job *first;
     size_t count, sibling_count;
+    uint64_t searched;     /* when the latest search began */
     bool full;             /* a job was left out of the latest search */
     struct sibling *stuck; /* they have gone, but the runner still holds them */
 };

@@ -242,6 +242,9 @@ static const struct plugin_column batch_columns[BATCH_COLUMN_COUNT] = {
                                  .snmp_column = 22,
                                  .snmp_name = "Started",
                                  .snmp_units = "seconds since 1970"}},
+    /* For the server's ledger, by the samples' clock: the start, and the latest search. */
+    [BATCH_STARTED_AT] = {.name = "started_at", .type = PLUGIN_GAUGE, .options = PLUGIN_INPUT},
+    [BATCH_SEEN_AT] = {.name = "seen_at", .type = PLUGIN_GAUGE, .options = PLUGIN_INPUT},
 };
 
 const struct plugin_table openmp_tables[TABLE_COUNT] = {

@@ -143,12 +143,16 @@ static void publish_row(const struct plugin_host *host, struct row *row,
     host->submit(&sample);
 }
 
-static void publish_batch_job(const struct node *node, const struct batch_job *job,
+static void publish_batch_job(const struct batch *batch, const struct batch_job *job,
                               struct plugin_sample sample) {
+    const struct node *node = batch->node;
+    double age = (double)node_uptime() - (double)job->started;
     struct plugin_value values[BATCH_COLUMN_COUNT] = {
         [BATCH_USER] = plugin_text(job->user),
         [BATCH_PROCESSES] = plugin_number((double)job->process_count),
         [BATCH_STARTED] = plugin_number((double)node_date(job->started)),
+        [BATCH_STARTED_AT] = plugin_number((double)node->host->now() - age),
+        [BATCH_SEEN_AT] = plugin_number((double)batch->searched),
     };
     sample.table = TABLE_BATCH_JOB;
     sample.keys[0] = job->job.id;
@@ -202,7 +206,7 @@ void publish_all(struct rows *rows, const struct search_result *left_out, uint64
         if (row->identity.job.id[0])
             publish_allocation(rows, row, sample);
     for (const struct batch_job *job = rows->batch.first; job; job = job->next)
-        publish_batch_job(rows->node, job, sample);
+        publish_batch_job(&rows->batch, job, sample);
     host->sweep(TABLE_BATCH_JOB);
     host->sweep(TABLE_JOB);
     host->sweep(TABLE_ALLOCATION);

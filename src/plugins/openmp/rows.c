@@ -95,6 +95,7 @@ static void note_job(void *batch, const struct identity *identity) {
 
 struct search_result rows_search(struct rows *rows, uint64_t now) {
     struct search_result result = search_run(rows->search, now, rows_adopt, rows);
+    rows->batch.searched = now;
     batch_begin(&rows->batch);
     search_list_jobs(rows->search, note_job, &rows->batch);
     batch_end(&rows->batch);
