@@ -18,6 +18,7 @@
 #include "daemon/introspect.h"
 #include "daemon/service.h"
 #include "journal/journal.h"
+#include "ledger/ledger.h"
 
 /* The exporter's own tables are refreshed when there is news, and for a reader. While time alone
  * can change them, they are also refreshed on the back of a collector's round, about once a second,
@@ -45,6 +46,7 @@ struct ingest {
     struct commands commands;
     struct command_socket command_socket;
     struct journal *journal; /* NULL for --once */
+    struct ledger *ledger;
     struct event_log event_log;
     bool has_news; /* a condition has changed since the last refresh */
 
@@ -101,6 +103,7 @@ struct ingest *ingest_new(const struct config *config, struct retention *retenti
     ingest->stores.items[0] = store_new(config->registry.own, retention, &ingest->judging);
     for (size_t i = 0; i < count; i++)
         add_collector(ingest, i);
+    ingest->ledger = ledger_new(&ingest->stores, clock_now());
     return ingest;
 }
 
@@ -109,6 +112,7 @@ void ingest_free(struct ingest *ingest) {
         journal_close(ingest->journal);
     command_socket_close(&ingest->command_socket);
     acks_free(&ingest->acks);
+    ledger_free(ingest->ledger);
     for (size_t i = 0; i < ingest->feed_count; i++)
         feed_close(&ingest->feeds[i]);
     for (size_t i = 0; i < ingest->stores.count; i++)
@@ -142,6 +146,10 @@ struct journal *ingest_remember(struct ingest *ingest, const struct state_direct
     commands_expire(&ingest->commands);
     introspect(&ingest->stores, ingest->feeds, ingest->started);
     return ingest->journal;
+}
+
+struct ledger *ingest_ledger(struct ingest *ingest) {
+    return ingest->ledger;
 }
 
 void ingest_set_snmp(struct ingest *ingest, const struct snmp *snmp) {
@@ -291,6 +299,7 @@ static bool take_rounds(struct ingest *ingest) {
         if (changed || ((answered || changes_with_time(ingest)) &&
                         now >= ingest->refreshed + REFRESH_EARLIEST))
             refresh(ingest, now);
+        ledger_update(ingest->ledger, now);
         release_readers(ingest, answered);
         watch_budget(ingest);
         if (ingest->journal)

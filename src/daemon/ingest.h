@@ -16,6 +16,7 @@ struct ingest *ingest_new(const struct config *config, struct retention *retenti
 void ingest_free(struct ingest *ingest);
 
 /* For opening it while there are privileges. */
+struct ledger *ingest_ledger(struct ingest *ingest);
 struct command_socket *ingest_command_socket(struct ingest *ingest);
 
 /* Restores the totals and conditions that are in the directory, which outlives the ingest, and

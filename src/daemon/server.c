@@ -65,7 +65,8 @@ static int serve(const struct config *config, struct ingest *ingest,
         !snmp_load(&snmp, config->flags, directory.totals) || !settle(config->flags))
         return EXIT_USAGE;
     struct http_sources sources = {ingest_stores(ingest), retention,
-                                   ingest_remember(ingest, &directory), ingest_demand(ingest)};
+                                   ingest_remember(ingest, &directory), ingest_demand(ingest),
+                                   ingest_ledger(ingest)};
     struct http *http = http_start(config->flags, listener, policies, sources);
     if (!http)
         return EXIT_USAGE;

@@ -6,6 +6,7 @@
 
 enum MHD_Result api_status(const struct request *request);
 enum MHD_Result api_events(const struct request *request);
+enum MHD_Result api_job(const struct request *request);
 enum MHD_Result api_rows(const struct request *request);
 enum MHD_Result api_history(const struct request *request);
 

@@ -30,6 +30,7 @@ static const struct {
     {"/-/ready", answer_ready, false},     {"/api/v1/status", api_status, true},
     {"/api/v1/rows", api_rows, true},      {"/api/v1/history", api_history, false},
     {"/api/v1/events", api_events, false}, {"/", page_answer, false},
+    {"/api/v1/job", api_job, true},
 };
 
 enum MHD_Result routes_answer(const struct request *request, const char *path) {

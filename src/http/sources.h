@@ -10,6 +10,7 @@ struct http_sources {
     const struct retention *retention;
     struct journal *journal;
     struct demand *demand;
+    struct ledger *ledger;
 };
 
 #endif
