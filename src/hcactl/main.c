@@ -25,7 +25,7 @@ static const struct command {
     {"top", "watch the ports and the jobs", EXIT_TROUBLE},
     {"topology", "compare the fabric with its plan, or save it as one", EXIT_TROUBLE},
     {"trace", "summarise an OTF2 trace, or export the daemon's history as one", EXIT_TROUBLE},
-    {"job", "list the batch jobs, or show where one's threads are", EXIT_TROUBLE},
+    {"job", "list the batch jobs, report on one, or show its stacks", EXIT_TROUBLE},
     {"bundle", "save what someone else needs to reproduce this node's output", EXIT_TROUBLE},
     {"mib", "print the MIB of the installed plugins", EXIT_TROUBLE},
 };

@@ -4,6 +4,6 @@
 
 #include "hcactl/command.h"
 
-extern const struct command COMMAND_LIST, COMMAND_STACKS;
+extern const struct command COMMAND_LIST, COMMAND_REPORT, COMMAND_STACKS;
 
 #endif

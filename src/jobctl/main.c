@@ -9,6 +9,7 @@ static const struct {
     const struct command *command;
 } COMMANDS[] = {
     {"list", "list the batch jobs on this node, with their conditions", &COMMAND_LIST},
+    {"report", "show what the ports saw while a job ran", &COMMAND_REPORT},
     {"stacks", "show where a job's threads are", &COMMAND_STACKS},
 };
 

@@ -13,10 +13,12 @@ class Node:
         write(folder / "sys/devices/system/cpu/online", "0-63")
 
     def add(self, pid, command="solver", cgroup="0::/", uid=0, cpus=("0-63",), ticks=150,
-            library="/usr/lib/libgomp.so.1.0.0"):
-        """One thread for each list in `cpus`; each has waited half a second."""
+            library="/usr/lib/libgomp.so.1.0.0", started=1):
+        """One thread for each list in `cpus`; each has waited half a second. `started` is in ticks
+        after boot."""
         home = self.proc.parent / "staged"
-        fields = dict.fromkeys(range(4, 53), 0) | {14: ticks, 15: 50, 20: len(cpus), 22: 1, 28: 1}
+        fields = dict.fromkeys(range(4, 53), 0) | {14: ticks, 15: 50, 20: len(cpus), 22: started,
+                                                   28: 1}
         write(home / "stat", f"{pid} ({command}) S " + " ".join(map(str, fields.values())))
         write(home / "status", f"Name:\t{command}\nUid:\t{uid}\t{uid}\t{uid}\t{uid}")
         write(home / "cgroup", cgroup)
