@@ -135,13 +135,14 @@ def build_initramfs(folder, programs):
 class Guest(harness.Process):
     """rxe0 is on v0 and rxe1 on v1, the two ends of a veth pair. `log` is the kernel's console."""
 
-    def __init__(self, folder, programs=()):
+    def __init__(self, folder, programs=(), cpus=1):
         self.line, far_end = socket.socketpair()
         with far_end:
             super().__init__(folder, [
                 "qemu-system-x86_64", "-accel", "tcg", "-m", 512, "-nodefaults", "-nic", "none",
                 "-display", "none", "-no-reboot", "-serial", "stdio",
                 "-chardev", f"socket,id=shell,fd={far_end.fileno()}", "-serial", "chardev:shell",
+                "-smp", cpus,
                 "-kernel", kernel() / "vmlinuz", "-initrd", build_initramfs(Path(folder), programs),
                 "-append", "console=ttyS0 quiet panic=-1 mitigations=off",
             ], pass_fds=[far_end.fileno()])
