@@ -16,8 +16,6 @@ SlurmctldPidFile={home}/slurmctld.pid
 SlurmdPidFile={home}/slurmd.pid
 MailProg=/bin/true
 MpiDefault=none
-ProctrackType=proctrack/linuxproc
-TaskPlugin=task/affinity
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
@@ -43,13 +41,24 @@ wait
 """
 
 
+def configuration(home, cpus, *settings):
+    return CONFIGURATION.format(home=home, cpus=cpus) + "\n".join(settings)
+
+
+def parse_node(record):
+    """Its state and its reason."""
+    state, reason = re.search(r" State=(\S+)", record), re.search(r"Reason=(.*) \[", record)
+    return state and state[1], reason and reason[1]
+
+
 class Slurm(harness.Process):
     """`inside` starts a command on its node."""
 
     def __init__(self, folder, *settings):
         home = folder / "slurm"
-        harness.write(home / "etc/slurm.conf",
-                      CONFIGURATION.format(home=home, cpus=os.cpu_count()) + "\n".join(settings))
+        harness.write(home / "etc/slurm.conf", configuration(
+            home, os.cpu_count(), "ProctrackType=proctrack/linuxproc", "TaskPlugin=task/affinity",
+            *settings))
         harness.write(home / "hosts", "127.0.0.1 localhost\n127.0.0.2 node1")
         (home / "munge.key").write_bytes(os.urandom(128))
         (home / "munge.key").chmod(0o600)
@@ -68,10 +77,7 @@ class Slurm(harness.Process):
         return result.stdout
 
     def node(self):
-        """Its state and its reason."""
-        record = harness.run(*self.inside, "scontrol", "show", "node", "node1").stdout
-        state, reason = re.search(r" State=(\S+)", record), re.search(r"Reason=(.*) \[", record)
-        return state and state[1], reason and reason[1]
+        return parse_node(harness.run(*self.inside, "scontrol", "show", "node", "node1").stdout)
 
     def stop(self):
         os.killpg(self.pid, signal.SIGKILL)
