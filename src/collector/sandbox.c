@@ -74,7 +74,9 @@ static bool drop_capabilities(bool reads_memory) {
     /* A core dump would hold what was read from other users' jobs. */
     if (reads_memory && (geteuid() == 0 || cap_get_ambient(CAP_SYS_PTRACE) > 0))
         prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
-    return confine_capabilities(reads_memory ? CONFINE_BIT(CAP_SYS_PTRACE) : 0);
+    /* What a thread waits for is in a file of /proc that only its owner may read. */
+    return confine_capabilities(
+        reads_memory ? CONFINE_BIT(CAP_SYS_PTRACE) | CONFINE_BIT(CAP_DAC_READ_SEARCH) : 0);
 }
 
 bool sandbox_enter(unsigned needs) {

@@ -58,7 +58,8 @@ def check_contents(packages):
     for name in ("HCA-EXPORTER-MIB.txt", "man8/hca-exporter.8.gz", "man1/hcactl.1.gz",
                  "completions/hcactl", "./etc/default/hca-exporter", "hca-exporter.socket",
                  "libhca-ompt.so", "docs/security.md", "hca-exporter/snmp/",
-                 "grafana/hca-node.json", "prometheus/alerts.yml"):
+                 "grafana/hca-node.json", "prometheus/alerts.yml", "hca-exporter/slurm-epilog",
+                 "hca-exporter/slurm-health-check"):
         assert name in main
     result = run("lintian", "--fail-on=error,warning", *packages.values(), timeout=600)
     assert (result.returncode, result.stdout) == (0, "")
@@ -86,7 +87,7 @@ def boot(folder, root):
 
 
 def check_service(console):
-    nothing, ptrace = "CapEff: " + "0" * 16, f"CapEff: {1 << 19:016x}"
+    nothing, ptrace = "CapEff: " + "0" * 16, f"CapEff: {1 << 19 | 1 << 2:016x}"
     for line in ("ActiveState=active", 'hca_port_state{device="rxe0"', "device hca-exporter 660",
                  'probe_errno{attempt="open_umad"} 0', f"plain: 5 {nothing}\n",
                  f"all jobs: 3 {nothing} 2 {ptrace}\n", 'collector_up{collector="openmp"} 1',

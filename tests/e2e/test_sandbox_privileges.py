@@ -30,7 +30,7 @@ def test_started_by_root_each_process_keeps_only_what_it_needs(folder, exporter)
     assert set(status(children["server"])["Uid"].split()) == {str(nobody.pw_uid)}
     assert status(children["server"])["Groups"].split() == [str(nobody.pw_gid)]
     assert held(children["server"]) == held(children["hca"]) == [0, 0, 0]
-    assert held(children["probe"]) == [PTRACE] * 3
+    assert held(children["probe"]) == [PTRACE | 1 << CAPABILITIES["dac_read_search"]] * 3
     assert held(daemon.pid) == [sum(1 << bit for bit in CAPABILITIES.values())] * 3
     check_every_thread_is_filtered(daemon)
 
