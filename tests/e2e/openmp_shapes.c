@@ -313,7 +313,8 @@ static void input_after_fork_and_thread(void) {
 
 static void *event_loop(void *unused) {
     struct epoll_event event;
-    epoll_wait(epoll_create1(0), &event, 1, -1);
+    for (int events = epoll_create1(0); epoll_wait(events, &event, 1, -1) < 0;)
+        continue; /* a debugger interrupts it */
     return unused;
 }
 

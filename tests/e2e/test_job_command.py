@@ -178,13 +178,22 @@ def test_a_stopped_job_stays_stopped(asleep):
 
 
 def test_looking_at_a_job_clears_no_verdict(exporter, folder, started):
-    daemon = exporter(*rig.FLAGS)
-    jobs = [started(Job(folder, build(compiler), "lock_order")) for compiler in ("gcc", "clang")]
-    expect(daemon, dict.fromkeys(jobs, ["deadlocked"]))
-    for metrics in rig.scrapes(daemon, rig.WINDOW):
-        stacks(*jobs)
-        assert all(job.raised(metrics) == {"deadlocked"} for job in jobs)
-    expect(daemon, dict.fromkeys(jobs, ["deadlocked"]))
+    node = rig.Node(folder, exporter)
+    wanted = {started(Job(folder, build(compiler), shape, env=PASSIVE)): [condition]
+              for compiler, shape, condition in (
+                  ("gcc", "lock_order", "deadlocked"), ("clang", "lock_order", "deadlocked"),
+                  ("clang", "mutex_order", "deadlocked"),
+                  ("gcc", "lock_order_beside_thread", "stalled"),
+                  ("gcc", "sleeping_straggler", "stalled"),
+                  ("clang", "sleeping_straggler", "stalled"))}
+    expect(node, wanted)
+    for meanwhile in (lambda: None, lambda: node.kill_collector("openmp")):
+        meanwhile()
+        for _ in rig.scrapes(node, 2 * rig.WINDOW):
+            stacks(*wanted)
+    expect(node, wanted)
+    pids = {str(job.pid) for job in wanted}
+    assert not [each for each in node.events(kind="cleared") if each["keys"].get("pid") in pids]
 
 
 @pytest.mark.parametrize("words, complaint", [

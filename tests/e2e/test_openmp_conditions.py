@@ -148,6 +148,18 @@ def test_waiting_at_barriers_and_on_locks_is_told_apart_and_measured(daemon, job
     expect(daemon, dict.fromkeys(wanted, ()))
 
 
+@pytest.mark.alone
+def test_contention_that_ended_while_no_collector_ran_is_cleared(daemon, folder, started):
+    contended = started(Job(folder, build("gcc", "openmp_waits.c"), "contended_then_busy",
+                            (*TWO_CPUS, *URGENT), PASSIVE))
+    expect(daemon, {contended: ["lock_contended"]})
+    daemon.settle()
+    daemon.end()
+    os.kill(contended.pid, signal.SIGUSR1)
+    assert contended.raised(daemon.start().scrape()) == {"lock_contended"}
+    daemon.wait_value("omp_condition", None, condition="lock_contended", **contended.labels)
+
+
 def test_too_many_threads_are_oversubscribed_and_not_imbalanced(daemon, job):
     jobs = [job("gcc", "balanced_busy", env={"OMP_NUM_THREADS": "5", "OMP_WAIT_POLICY": "active"}),
             job("clang", "balanced_busy", env={**OMPT, "OMP_NUM_THREADS": "5"})]

@@ -130,6 +130,31 @@ def test_a_wait_on_a_future_is_no_hang_whoever_owns_the_job(exporter, folder, st
 
 
 @needs_root
+def test_another_users_wait_is_a_deadlock_only_if_it_is_known_to_have_no_end(
+        exporter, folder, started):
+    full = exporter(*rig.FLAGS)
+    limited = exporter(*rig.FLAGS, prefix=("setpriv", "--bounding-set=-dac_read_search"))
+
+    def start(compiler, shape):
+        source = "openmp_waits.c" if shape == "timed_futex" else "openmp_shapes.c"
+        program = shutil.copy(build(compiler, source), folder / f"{compiler}-{shape}")
+        return started(Job(folder, program, shape, NOBODY, PASSIVE))
+
+    waiting = [start(compiler, shape) for compiler in ("gcc", "clang")
+               for shape in ("timed_lock", "timed_futex", "shared_lock")]
+    hidden = [start("gcc", "lock_order"), start("clang", "mutex_order")]
+    shown = [start("clang", "lock_order"), start("gcc", "skipped_barrier")]
+    metrics = expect(full, dict.fromkeys(waiting, ())
+                     | dict.fromkeys(hidden + shown, ["deadlocked"]), lasting=1)
+    assert all(job.conditions(metrics)["deadlocked"] == 0 for job in waiting)
+    expect(limited, dict.fromkeys(shown, ["deadlocked"]))
+    for metrics in rig.scrapes(limited, rig.WINDOW):
+        for job in waiting + hidden:
+            assert job.info(metrics) and not {"deadlocked", "stalled"} & set(job.conditions(metrics))
+    assert [daemon.log.count("CAP_DAC_READ_SEARCH") for daemon in (full, limited)] == [0, 1]
+
+
+@needs_root
 def test_without_the_capability_it_reports_its_own_users_jobs_and_says_so_once(
         exporter, folder, started):
     program = shutil.copy(build("gcc"), folder)

@@ -33,39 +33,46 @@ static bool shows_its_state(const struct threads *threads, const struct thread *
                                 threads->now - thread->ran_at < threads->node->window / 2);
 }
 
+/* `guess` stands for each wait on a futex whose kind could not be read. */
+static enum sleep sleep_of(const struct thread *thread, enum sleep guess) {
+    return thread->guessed ? guess : thread->sleep;
+}
+
 static void count_member(struct census *census, const struct threads *threads,
-                         const struct thread *thread) {
+                         const struct thread *thread, enum sleep guess) {
+    enum sleep sleep = sleep_of(thread, guess);
     bool inferred = thread->inferred && thread->state != STATE_BARRIER;
     /* A debugger or a signal woke it since the previous sample, and it has gone back to its lock.
      */
-    bool asleep_again = inferred && state_waits(thread->state) && !thread->quiet && !thread->active;
+    bool asleep_again = inferred && state_waits(thread->state) && !thread->quiet &&
+                        !thread->active && sleep == SLEEP_NONE;
     if (state_waits(thread->state) && !inferred && shows_its_state(threads, thread)) {
         census->waiting++;
         census->spinning += !on_futex(thread);
         census->on_locks += thread->state == STATE_LOCK;
         census->on_tasks += thread->state == STATE_TASKWAIT;
-    } else if (thread->sleep == SLEEP_FUTEX || asleep_again) {
+    } else if (sleep == SLEEP_FUTEX || asleep_again) {
         ++*(thread->state == STATE_SERIAL ? &census->serial_blocked : &census->blocked);
-    } else if (thread->sleep == SLEEP_TIMER) {
+    } else if (sleep == SLEEP_TIMER) {
         census->on_timers++;
-    } else if (thread->sleep == SLEEP_DISK) {
+    } else if (sleep == SLEEP_DISK) {
         census->on_disk++;
-    } else if (thread->sleep == SLEEP_NONE && !shows_its_state(threads, thread)) {
+    } else if (sleep == SLEEP_NONE && !shows_its_state(threads, thread)) {
         census->starved++;
     } else {
         census->free++;
     }
 }
 
-static struct census take_census(const struct threads *threads) {
+static struct census take_census(const struct threads *threads, enum sleep guess) {
     struct census census = {0};
     for (const struct thread *at = threads->list; at < threads->list + threads->count; at++) {
         if (at->member && at->state != STATE_IDLE)
-            count_member(&census, threads, at);
+            count_member(&census, threads, at, guess);
         if (at->member)
             continue;
         census.others++;
-        census.others_unblocked += at->sleep != SLEEP_FUTEX;
+        census.others_unblocked += sleep_of(at, guess) != SLEEP_FUTEX;
         census.others_serving += at->sleep == SLEEP_OTHER || thread_is_active(at);
     }
     return census;
@@ -98,8 +105,9 @@ static bool hang_after_fork(const struct threads *threads, const struct runtime_
     return facts->workers_missing && threads->stat.forked;
 }
 
-enum hang hang_in_runtime(const struct threads *threads, const struct runtime_facts *facts) {
-    struct census census = take_census(threads);
+static enum hang weigh_census(const struct threads *threads, const struct runtime_facts *facts,
+                              enum sleep guess) {
+    struct census census = take_census(threads, guess);
     if (census.free)
         return HANG_NONE;
     if (facts->partial || census.starved)
@@ -108,6 +116,14 @@ enum hang hang_in_runtime(const struct threads *threads, const struct runtime_fa
         (hang_after_fork(threads, facts) && census.waiting + census.blocked))
         return HANG_DEADLOCK;
     return is_stall(&census) ? HANG_STALL : HANG_NONE;
+}
+
+/* A verdict must not rest on a guess. A forked child cannot end its region however it waits. */
+enum hang hang_in_runtime(const struct threads *threads, const struct runtime_facts *facts) {
+    enum hang hang = weigh_census(threads, facts, SLEEP_FUTEX);
+    bool certain = hang == HANG_NONE || hang_after_fork(threads, facts) ||
+                   hang == weigh_census(threads, facts, SLEEP_EVENT);
+    return certain ? hang : HANG_UNKNOWN;
 }
 
 enum hang hang_in_kernel(const struct threads *threads, enum hang if_on_futexes) {

@@ -85,6 +85,20 @@ static enum hang weigh_sleep(const struct judge *judge) {
     return judge->past_unseen ? HANG_UNKNOWN : HANG_NONE;
 }
 
+bool judge_suspects_hang(const struct judge *judge, bool watched_before) {
+    enum verdict stalled = judge->conditions[CONDITION_STALLED].last_known;
+    return stalled == VERDICT_RAISED || (stalled == VERDICT_UNKNOWN && watched_before) ||
+           judge->conditions[CONDITION_DEADLOCKED].last_known == VERDICT_RAISED;
+}
+
+/* Whether a thread woke and went back to sleep, other than one that waits for the rest. */
+static bool has_stirred(const struct threads *threads) {
+    for (const struct thread *at = threads->list; at < threads->list + threads->count; at++)
+        if (at->stirred && !(at->member && (at->state == STATE_BARRIER || at->state == STATE_IDLE)))
+            return true;
+    return false;
+}
+
 static void judge_hangs(struct judge *judge, const struct threads *threads,
                         const struct runtime_facts *facts, bool progressed) {
     enum hang hang = HANG_UNKNOWN;
@@ -101,13 +115,16 @@ static void judge_hangs(struct judge *judge, const struct threads *threads,
         hang_describe(
             judge->findings[hang == HANG_STALL ? CONDITION_STALLED : CONDITION_DEADLOCKED],
             FINDING_SIZE, hang, threads, facts);
-    enum symptom deadlock = weigh_hang(judge, hang, CONDITION_DEADLOCKED);
+    /* A debugger's look cannot be told from a little work, so it neither clears nor raises. */
+    bool doubtful = hang == HANG_STALL && has_stirred(threads) &&
+                    judge->conditions[CONDITION_STALLED].last_known != VERDICT_RAISED;
+    enum symptom deadlock = weigh_hang(judge, doubtful ? HANG_NONE : hang, CONDITION_DEADLOCKED);
     follow_hang(judge, CONDITION_DEADLOCKED,
                 progressed ? SYMPTOM_DISPROVED
                 : facts    ? deadlock
                            : SYMPTOM_UNKNOWN,
                 threads);
-    enum symptom stall = weigh_hang(judge, hang, CONDITION_STALLED);
+    enum symptom stall = doubtful ? SYMPTOM_PENDING : weigh_hang(judge, hang, CONDITION_STALLED);
     follow_hang(judge, CONDITION_STALLED, progressed ? SYMPTOM_DISPROVED : stall, threads);
 }
 

@@ -41,6 +41,9 @@ struct judge {
     bool past_unseen;  /* it may have done so before it was watched */
 };
 
+/* Whether a hang is raised, or may be from when the process was `watched_before`. */
+bool judge_suspects_hang(const struct judge *judge, bool watched_before);
+
 /* `facts` is NULL for a process whose runtime cannot be read. Skip a sample that merely failed. */
 void judge_sample(struct judge *judge, const struct threads *threads,
                   const struct runtime_facts *facts);

@@ -17,10 +17,10 @@ static bool shows_own_pids(int procfs) {
            procfs_parse_id(self) == getpid();
 }
 
-static bool may_trace(void) {
+static bool has_capability(unsigned capability) {
     char text[PROCFS_PAGE];
     procfs_read(AT_FDCWD, "/proc/self/status", text, sizeof text);
-    return strtoull(procfs_field(text, "CapEff:"), NULL, 16) >> CAP_SYS_PTRACE & 1;
+    return strtoull(procfs_field(text, "CapEff:"), NULL, 16) >> capability & 1;
 }
 
 static void read_cores(struct node *node) {
@@ -51,7 +51,8 @@ void node_open(struct node *node, const struct plugin_host *host) {
         .host = host,
         .procfs = open(host->procfs, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
         .sysfs = open(host->sysfs, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
-        .may_trace = may_trace(),
+        .may_trace = has_capability(CAP_SYS_PTRACE),
+        .may_read = has_capability(CAP_DAC_READ_SEARCH),
         .opened = node_uptime(),
         .window = (uint64_t)(host->number("collector.openmp.window") * (double)PLUGIN_SECOND),
         .jobs_only = host->number("collector.openmp.jobs-only") != 0,

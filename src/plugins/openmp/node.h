@@ -12,6 +12,7 @@ struct node {
     int procfs, sysfs; /* open folders, or -1 */
     bool own_pids;     /* procfs shows this PID namespace, so its ids mean the same to a syscall */
     bool may_trace;    /* it has CAP_SYS_PTRACE */
+    bool may_read;     /* it has CAP_DAC_READ_SEARCH */
     uint64_t opened;   /* nanoseconds after boot */
 
     uint64_t window;

@@ -20,7 +20,7 @@ struct watch {
     struct search_result left_out;
     uint64_t search_due, publication_due, slice_due, sample_due;
     unsigned short seed[3];
-    bool told_hidden, told_denied, told_namespace, told_cgroups, told_jobs, refusing;
+    bool told_hidden, told_denied, told_namespace, told_cgroups, told_jobs, told_futexes, refusing;
 };
 
 static const struct plugin_flag flags[] = {
@@ -69,15 +69,18 @@ static void tell_limits(struct watch *watch) {
     for (const struct row *row = watch->rows.first; row; row = row->next)
         denied |= row->access == ACCESS_DENIED;
     tell_once(watch, &watch->told_cgroups, watch->left_out.without_cgroup,
-              "Slurm runs jobs without cgroups here, so they have no job_id or hca_job_info, their "
-              "ranks are not compared with each other, and none is found underused (set "
-              "ProctrackType=proctrack/cgroup)");
+              "Slurm runs jobs without cgroups here, so they have no job_id, hca_job_info or job "
+              "report, their ranks are not compared with each other, and none is found underused "
+              "(set ProctrackType=proctrack/cgroup)");
     tell_once(watch, &watch->told_jobs, watch->rows.batch.full,
               "too many batch jobs: hca_job_info leaves some out");
     tell_once(
         watch, &watch->told_hidden, watch->left_out.hidden > 0 && !watch->node.may_trace,
         "may not look into other users' processes, so OpenMP jobs among them are missed (give the "
         "collector CAP_SYS_PTRACE, as starting the exporter as root does)");
+    tell_once(watch, &watch->told_futexes, watch->node.may_trace && !watch->node.may_read,
+              "may not see whether other users' threads wait with a timeout, so their deadlocks on "
+              "mutexes and on libgomp's locks are missed (give the collector CAP_DAC_READ_SEARCH)");
     tell_once(watch, &watch->told_denied, denied,
               "may not read some jobs' memory, so their thread states and deadlocks are missed "
               "(check CAP_SYS_PTRACE and kernel.yama.ptrace_scope)");

@@ -47,7 +47,7 @@ static enum sleep refine(struct remote *remote, const struct member *member, enu
 }
 
 static enum sleep read_sleep(struct remote *remote, struct member *member) {
-    if (member->sleep != SLEEP_NONE) /* it has not woken since it was last asked */
+    if (member->quiet && member->sleep != SLEEP_NONE) /* it has not woken since it was last asked */
         return refine(remote, member, member->sleep);
     char text[128];
     procfs_read_thread(probe_of(remote)->folder, member->tid, "wchan", &member->wchan, text,
@@ -77,21 +77,28 @@ static enum sleep examine_stack(struct probe *probe, const struct member *member
     return future ? SLEEP_EVENT : SLEEP_FUTEX;
 }
 
-/* Only its owner may open a thread's `syscall` file, whatever CAP_SYS_PTRACE allows. A look at the
- * stack costs far more, so that stands for a while even if the thread keeps waking. */
-static enum sleep examine(struct remote *remote, struct member *member) {
-    struct probe *probe = probe_of(remote);
-    bool asleep = member->sleep != SLEEP_NONE;
-    if (asleep ? member->examined.asleep : probe->now < member->examined.valid_until)
-        return member->examined.sleep;
+/* Another user's `syscall` file takes CAP_DAC_READ_SEARCH to open. Without it, the stack gives a
+ * guess. That costs far more, so it stands for a while even if the thread keeps waking. */
+static void examine_afresh(struct probe *probe, struct member *member) {
     char text[256];
-    if (procfs_read_thread(probe->folder, member->tid, "syscall", NULL, text, sizeof text)) {
-        member->examined.sleep = futex_parse_syscall(text);
-    } else {
+    member->examined.guessed =
+        !procfs_read_thread(probe->folder, member->tid, "syscall", NULL, text, sizeof text);
+    if (member->examined.guessed) {
         member->examined.sleep = examine_stack(probe, member);
         member->examined.valid_until = probe->now + probe->node->window / WINDOW_SLICES;
+    } else {
+        member->examined.sleep = futex_parse_syscall(text);
     }
-    member->examined.asleep = asleep && member->examined.sleep != SLEEP_NONE;
+}
+
+static enum sleep examine(struct remote *remote, struct member *member) {
+    struct probe *probe = probe_of(remote);
+    bool asleep = member->quiet && member->sleep != SLEEP_NONE;
+    if (asleep ? !member->examined.asleep : probe->now >= member->examined.valid_until) {
+        examine_afresh(probe, member);
+        member->examined.asleep = asleep && member->examined.sleep != SLEEP_NONE;
+    }
+    member->guessed = member->examined.guessed;
     return member->examined.sleep;
 }
 
@@ -266,7 +273,9 @@ static bool follow_threads(struct snapshot *snapshot, const struct threads *thre
         snapshot->members[i].flat_out = thread->flat_out;
         snapshot->members[i].active = thread->active;
         snapshot->members[i].sleep = thread->sleep;
-        snapshot->members[i].examined.asleep &= thread->sleep != SLEEP_NONE;
+        snapshot->members[i].quiet = thread->quiet;
+        snapshot->members[i].guessed = false;
+        snapshot->members[i].examined.asleep &= thread->quiet && thread->sleep != SLEEP_NONE;
     }
     return changed;
 }

@@ -38,6 +38,8 @@ void process_queue_threads(struct process *process, struct runner *runner, uint6
         return;
     process->threads->now = now;
     process->threads->slice_ends = process->slice_ends;
+    process->threads->suspect = judge_suspects_hang(
+        &process->judge, process->predates_collector || process->identity.returning);
     runner_offer(runner, &process->threads->task);
 }
 
@@ -115,6 +117,7 @@ static void account_runtime(struct process *process, struct total *totals) {
         threads->list[i].inferred = member->inferred;
         threads->list[i].state = member->state;
         threads->list[i].sleep = member->sleep;
+        threads->list[i].guessed = member->guessed;
         enum thread_state state = disturbed ? STATE_UNKNOWN : member->state;
         if (member->enrolled)
             totals[JOB_FIRST_STATE + state].count += elapsed < slice ? elapsed : slice;

@@ -26,7 +26,8 @@ enum {
 
 enum { PF_FORKNOEXEC = 0x40 };
 
-/* Parts of the names of kernel functions, which differ between versions. */
+/* Parts of the names of kernel functions, which differ between versions. A sleep that is resumed
+ * after a stop has no function of its own, and shows the entry of all system calls. */
 static const struct {
     const char *part;
     enum sleep sleep;
@@ -34,7 +35,7 @@ static const struct {
     {"futex", SLEEP_FUTEX},         {"nanosleep", SLEEP_TIMER},     {"pause", SLEEP_TIMER},
     {"sigsuspend", SLEEP_TIMER},    {"poll", SLEEP_POLL},           {"select", SLEEP_POLL},
     {"ptrace_stop", SLEEP_STOPPED}, {"signal_stop", SLEEP_STOPPED}, {"freezer", SLEEP_STOPPED},
-    {"get_signal", SLEEP_STOPPED},
+    {"get_signal", SLEEP_STOPPED},  {"_syscall", SLEEP_TIMER},      {"_sys_call", SLEEP_TIMER},
 };
 
 static bool read_open(int descriptor, char *text, size_t size) {

@@ -244,9 +244,9 @@ void rows_sample(struct rows *rows, uint64_t now, bool slice_ends) {
 
 /* Whether the process, though it has no verdict now, may be why the daemon holds one raised. */
 static bool is_suspect(const struct process *process, enum condition condition) {
-    enum verdict last = process->judge.conditions[condition].last_known;
-    if (last != VERDICT_UNKNOWN)
-        return last == VERDICT_RAISED;
+    const struct condition_state *state = &process->judge.conditions[condition];
+    if (state->last_known != VERDICT_UNKNOWN || state->faded)
+        return state->last_known == VERDICT_RAISED;
     bool needs_runtime = condition == CONDITION_DEADLOCKED || condition == CONDITION_IMBALANCED ||
                          condition == CONDITION_LOCK_CONTENDED;
     if (needs_runtime && process->sampled && process->summary.access == ACCESS_NOT_STARTED)

@@ -15,9 +15,12 @@ struct member {
     int wchan;       /* kept open, or -1 */
     bool flat_out;   /* so it is not worth asking whether it sleeps */
     bool active;     /* it has used a CPU for more than a moment since the previous sample */
+    bool quiet;      /* it has not run at all since then */
     enum sleep sleep;
+    bool guessed; /* `sleep` is on a futex, but with or without a timeout is not known */
     struct {
         enum sleep sleep;
+        bool guessed;
         uint64_t valid_until; /* while it keeps waking */
         bool asleep;          /* it was, and has not woken since */
     } examined;

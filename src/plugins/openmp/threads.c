@@ -85,6 +85,20 @@ static enum sleep read_sleep(const struct threads *threads, const struct thread 
     return stat.state == 'D' ? SLEEP_DISK : SLEEP_OTHER;
 }
 
+/* Whether a thread that has run may only have been woken by a debugger, which leaves it sleeping as
+ * it did, and cannot wake one in state D. If so, its `sleep` is brought up to date. */
+static bool only_stirred(const struct threads *threads, struct thread *thread) {
+    enum sleep before = thread->sleep == SLEEP_EVENT ? SLEEP_FUTEX : thread->sleep;
+    if (!threads->sampled || thread->active || before == SLEEP_DISK)
+        return false;
+    enum sleep sleep = read_sleep(threads, thread);
+    if (sleep == SLEEP_NONE) /* it is yet to go back */
+        return true;
+    thread->sleep = sleep;
+    return sleep == before || sleep == SLEEP_STOPPED || before == SLEEP_STOPPED ||
+           before == SLEEP_NONE;
+}
+
 static bool sample_thread(struct threads *threads, struct thread *thread) {
     char text[96];
     uint64_t times[3];
@@ -107,9 +121,10 @@ static bool sample_thread(struct threads *threads, struct thread *thread) {
         thread->marks[i].run = thread->run;
         thread->marks[i].wait = thread->wait;
     }
+    thread->stirred = !thread->quiet && threads->suspect && only_stirred(threads, thread);
     if (!thread->quiet) {
         thread->ran_at = threads->now;
-        thread->sleep = SLEEP_NONE;
+        thread->sleep = thread->stirred ? thread->sleep : SLEEP_NONE;
     } else if (!was_asleep || threads->slice_ends) { /* it may have been woken, and get no CPU */
         thread->sleep = read_sleep(threads, thread);
     }

@@ -24,12 +24,14 @@ struct thread {
     bool quiet;              /* it has not run since the previous sample */
     bool flat_out;           /* it has done little else since then */
     bool active;             /* it has done more than look around */
-    enum sleep sleep;        /* if it is quiet */
+    bool stirred;            /* it woke for a moment, perhaps only because it was looked at */
+    enum sleep sleep;        /* if it is quiet, or stirred */
     struct cpus affinity;
     bool listed;
 
     /* From the runtime's memory, if that was read. */
     bool member, inferred;
+    bool guessed; /* its wait on a futex may or may not be one that ends by itself */
     enum thread_state state;
 };
 
@@ -54,6 +56,7 @@ struct threads {
     /* Set before the task runs. */
     uint64_t now;
     bool slice_ends; /* also read what changes slowly: affinities and cgroups */
+    bool suspect;    /* it may have been found hung, so a short waking does not count as work */
 
     int sampler_cpu; /* where the task ran */
     bool ended;      /* or no longer is what `identity` says */

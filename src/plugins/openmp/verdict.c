@@ -3,6 +3,9 @@
 
 void verdict_update(struct condition_state *state, enum symptom symptom, uint64_t now,
                     const struct delays *delays) {
+    hold_observe(&state->unseen, symptom == SYMPTOM_UNSEEN || symptom == SYMPTOM_ABSENT, now);
+    state->faded |=
+        hold_lasted(&state->unseen, true, now, delays->clear_time, delays->clear_samples);
     if (symptom == SYMPTOM_UNKNOWN || symptom == SYMPTOM_PENDING ||
         (symptom == SYMPTOM_UNSEEN && !state->ever_raised)) {
         state->symptom = (struct hold){0};

@@ -27,7 +27,9 @@ struct condition_state {
     enum verdict verdict;
     enum verdict last_known;
     bool ever_raised; /* so the symptom can show in this process */
-    struct hold symptom;
+    bool faded; /* it has not shown for as long as would clear it, had an earlier collector raised
+                   it */
+    struct hold symptom, unseen;
 };
 
 void verdict_update(struct condition_state *state, enum symptom symptom, uint64_t now,
