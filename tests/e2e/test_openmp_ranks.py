@@ -65,8 +65,9 @@ def test_ranks_that_only_pass_no_regions_are_left_alone(daemon, launch):
     assert [rank.conditions(metrics)["no_progress"] for rank in ranks] == [0] * len(ranks)
 
 
-def test_ranks_may_be_waiting_for_what_moves_on_the_ports(daemon, launch, folder):
-    counter = folder / "sys/class/infiniband/mlx5_0/ports/1/counters/port_rcv_data"
+@pytest.mark.parametrize("name", ["counters/port_rcv_data", "hw_counters/rx_rdma_ucast_bytes"])
+def test_ranks_may_be_waiting_for_what_moves_on_the_ports(daemon, launch, folder, name):
+    counter = folder / "sys/class/infiniband/rdma0/ports/1" / name
     harness.write(counter, 0)
     ranks = launch("mismatch")
     for words, metrics in zip(itertools.count(step=10**6), rig.scrapes(daemon, 3 + 2 * WINDOW)):

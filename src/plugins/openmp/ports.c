@@ -17,7 +17,10 @@ static const struct {
 } counters[] = {
     {"counters/port_xmit_data", 4},
     {"counters/port_rcv_data", 4},
-    {"hw_counters/[rt]x_bytes", 1},
+    {"counters_ext/port_*_data_64", 4},
+    {"hw_counters/*_bytes", 1},       /* bnxt_re, efa, mana, ionic, rxe */
+    {"hw_counters/*_bytes_cnt", 1},   /* erdma */
+    {"hw_counters/ip[46]*Octets", 1}, /* irdma */
 };
 
 static void read_counters(struct task *task) {
