@@ -11,6 +11,7 @@
 #include "jobctl/report.h"
 
 #define SAMPLE_PATIENCE (3 * PLUGIN_SECOND)
+#define ACCOUNT_PATIENCE (PLUGIN_SECOND / 2) /* a job is listed a moment before it has a record */
 
 enum { HTTP_NOT_FOUND = 404, POLL_MICROSECONDS = 100000 };
 
@@ -18,6 +19,15 @@ static const struct plugin_flag FLAGS[] = {
     {"wait", PLUGIN_FLAG_DURATION, "0s", .maximum = 86400,
      .help = "Wait up to this long for the daemon to see the job end, which takes it 4 s at most."},
 };
+
+/* How long to go on asking for a better record than this one, which may be NULL. */
+static uint64_t patience_with(const struct client *client, const json_t *record, uint64_t wait) {
+    if (!record)
+        return client_status(client) == HTTP_NOT_FOUND ? ACCOUNT_PATIENCE : 0;
+    if (member_flag(record, "pending"))
+        return wait + SAMPLE_PATIENCE;
+    return json_object_get(record, "ended") ? 0 : wait;
+}
 
 /* Asks until the ports have been read since `status` was, or since the job's end. */
 static json_t *fetch_record(struct client *client, const char *id, const json_t *status,
@@ -29,10 +39,7 @@ static json_t *fetch_record(struct client *client, const char *id, const json_t 
         json_decref(record);
         record = client_get(client, "/api/v1/job?id=%s&after=%" JSON_INTEGER_FORMAT, escaped,
                             json_integer_value(json_object_get(status, "now")));
-        uint64_t patience = member_flag(record, "pending")     ? wait + SAMPLE_PATIENCE
-                            : json_object_get(record, "ended") ? 0
-                                                               : wait;
-        if (!record || clock_now() - began >= patience)
+        if (clock_now() - began >= patience_with(client, record, wait))
             break;
     }
     free(escaped);

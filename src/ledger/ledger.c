@@ -98,9 +98,11 @@ static const struct directory *find_rows(const struct store *store, const struct
 static struct cell read_cell(const struct entry *entry, const char *name) {
     const struct plugin_table *table = entry->row->table->declared;
     size_t column = catalogue_find_column(table, name, strlen(name));
+    if (column == CATALOGUE_NONE)
+        return (struct cell){.kind = CELL_ABSENT};
     struct view view;
     view_open(&view, entry, 0);
-    return column == CATALOGUE_NONE ? (struct cell){0} : view_cell(&view, column, ASPECT_VALUE);
+    return view_cell(&view, column, ASPECT_VALUE);
 }
 
 static uint64_t read_time(const struct entry *entry, const char *name, uint64_t now) {
@@ -132,10 +134,12 @@ static struct account *open_account(struct ledger *ledger, const char *id, uint6
 }
 
 static void close_account(struct ledger *ledger, struct account *account, uint64_t now) {
-    struct account **link = &ledger->accounts;
-    while (*link != account)
-        link = &(*link)->next;
-    *link = account->next;
+    for (struct account **link = &ledger->accounts; *link; link = &(*link)->next) {
+        if (*link == account) {
+            *link = account->next;
+            break;
+        }
+    }
     json_t *record = account_describe(account, now);
     struct closed *closed = &ledger->closed[ledger->next_closed++ % MAX_CLOSED];
     forget(closed);

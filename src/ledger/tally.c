@@ -15,7 +15,7 @@ static const struct source {
     const char *table;
     const char *metric; /* a part of the names of those that are tallied */
     const char *prefix; /* of each error's name; NULL for traffic */
-    bool awaited;       /* it is read every round */
+    bool awaited;       /* it is read often enough to wait for */
 } SOURCES[] = {
     {"traffic", "_total", NULL, true},
     {"port", "hca_port_errors_total", "", true},
@@ -85,17 +85,25 @@ static bool has_reading(const struct tally *tally, const uint64_t *frame) {
     return false;
 }
 
+/* The number of the first frame that ended after `time`, or of the next to come. */
+static uint64_t find_after(const struct ring *ring, uint64_t time) {
+    uint64_t frame[FRAME_MAX_WORDS], number = ring_count(ring);
+    while (number > ring_oldest(ring) && ring_read(ring, number - 1, frame) &&
+           frame[FRAME_ENDED] > time)
+        number--;
+    return number;
+}
+
 struct tally *tally_new(struct row *row, uint64_t from) {
     const struct ring *ring = row->frames;
     uint64_t frame[FRAME_MAX_WORDS];
-    if (!ring || !ring_count(ring))
+    if (!ring)
         return NULL;
-    uint64_t number = ring_count(ring) - 1;
-    while (ring_read(ring, number, frame) && frame[FRAME_ENDED] > from &&
-           number > ring_oldest(ring))
-        number--;
+    uint64_t after = find_after(ring, from);
+    if (!ring_read(ring, after > ring_oldest(ring) ? after - 1 : after, frame))
+        return NULL;
     struct tally *tally = make(row);
-    tally->next_frame = number + 1;
+    tally->taken = frame[FRAME_ENDED];
     tally->began = frame[FRAME_BEGAN];
     tally->partial = source_of(row->table)->awaited && frame[FRAME_ENDED] > from + LATE_START;
     for (struct tally_count *at = tally->counts; at < tally->counts + tally->count; at++) {
@@ -113,15 +121,14 @@ void tally_free(struct tally *tally) {
 static void advance(struct tally *tally, uint64_t until, bool round_up) {
     const struct ring *ring = tally->row->frames;
     uint64_t frame[FRAME_MAX_WORDS];
-    if (tally->next_frame < ring_oldest(ring))
-        tally->next_frame = ring_oldest(ring);
-    for (; tally->next_frame < ring_count(ring); tally->next_frame++) {
-        if (!ring_read(ring, tally->next_frame, frame))
+    for (uint64_t number = find_after(ring, tally->taken); number < ring_count(ring); number++) {
+        if (!ring_read(ring, number, frame))
             continue;
         if (round_up ? tally->began >= until : frame[FRAME_ENDED] > until)
             return;
         for (size_t i = 0; i < tally->count; i++)
             take_count(tally, &tally->counts[i], frame);
+        tally->taken = frame[FRAME_ENDED];
         if (has_reading(tally, frame))
             tally->began = frame[FRAME_BEGAN];
     }

@@ -16,9 +16,9 @@ struct tally_count {
 struct tally {
     struct tally *next;
     struct row *row; /* held */
-    uint64_t next_frame;
-    uint64_t began; /* the read of the last frame that was taken */
-    bool partial;   /* it has missed something */
+    uint64_t taken;  /* when the last frame that was taken ended */
+    uint64_t began;  /* when the last one with a reading began */
+    bool partial;    /* it has missed something */
     size_t count;
     struct tally_count counts[];
 };

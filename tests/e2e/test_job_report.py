@@ -93,9 +93,10 @@ def test_it_has_what_happened_from_the_start_to_the_end_and_nothing_else(node):
     assert began - 0.02 <= report["started"] <= began + 1 and finished <= report["ended"]
     busy, idle = report["ports"]
     assert (busy["device"], busy["port"], idle["device"]) == ("mlx5_2", "1", "mlx5_10")
-    assert (sent(report), busy["receive_bytes"], idle["transmit_bytes"]) == (4 * 10**9 + 400, 100, 0)
+    assert (sent(report), busy["receive_bytes"]) == (4 * 10**9 + 400, 100)
+    assert (idle["transmit_bytes"], idle["errors"]) == (0, {})
     assert 4e8 < busy["peak_transmit_bytes_per_second"] < 4e11 and "partial" not in busy
-    assert (busy["errors"], idle["errors"]) == ({"symbol_errors": 2, "requester_ack_timeout": 5}, {})
+    assert busy["errors"] == {"symbol_errors": 2, "requester_ack_timeout": 5}
     assert ("raised", "down") in events(report) and report["user"] == "43210"
     assert {each["keys"]["device"] for each in report["events"]} == {"mlx5_2"}
     assert [each["keys"]["device"] for each in report["older_conditions"]
@@ -179,6 +180,29 @@ def test_a_new_collector_loses_nothing_and_a_lost_port_keeps_its_figures(node):
     harness.wait_for(lambda: node.report(7)["ports"][0].get("partial"))
     assert sent(node.report(7)) == 4400 and "partial" not in node.report(7)["ports"][1]
     assert "mlx5_2/1*" in node.text(7) and "collector was down" in node.text(7)
+
+
+def test_a_job_outlasts_the_history_with_its_first_burst(folder, exporter):
+    node = Node(folder, exporter, "--history.duration=10s", "--rate.window=1s")
+    node.begin(7)
+    node.send(4 * 10**10)
+    peak = harness.wait_for(lambda: node.daemon.scrape().value(
+        "hca_port_transmit_peak_bytes_per_second", device="mlx5_2"))
+    time.sleep(12)  # for the ring to forget it
+    port = node.report(7)["ports"][0]
+    assert port["transmit_bytes"] == 4 * 10**10 and "partial" not in port
+    assert port["peak_transmit_bytes_per_second"] == pytest.approx(peak, rel=0.001)
+
+
+def test_a_full_counter_is_a_lower_bound_and_a_cleared_one_is_followed(node):
+    node.send(400, errors=9)
+    node.begin(7)
+    node.wait_listed(7)
+    node.port.set("counters/symbol_error", 2)
+    node.tree.devices["mlx5_10"].port.set("counters/symbol_error", 65535)
+    cleared, full = node.report(7)["ports"]
+    assert (cleared["errors"], cleared.get("partial")) == ({"symbol_errors": 2}, None)
+    assert (full["errors"], full["partial"]) == ({"symbol_errors": 65535}, True)
 
 
 def test_what_is_not_known_is_not_zero(folder, exporter):

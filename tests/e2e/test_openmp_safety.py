@@ -150,7 +150,8 @@ def test_another_users_wait_is_a_deadlock_only_if_it_is_known_to_have_no_end(
     expect(limited, dict.fromkeys(shown, ["deadlocked"]))
     for metrics in rig.scrapes(limited, rig.WINDOW):
         for job in waiting + hidden:
-            assert job.info(metrics) and not {"deadlocked", "stalled"} & set(job.conditions(metrics))
+            assert job.info(metrics)
+            assert not {"deadlocked", "stalled"} & set(job.conditions(metrics))
     assert [daemon.log.count("CAP_DAC_READ_SEARCH") for daemon in (full, limited)] == [0, 1]
 
 
