@@ -275,6 +275,12 @@ static void release_readers(struct ingest *ingest, bool answered) {
     demand_settle(ingest->demand, fresh_until, answered);
 }
 
+static void keep_ledger(struct ingest *ingest, uint64_t now) {
+    bool wants_round = ledger_update(ingest->ledger, now);
+    for (size_t i = 0; wants_round && i < ingest->feed_count; i++)
+        feed_ask(&ingest->feeds[i], now);
+}
+
 static void keep_journal(struct ingest *ingest, uint64_t now) {
     if (ingest->events[POLL_JOURNAL].revents)
         eventfd_read(ingest->events[POLL_JOURNAL].fd, &(eventfd_t){0});
@@ -299,7 +305,7 @@ static bool take_rounds(struct ingest *ingest) {
         if (changed || ((answered || changes_with_time(ingest)) &&
                         now >= ingest->refreshed + REFRESH_EARLIEST))
             refresh(ingest, now);
-        ledger_update(ingest->ledger, now);
+        keep_ledger(ingest, now);
         release_readers(ingest, answered);
         watch_budget(ingest);
         if (ingest->journal)

@@ -75,9 +75,9 @@ static void print_errors(json_t *errors) {
 
 static void print_port(const json_t *port) {
     char name[2 * (PLUGIN_MAX_TEXT + 2)], printable[sizeof name];
-    snprintf(name, sizeof name, "%s%s%s%s", member_text(port, "device"),
+    snprintf(name, sizeof name, "%s%s%s%s%s", member_text(port, "device"),
              *member_text(port, "port") ? "/" : "", member_text(port, "port"),
-             member_flag(port, "partial") ? "*" : "");
+             member_flag(port, "partial") ? "*" : "", member_flag(port, "blurred") ? "~" : "");
     text_printable(printable, sizeof printable, name);
     printf("%-14s", printable);
     print_bytes(port, "transmit_bytes", "");
@@ -90,16 +90,19 @@ static void print_port(const json_t *port) {
 
 static void print_ports(const json_t *report) {
     const json_t *ports = json_object_get(report, "ports");
-    bool partial = false;
+    bool partial = false, blurred = false;
     print_sharing(report);
     printf("\n%-14s  %11s  %11s  %11s  %11s  ERRORS\n", "PORT", "SENT", "RECEIVED", "PEAK OUT",
            "PEAK IN");
     for (size_t i = 0; i < json_array_size(ports); i++) {
         print_port(json_array_get(ports, i));
         partial |= member_flag(json_array_get(ports, i), "partial");
+        blurred |= member_flag(json_array_get(ports, i), "blurred");
     }
     if (partial)
         puts("* At least: the port was not read for a part of the time, or a counter was full.");
+    if (blurred)
+        puts("~ Some of this may be from just before or after the job, between two samples.");
 }
 
 static void print_events(const json_t *report) {

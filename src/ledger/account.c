@@ -104,7 +104,7 @@ bool account_awaits(const struct account *account, uint64_t time, uint64_t now) 
 json_t *account_describe(const struct account *account, uint64_t now) {
     json_t *record = json_deep_copy(account->record);
     for (const struct tally *tally = account->tallies; tally; tally = tally->next)
-        tally_describe(tally, account->ended ? account->ended : now, !account->followed,
+        tally_describe(tally, account->ended ? account->ended : now, account->followed, now,
                        json_object_get(record, "ports"));
     json_object_set_new(record, "last_seen", date_of(account->seen));
     if (account->ended)

@@ -13,7 +13,7 @@ struct account {
     uint64_t seen;     /* the last search that found the job */
     uint64_t ended;    /* 0 until it is missed */
     uint64_t advanced; /* how far the tallies have come */
-    bool followed;     /* `ended` is another job's start, so no later sample is this one's */
+    bool followed;     /* `ended` is another job's start */
     struct tally *tallies;
     size_t tally_count;
 };

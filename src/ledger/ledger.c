@@ -12,8 +12,6 @@
 
 enum { MAX_TALLIES = 8192, MAX_CLOSED = 512 };
 
-#define CLOSING_PATIENCE (20 * PLUGIN_SECOND) /* for the ports' first sample after a job's end */
-
 struct closed {
     char *id, *record; /* as JSON text, which is far smaller */
     uint64_t ended;
@@ -253,9 +251,22 @@ static void take_owners(struct ledger *ledger) {
     store_release(&snapshot);
 }
 
-void ledger_update(struct ledger *ledger, uint64_t now) {
+/* Returns whether any still waits for the ports' first sample after its end. */
+static bool close_ended(struct ledger *ledger, uint64_t now) {
+    bool waits = false;
+    for (struct account *account = ledger->accounts, *next; account; account = next) {
+        next = account->next;
+        if (account->ended && account_awaits(account, account->ended, now))
+            waits = true;
+        else if (account->ended)
+            close_account(ledger, account, now);
+    }
+    return waits;
+}
+
+bool ledger_update(struct ledger *ledger, uint64_t now) {
     if (!ledger->jobs || pthread_mutex_trylock(&ledger->mutex) != 0)
-        return;
+        return false;
     bool searched = store_generation(ledger->jobs) != ledger->generation;
     ledger->generation = store_generation(ledger->jobs);
     if (ledger->ports && (searched || ledger->accounts))
@@ -264,13 +275,9 @@ void ledger_update(struct ledger *ledger, uint64_t now) {
         take_jobs(ledger, now);
     if (ledger->ports && ledger->accounts && searched)
         take_owners(ledger);
-    for (struct account *account = ledger->accounts, *next; account; account = next) {
-        next = account->next;
-        if (account->ended && (now > account->ended + CLOSING_PATIENCE ||
-                               !account_awaits(account, account->ended, now)))
-            close_account(ledger, account, now);
-    }
+    bool waits = close_ended(ledger, now);
     pthread_mutex_unlock(&ledger->mutex);
+    return waits;
 }
 
 json_t *ledger_read(struct ledger *ledger, const char *id, uint64_t asked, uint64_t now) {

@@ -13,8 +13,9 @@ struct ledger;
 struct ledger *ledger_new(const struct stores *stores, uint64_t now);
 void ledger_free(struct ledger *ledger);
 
-/* Call whenever a store may have changed. It never waits for a reader. */
-void ledger_update(struct ledger *ledger, uint64_t now);
+/* Call whenever a store may have changed. It never waits for a reader. Returns whether a job has
+ * ended, and the ports should be read. */
+bool ledger_update(struct ledger *ledger, uint64_t now);
 
 /* Any thread. The job's record, which the caller owns, or NULL. It has `pending` while the ports
  * have yet to be read after the job's end, or for a job that has not ended, after `asked`. */

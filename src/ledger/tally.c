@@ -8,8 +8,8 @@
 
 #include "common/memory.h"
 
-/* A first sample that comes later than this has missed a part of the time. */
-#define LATE_START (3 * PLUGIN_SECOND)
+/* How far from the start or the end a sample may be, without that being worth a mention. */
+#define SLACK (3 * PLUGIN_SECOND)
 
 static const struct source {
     const char *table;
@@ -59,22 +59,24 @@ static struct tally *make(struct row *row) {
     return tally;
 }
 
-static void take_count(struct tally *tally, struct tally_count *count, const uint64_t *frame) {
+/* Returns whether it gained. */
+static bool take_count(struct tally *tally, struct tally_count *count, const uint64_t *frame) {
     const struct catalogue_place *place = &tally->row->table->places[count->column];
     unsigned marks = frame_marks(frame, count->column);
     uint64_t total = frame[place->word];
     if (!(marks & FRAME_KNOWN))
-        return;
+        return false;
     /* A counter's first reading holds all its past. */
     bool first = !count->known && marks & FRAME_GAP;
     tally->partial |= (marks & FRAME_GAP) != 0;
-    if (!first && total > count->last)
-        count->gain += total - count->last;
+    uint64_t gain = !first && total > count->last ? total - count->last : 0;
+    count->gain += gain;
     if (place->peak_word && !(marks & FRAME_GAP))
         count->peak = fmaxf(
             count->peak, (float)frame_rate(count->last, tally->began, total, frame[FRAME_ENDED]));
     count->last = total;
     count->known = true;
+    return gain > 0;
 }
 
 /* A rate spans the time since its counter was last read, so a failed read does not count. */
@@ -103,9 +105,10 @@ struct tally *tally_new(struct row *row, uint64_t from) {
     if (!ring_read(ring, after > ring_oldest(ring) ? after - 1 : after, frame))
         return NULL;
     struct tally *tally = make(row);
+    tally->from = from;
     tally->taken = frame[FRAME_ENDED];
     tally->began = frame[FRAME_BEGAN];
-    tally->partial = source_of(row->table)->awaited && frame[FRAME_ENDED] > from + LATE_START;
+    tally->partial = source_of(row->table)->awaited && frame[FRAME_ENDED] > from + SLACK;
     for (struct tally_count *at = tally->counts; at < tally->counts + tally->count; at++) {
         at->last = frame[row->table->places[at->column].word];
         at->known = frame_marks(frame, at->column) & FRAME_KNOWN;
@@ -118,16 +121,19 @@ void tally_free(struct tally *tally) {
     free(tally);
 }
 
-static void advance(struct tally *tally, uint64_t until, bool round_up) {
+/* Takes a sample that came after `until` if the one before it came over `lag` before that. */
+static void advance(struct tally *tally, uint64_t until, uint64_t lag) {
     const struct ring *ring = tally->row->frames;
     uint64_t frame[FRAME_MAX_WORDS];
     for (uint64_t number = find_after(ring, tally->taken); number < ring_count(ring); number++) {
         if (!ring_read(ring, number, frame))
             continue;
-        if (round_up ? tally->began >= until : frame[FRAME_ENDED] > until)
+        if (frame[FRAME_ENDED] > until && tally->began + lag >= until)
             return;
+        bool beyond = tally->began + SLACK < tally->from || frame[FRAME_ENDED] > until + SLACK;
         for (size_t i = 0; i < tally->count; i++)
-            take_count(tally, &tally->counts[i], frame);
+            if (take_count(tally, &tally->counts[i], frame) && beyond)
+                tally->blurred = true;
         tally->taken = frame[FRAME_ENDED];
         if (has_reading(tally, frame))
             tally->began = frame[FRAME_BEGAN];
@@ -135,7 +141,7 @@ static void advance(struct tally *tally, uint64_t until, bool round_up) {
 }
 
 void tally_advance(struct tally *tally, uint64_t until) {
-    advance(tally, until, false);
+    advance(tally, until, until);
 }
 
 bool tally_awaits(const struct tally *tally, uint64_t time, uint64_t now) {
@@ -183,11 +189,13 @@ static void describe_count(const struct tally *tally, const struct tally_count *
         add_peak(port, name, count->peak);
 }
 
-void tally_describe(const struct tally *tally, uint64_t until, bool round_up, json_t *ports) {
+void tally_describe(const struct tally *tally, uint64_t until, bool followed, uint64_t now,
+                    json_t *ports) {
     struct tally *copy = memory_new(1, size_for(tally->count));
     memcpy(copy, tally, size_for(tally->count));
-    advance(copy, until, round_up);
-    bool fell_silent = source_of(copy->row->table)->awaited && copy->row->expires <= until;
+    advance(copy, until, followed ? SLACK : 0);
+    bool fell_silent = source_of(copy->row->table)->awaited && copy->row->expires <= now &&
+                       copy->began + SLACK < until;
     for (const struct tally_count *at = copy->counts; at < copy->counts + copy->count; at++) {
         if (!at->known)
             continue;
@@ -195,6 +203,8 @@ void tally_describe(const struct tally *tally, uint64_t until, bool round_up, js
         describe_count(copy, at, port);
         if (copy->partial || fell_silent)
             json_object_set_new(port, "partial", json_true());
+        if (copy->blurred)
+            json_object_set_new(port, "blurred", json_true());
     }
     free(copy);
 }

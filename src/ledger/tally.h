@@ -16,9 +16,11 @@ struct tally_count {
 struct tally {
     struct tally *next;
     struct row *row; /* held */
-    uint64_t taken;  /* when the last frame that was taken ended */
-    uint64_t began;  /* when the last one with a reading began */
-    bool partial;    /* it has missed something */
+    uint64_t from;
+    uint64_t taken; /* when the last frame that was taken ended */
+    uint64_t began; /* when the last one with a reading began */
+    bool partial;   /* it has missed something */
+    bool blurred;   /* it has gained from a sample that reaches well beyond its time */
     size_t count;
     struct tally_count counts[];
 };
@@ -36,8 +38,9 @@ void tally_advance(struct tally *tally, uint64_t until);
 /* Whether a sample that covers all up to `time` is yet to come, and is worth waiting for. */
 bool tally_awaits(const struct tally *tally, uint64_t time, uint64_t now);
 
-/* Adds all up to `until` to the row's member of `ports`, and leaves the tally as it is. With
- * `round_up`, that includes the first sample after it. */
-void tally_describe(const struct tally *tally, uint64_t until, bool round_up, json_t *ports);
+/* Adds all up to `until` to the row's member of `ports`, and leaves the tally as it is. That
+ * includes the first sample after it, unless another job `followed` and little is lost without. */
+void tally_describe(const struct tally *tally, uint64_t until, bool followed, uint64_t now,
+                    json_t *ports);
 
 #endif

@@ -95,7 +95,8 @@ def test_it_has_what_happened_from_the_start_to_the_end_and_nothing_else(node):
     assert (busy["device"], busy["port"], idle["device"]) == ("mlx5_2", "1", "mlx5_10")
     assert (sent(report), busy["receive_bytes"]) == (4 * 10**9 + 400, 100)
     assert (idle["transmit_bytes"], idle["errors"]) == (0, {})
-    assert 4e8 < busy["peak_transmit_bytes_per_second"] < 4e11 and "partial" not in busy
+    assert 4e8 < busy["peak_transmit_bytes_per_second"] < 4e11
+    assert not {"partial", "blurred"} & set(busy)
     assert busy["errors"] == {"symbol_errors": 2, "requester_ack_timeout": 5}
     assert ("raised", "down") in events(report) and report["user"] == "43210"
     assert {each["keys"]["device"] for each in report["events"]} == {"mlx5_2"}
@@ -203,6 +204,29 @@ def test_a_full_counter_is_a_lower_bound_and_a_cleared_one_is_followed(node):
     cleared, full = node.report(7)["ports"]
     assert (cleared["errors"], cleared.get("partial")) == ({"symbol_errors": 2}, None)
     assert (full["errors"], full["partial"]) == ({"symbol_errors": 65535}, True)
+
+
+def test_errors_that_may_be_older_than_the_job_are_marked(folder, exporter):
+    node = Node(folder, exporter, "--collector.hca.idle-interval=1h")
+    time.sleep(4)  # in which nobody asks, so no error is read
+    node.begin(7)
+    node.port.add("counters/symbol_error", 2)
+    node.wait_listed(7)
+    erring, sound = node.report(7)["ports"]
+    assert (erring["errors"], erring["blurred"]) == ({"symbol_errors": 2}, True)
+    assert "blurred" not in sound and "mlx5_2/1~" in node.text(7)
+
+
+def test_the_ports_are_read_at_a_jobs_end_though_nobody_asks(folder, exporter):
+    node = Node(folder, exporter, "--collector.hca.idle-interval=1h")
+    node.begin(7)
+    node.wait_listed(7)
+    node.report(7)
+    node.port.add("counters/symbol_error", 2)
+    node.finish(7)
+    time.sleep(9)  # any request would have the ports read
+    node.port.add("counters/symbol_error", 5)
+    assert node.report(7)["ports"][0]["errors"] == {"symbol_errors": 2}
 
 
 def test_what_is_not_known_is_not_zero(folder, exporter):

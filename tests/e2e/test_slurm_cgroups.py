@@ -27,7 +27,7 @@ class Node(Cluster):
         # The build's own folders are not open to the jobs' owner.
         self.run("for tool in rc_traffic shapes; do cp /tools/$tool /bin; rm /tools/$tool; done; "
                  "PATH=$PATH:/bin")
-        self.daemon = guest.Exporter(self, "--collector.hca.slow-interval=1s",
+        self.daemon = guest.Exporter(self, "--collector.hca.slow-interval=5s",
                                      "--collector.hca.hold=0", "--collector.openmp.window=6s")
         self.url = f"--url=http://127.0.0.1:{self.daemon.port}"
         script = f"#!/bin/sh\nPATH=/tools exec {harness.BUILD}/slurm-"
@@ -71,6 +71,8 @@ def test_the_epilog_appends_a_jobs_own_traffic_to_its_output(node):
     node.run("rc_traffic rxe0 rxe1 receive 7")
     before = sent_packets(node)
     node.daemon.wait_value("hca_port_transmit_packets_total", before, device="rxe0", timeout=60)
+    node.daemon.wait_until(lambda m: all(labels["command"] == "[ib_core]" for labels, _ in
+                                         m.select("hca_device_queue_pairs")), timeout=60)
     job = node.submit(f"srun rc_traffic rxe0 rxe1 receive 50; {HOLD}", "-c2")
     node.wait(lambda: node.run(f"cat /tmp/slurm-{job}.out"), "the job's traffic")
     node.finish(job)
@@ -86,6 +88,8 @@ def test_the_epilog_appends_a_jobs_own_traffic_to_its_output(node):
 def test_two_threads_in_a_cpuset_of_one_are_oversubscribed_and_share_the_ports(node):
     outsider = node.run("rc_traffic rxe0 rxe1 receive 1 'until [ -e /tmp/release ]; do sleep 1; "
                         "done' >/dev/null & echo $!").strip()
+    node.daemon.wait_value("hca_device_queue_pairs", 1, timeout=60, device="rxe0",
+                           command="rc_traffic")
     busy = node.submit(f"OMP_NUM_THREADS=2 shapes long_region & {HOLD}", "-c1")
     # A job's owner can make its output a link to a file that only root may write.
     other = node.submit(f"ln -sf /etc/group slurm-$SLURM_JOB_ID.out; {HOLD}", "-c1")
