@@ -32,6 +32,7 @@ static void parse_maps(char *text, size_t size) {
     fclose(file);
     for (size_t i = 0; i < maps.count; i++)
         require(maps.libraries[i].runtime < RUNTIME_COUNT);
+    maps_free(&maps);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

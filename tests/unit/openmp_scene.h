@@ -52,6 +52,7 @@ static inline int set_up(void **state) {
 static inline int tear_down(void **state) {
     (void)state;
     crowd_free(&scene->crowd);
+    judge_free(&scene->judge);
     free(scene);
     return 0;
 }

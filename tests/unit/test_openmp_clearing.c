@@ -32,7 +32,7 @@ static void recover(void) {
 
 static void raise_afresh(enum condition condition) {
     recover();
-    scene->judge = (struct judge){0};
+    judge_free(&scene->judge);
     run(WINDOW);
     fall_ill(condition);
     assert_int_equal(run(2 * WINDOW), 1U << condition);
@@ -40,7 +40,8 @@ static void raise_afresh(enum condition condition) {
 }
 
 static void restart(void) {
-    scene->judge = (struct judge){.past_unseen = true};
+    judge_free(&scene->judge);
+    scene->judge.past_unseen = true;
 }
 
 TEST(a_new_collector_never_clears_a_condition_that_still_holds) {

@@ -109,6 +109,7 @@ TEST(only_runtimes_whose_code_is_mapped_count) {
     assert_int_equal(maps.count, 2);
     assert_int_equal(maps.libraries[0].base, 0x7000);
     assert_int_equal(maps.libraries[1].runtime, RUNTIME_LIBIOMP5);
+    maps_free(&maps);
 }
 
 TEST(a_bad_cpu_list_is_unknown) {

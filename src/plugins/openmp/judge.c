@@ -7,7 +7,9 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
+#include "common/memory.h"
 #include "plugins/openmp/hang.h"
 
 #define WAITING_SHARE 0.25   /* of thread time at barriers, or on locks */
@@ -25,11 +27,17 @@ static bool is_raised(const struct judge *judge, enum condition condition) {
     return judge->conditions[condition].verdict == VERDICT_RAISED;
 }
 
+static char *finding_of(struct judge *judge, enum condition condition) {
+    if (!judge->findings[condition])
+        judge->findings[condition] = memory_new(FINDING_SIZE, 1);
+    return judge->findings[condition];
+}
+
 __attribute__((format(printf, 3, 4))) static void
 describe(struct judge *judge, enum condition condition, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(judge->findings[condition], FINDING_SIZE, format, arguments);
+    vsnprintf(finding_of(judge, condition), FINDING_SIZE, format, arguments);
     va_end(arguments);
 }
 
@@ -113,7 +121,7 @@ static void judge_hangs(struct judge *judge, const struct threads *threads,
         return;
     if (hung)
         hang_describe(
-            judge->findings[hang == HANG_STALL ? CONDITION_STALLED : CONDITION_DEADLOCKED],
+            finding_of(judge, hang == HANG_STALL ? CONDITION_STALLED : CONDITION_DEADLOCKED),
             FINDING_SIZE, hang, threads, facts);
     /* A debugger's look cannot be told from a little work, so it neither clears nor raises. */
     bool doubtful = hang == HANG_STALL && has_stirred(threads) &&
@@ -345,4 +353,10 @@ void judge_slice(struct judge *judge, const struct threads *threads,
            crowding->use_known ? unless_caused(symptom_of(crowding->underused), cause)
                                : SYMPTOM_UNKNOWN,
            1);
+}
+
+void judge_free(struct judge *judge) {
+    for (size_t i = 0; i < CONDITION_COUNT; i++)
+        free(judge->findings[i]);
+    *judge = (struct judge){0};
 }

@@ -28,8 +28,8 @@ enum { FINDING_SIZE = 224 };
 /* All zero has seen nothing. */
 struct judge {
     struct condition_state conditions[CONDITION_COUNT];
-    char findings[CONDITION_COUNT][FINDING_SIZE]; /* each symptom in words, as last seen */
-    struct hold hung; /* whether the samples look like either kind of hang */
+    char *findings[CONDITION_COUNT]; /* each symptom in words, as last seen; NULL until then */
+    struct hold hung;                /* whether the samples look like either kind of hang */
     struct evidence slices[SPAN_SLICES];
     size_t slice_count;
     uint64_t began, sampled, progress;
@@ -53,5 +53,8 @@ void judge_sample(struct judge *judge, const struct threads *threads,
 void judge_slice(struct judge *judge, const struct threads *threads,
                  const struct crowding *crowding, const struct standstill *standstill,
                  bool waits_for_ranks);
+
+/* Leaves it as one that has seen nothing. */
+void judge_free(struct judge *judge);
 
 #endif

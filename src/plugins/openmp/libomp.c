@@ -335,13 +335,12 @@ bool libomp_sample(struct libomp *libomp, struct remote *remote, struct snapshot
     struct look look = {
         .libomp = libomp, .layout = &libomp->layout, .remote = remote, .snapshot = snapshot};
     libomp->teams.length = 0;
-    if (!list_threads(&look) || !read_threads(&look) || !read_tasks(&look))
-        return false;
-    for (size_t i = 0; i < look.count; i++)
-        if (!follow_thread(&look, &look.threads[i]))
-            return false;
-    snapshot->facts.has_tasks |= libomp->layout.queues.stride != 0;
-    return true;
+    bool sound = list_threads(&look) && read_threads(&look) && read_tasks(&look);
+    for (size_t i = 0; sound && i < look.count; i++)
+        sound = follow_thread(&look, &look.threads[i]);
+    snapshot->facts.has_tasks |= sound && libomp->layout.queues.stride != 0;
+    buffer_free(&libomp->blocks); /* a kilobyte for each thread, which the next process can use */
+    return sound;
 }
 
 void libomp_free(struct libomp *libomp) {

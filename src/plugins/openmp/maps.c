@@ -99,9 +99,13 @@ static void note_mpi(struct maps *maps, const struct mapping *mapping) {
     if (mapping->permissions[2] != 'x')
         return;
     maps->has_mpi |= starts_with(mapping->file, "libmpi");
-    for (size_t i = 0; i < PLUGIN_COUNT(mpi_libraries); i++)
-        if (starts_with(mapping->file, mpi_libraries[i]) && maps->mpi_count < MAX_MPI_LIBRARIES)
-            maps->mpi_code[maps->mpi_count++] = mapping->range;
+    for (size_t i = 0; i < PLUGIN_COUNT(mpi_libraries); i++) {
+        if (!starts_with(mapping->file, mpi_libraries[i]) || maps->mpi_count == MAX_MPI_LIBRARIES)
+            continue;
+        if (!maps->mpi_code)
+            maps->mpi_code = memory_new(MAX_MPI_LIBRARIES, sizeof *maps->mpi_code);
+        maps->mpi_code[maps->mpi_count++] = mapping->range;
+    }
 }
 
 static void parse_line(struct maps *maps, const char *line, struct library *pending) {
@@ -143,4 +147,9 @@ int maps_read(struct maps *maps, int process) {
     maps_parse(maps, file);
     fclose(file);
     return 0;
+}
+
+void maps_free(struct maps *maps) {
+    free(maps->mpi_code);
+    *maps = (struct maps){0};
 }

@@ -45,7 +45,7 @@ struct maps {
     struct program program;
     uint64_t libstdcxx, libtorch; /* the addresses of their ELF headers, or 0 */
     bool has_mpi;
-    struct range mpi_code[MAX_MPI_LIBRARIES]; /* of MPI, and of the transports under it */
+    struct range *mpi_code; /* of MPI, and of the transports under it; NULL without any */
     size_t mpi_count;
     struct range stack; /* the main thread's */
     size_t lines;       /* a measure of what the reading cost */
@@ -57,5 +57,8 @@ void maps_parse(struct maps *maps, FILE *file);
 
 /* Returns 0 or an errno. It waits for the process's memory lock, so leave it to the runner. */
 int maps_read(struct maps *maps, int process);
+
+/* After either, and before the next. */
+void maps_free(struct maps *maps);
 
 #endif

@@ -56,6 +56,7 @@ static enum sleep read_sleep(struct remote *remote, struct member *member) {
 }
 
 static void read_maps(struct probe *probe) {
+    maps_free(&probe->maps);
     int error = maps_read(&probe->maps, probe->folder);
     probe->memory.denied = error == EACCES || error == EPERM;
     probe->maps_read_at = probe->now;
@@ -308,6 +309,7 @@ void probe_free(struct probe *probe) {
         procfs_close(&probe->reader.snapshot.members[i].wchan);
     procfs_close(&probe->folder);
     peer_wait_reset(&probe->peer_wait);
+    maps_free(&probe->maps);
     reader_free(&probe->reader);
     free(probe);
 }

@@ -28,6 +28,7 @@ bool process_free(struct process *process, struct runner *runner) {
     threads_free(process->threads);
     if (process->probe)
         probe_free(process->probe);
+    judge_free(&process->judge);
     free(process);
     return true;
 }

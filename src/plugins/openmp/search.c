@@ -91,6 +91,7 @@ static void find_runtime(struct candidate *candidate, int process, struct identi
     identity->runtime = maps.count > 0 ? maps.libraries[0].runtime
                         : error        ? RUNTIME_NONE
                                        : find_linked_runtime(candidate, process, &maps);
+    maps_free(&maps);
 }
 
 static void inspect(struct task *task) {
