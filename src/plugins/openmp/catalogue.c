@@ -78,6 +78,8 @@ static const struct plugin_column job_columns[JOB_COLUMN_COUNT] = {
 
     [JOB_PROCESSES] = GAUGE("processes", 30, "Processes",
                             "Processes that have an OpenMP runtime loaded; 0 once the job ended."),
+    [JOB_STOPPED] = GAUGE("stopped_processes", 39, "StoppedProcesses",
+                          "Those of them that a signal, a debugger or a freezer has stopped."),
     [JOB_THREADS] = GAUGE("threads", 31, "Threads", "Threads of those processes, OpenMP's or not."),
     [JOB_TEAM_SIZE] = GAUGE("team_size", 32, "TeamSize",
                             "Threads in the largest current or latest outermost team."),

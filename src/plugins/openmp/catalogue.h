@@ -47,6 +47,7 @@ enum job_column {
     JOB_SOURCE,
     JOB_FALLBACK,
     JOB_PROCESSES,
+    JOB_STOPPED,
     JOB_THREADS,
     JOB_TEAM_SIZE,
     JOB_ALLOWED_CPUS,

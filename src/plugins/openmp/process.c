@@ -89,6 +89,7 @@ static void account_threads(struct process *process, struct total *totals) {
         summary->given = threads->given;
     }
     summary->threads = threads->stat.threads;
+    summary->stopped = threads->paused;
     if (!process->sampled)
         process->judge.quota = threads->quota;
     process->sampled = threads->now;

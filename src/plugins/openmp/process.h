@@ -17,6 +17,7 @@ struct summary {
     enum runtime runtime;
     enum access access;
     size_t threads;
+    bool stopped;
     struct runtime_facts facts;
     double disturbed; /* the share of recent samples that the collector itself may have changed */
     bool is_rank;

@@ -37,12 +37,14 @@ static struct plugin_value count_if(bool known, uint64_t count) {
 
 static void describe_processes(struct row *row, struct plugin_value *values) {
     struct summary sum = {0};
+    size_t stopped = 0;
     for (const struct process *process = row->processes; process; process = process->next) {
         const struct summary *part = &process->summary;
         if (process == row->processes || part->access > row->access) {
             row->access = part->access;
             row->runtime = part->runtime;
         }
+        stopped += part->stopped;
         sum.threads += part->threads;
         sum.facts.tasks += part->facts.tasks;
         sum.facts.has_tasks |= part->facts.has_tasks;
@@ -52,6 +54,7 @@ static void describe_processes(struct row *row, struct plugin_value *values) {
     }
     size_t allowed = cpus_count(&sum.allowed);
     values[JOB_PROCESSES] = plugin_number((double)row->process_count);
+    values[JOB_STOPPED] = plugin_number((double)stopped);
     values[JOB_THREADS] = plugin_number((double)sum.threads);
     values[JOB_TEAM_SIZE] = count_if(sum.facts.team_size > 0, sum.facts.team_size);
     values[JOB_ALLOWED_CPUS] = count_if(allowed > 0, allowed);
