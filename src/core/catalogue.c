@@ -124,6 +124,9 @@ static void list_outputs(struct catalogue_table *table, size_t index) {
                 "When the condition was raised, since the Unix epoch. Present while it is.");
     add_sibling(table, index, ASPECT_ACKNOWLEDGED, "_acknowledged",
                 "1, and present while the condition is raised and acknowledged.");
+    add_sibling(table, index, ASPECT_WORDS, "_info",
+                "1 while the condition is raised, with the labels severity, subject and evidence. "
+                "The evidence is renewed every 15 minutes.");
 }
 
 static void index_table(struct catalogue_table *table, const struct plugin_table *declared) {

@@ -12,6 +12,7 @@ enum aspect {
     ASPECT_DECLARED, /* how many a plugin declares. The catalogue gives conditions the rest. */
     ASPECT_SINCE = ASPECT_DECLARED,
     ASPECT_ACKNOWLEDGED,
+    ASPECT_WORDS, /* only /metrics has it, as labels */
     ASPECT_COUNT
 };
 

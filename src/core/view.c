@@ -98,6 +98,7 @@ static void compute_rates(struct view *view) {
                                                     view->frame[FRAME_ENDED])
                                        : -1;
         view->rates[column] = in_units(table, column, rate);
+        view->gains[column] = view->frame[table->places[column].word] - reaches[i].total;
         /* Time spent reading weighs more in a short span, but no peak is below its mean. */
         view->peaks[column] = in_units(table, column, fmax(view->peaks[column], rate));
     }

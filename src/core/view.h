@@ -15,6 +15,7 @@ struct view {
 
     bool rated; /* the ring is walked when a rate or a peak is first asked for */
     double rates[PLUGIN_MAX_COLUMNS], peaks[PLUGIN_MAX_COLUMNS];
+    uint64_t gains[PLUGIN_MAX_COLUMNS]; /* what a total rose by; set where its rate is known */
 };
 
 enum cell_kind { CELL_ABSENT, CELL_COUNT, CELL_NUMBER, CELL_TEXT };
