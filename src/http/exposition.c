@@ -8,6 +8,7 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "core/view.h"
+#include "http/held_evidence.h"
 
 /* A line that each row of a table may give. */
 struct series {
@@ -26,6 +27,7 @@ struct exposition {
     struct store *store;
     const struct catalogue *catalogue;
     struct series_list tables[PLUGIN_MAX_TABLES];
+    struct held_evidence held;
 };
 
 static bool matches(const char *pattern, const char *name) {
@@ -83,6 +85,7 @@ struct exposition *exposition_new(struct store *store, struct exposition_filter 
 void exposition_free(struct exposition *exposition) {
     for (size_t i = 0; i < exposition->catalogue->table_count; i++)
         free(exposition->tables[i].items);
+    held_evidence_free(&exposition->held);
     free(exposition);
 }
 
@@ -171,6 +174,35 @@ static struct cell info_cell(struct view *view, const struct series *series,
     return info;
 }
 
+/* A site's plugin may have a label of this name, and one that is repeated fails the whole scrape.
+ */
+static void add_label_if_free(struct buffer *labels, const struct catalogue_table *table,
+                              const struct series *series, const char *name, const char *value) {
+    for (size_t i = 0; i < table->key_count; i++)
+        if (strcmp(table->declared->keys[i].label, name) == 0)
+            return;
+    for (const char *at = series->labels; (at = strstr(at, name)); at++)
+        if ((at == series->labels || at[-1] == ',') && at[strlen(name)] == '=')
+            return;
+    add_label(labels, name, value);
+}
+
+/* Adds a raised condition's words to `labels`. */
+static struct cell words_cell(struct held_evidence *held, const struct view *view,
+                              const struct series *series, struct buffer *labels) {
+    const struct entry *entry = view->entry;
+    const struct condition *raised = conditions_find(entry->conditions, series->output->column);
+    if (!raised)
+        return (struct cell){.kind = CELL_ABSENT};
+    const struct catalogue_table *table = entry->row->table;
+    add_label_if_free(labels, table, series, "severity",
+                      catalogue_severity_name(series->column->severity));
+    add_label_if_free(labels, table, series, "subject", entry->conditions->subject);
+    add_label_if_free(labels, table, series, "evidence",
+                      held_evidence_of(held, entry->row, raised));
+    return (struct cell){.kind = CELL_NUMBER, .number = 1};
+}
+
 static bool is_zero(struct cell cell) {
     return cell.kind == CELL_COUNT ? cell.count == 0 : cell.kind == CELL_NUMBER && cell.number == 0;
 }
@@ -186,7 +218,7 @@ static struct cell series_cell(struct view *view, const struct series *series) {
     return view_cell(view, output->column, output->aspect);
 }
 
-static void write_row(const struct catalogue *catalogue, const struct series_list *list,
+static void write_row(struct exposition *exposition, const struct series_list *list,
                       struct view *view, struct buffer *labels, struct buffer *families) {
     const struct catalogue_table *table = view->entry->row->table;
     labels->length = 0;
@@ -196,30 +228,32 @@ static void write_row(const struct catalogue *catalogue, const struct series_lis
     for (const struct series *series = list->items; series < list->items + list->count; series++) {
         labels->length = keys_length;
         struct cell cell = series->column->type == PLUGIN_TEXT ? info_cell(view, series, labels)
-                                                               : series_cell(view, series);
+                           : series->output->aspect == ASPECT_WORDS
+                               ? words_cell(&exposition->held, view, series, labels)
+                               : series_cell(view, series);
         if (cell.kind == CELL_ABSENT)
             continue;
         struct buffer *out = &families[series->output->family];
         if (out->length == 0)
-            add_header(out, &catalogue->families[series->output->family]);
+            add_header(out, &exposition->catalogue->families[series->output->family]);
         add_line(out, series, labels, cell);
     }
 }
 
-uint64_t exposition_write(const struct exposition *exposition, uint64_t now,
-                          struct buffer *families) {
+uint64_t exposition_write(struct exposition *exposition, uint64_t now, struct buffer *families) {
     for (size_t i = 0; i < exposition->catalogue->family_count; i++)
         families[i].length = 0;
     uint64_t expires = PLUGIN_FOREVER;
     struct buffer labels = {0};
     struct snapshot snapshot;
     store_snapshot(exposition->store, &snapshot);
+    held_evidence_begin(&exposition->held, now);
     for (size_t i = 0; i < snapshot.count; i++) {
         const struct series_list *list = &exposition->tables[i];
         for (size_t j = 0; list->count && j < snapshot.tables[i]->count; j++) {
             struct view view;
             view_open(&view, &snapshot.tables[i]->entries[j], now);
-            write_row(exposition->catalogue, list, &view, &labels, families);
+            write_row(exposition, list, &view, &labels, families);
             expires = view.expires < expires ? view.expires : expires;
         }
     }

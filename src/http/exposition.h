@@ -19,8 +19,7 @@ void exposition_free(struct exposition *exposition);
 
 /* Rewrites `families`, one buffer for each of the catalogue's, since the format keeps a family's
  * lines together. One with no series is left empty. Returns when the first row goes stale. */
-uint64_t exposition_write(const struct exposition *exposition, uint64_t now,
-                          struct buffer *families);
+uint64_t exposition_write(struct exposition *exposition, uint64_t now, struct buffer *families);
 
 bool exposition_print(const struct stores *stores, struct exposition_filter filter, FILE *out);
 
