@@ -30,26 +30,27 @@ static json_t *describe_column(const struct plugin_column *column) {
                      "states", describe_states(column->states));
 }
 
-static json_t *describe_table(const struct catalogue_table *table, size_t rows) {
+static json_t *describe_table(const struct catalogue_table *table, size_t rows, bool brief) {
     const struct plugin_table *declared = table->declared;
     json_t *keys = json_array();
-    json_t *columns = json_array();
+    json_t *columns = brief ? NULL : json_array();
     for (size_t i = 0; i < table->key_count; i++)
         json_array_append_new(keys, json_string(declared->keys[i].label));
-    for (size_t i = 0; i < table->column_count; i++)
+    for (size_t i = 0; columns && i < table->column_count; i++)
         if (!(declared->columns[i].options & PLUGIN_INPUT))
             json_array_append_new(columns, describe_column(&declared->columns[i]));
-    return json_pack("{ss ss* sb sI so so}", "name", declared->name, "help", declared->help,
+    return json_pack("{ss ss* sb sI so so*}", "name", declared->name, "help", declared->help,
                      "history", declared->history, "rows", (json_int_t)rows, "keys", keys,
                      "columns", columns);
 }
 
-static json_t *describe_collector(const struct store *store, const struct snapshot *snapshot) {
+static json_t *describe_collector(const struct store *store, const struct snapshot *snapshot,
+                                  bool brief) {
     const struct catalogue *catalogue = store_catalogue(store);
     json_t *tables = json_array();
     for (size_t i = 0; i < snapshot->count; i++)
-        json_array_append_new(tables,
-                              describe_table(&catalogue->tables[i], snapshot->tables[i]->count));
+        json_array_append_new(
+            tables, describe_table(&catalogue->tables[i], snapshot->tables[i]->count, brief));
     return json_pack("{ss ss* ss so}", "name", catalogue->plugin->name, "help",
                      catalogue->plugin->help, "state", HEALTHS[snapshot->health], "tables", tables);
 }
@@ -117,20 +118,22 @@ static json_t *host_name(void) {
 enum MHD_Result api_status(const struct request *request) {
     const struct http_sources *sources = &request->sources;
     uint64_t now = clock_now();
+    bool brief = request_parameter(request, "brief");
     struct verdict_request asked = {request_parameter(request, "collectors"),
                                     request_parameter(request, "ignore")};
     struct verdict verdict = verdict_new(sources->stores, asked, now);
     json_t *collectors = json_array();
-    struct listing listing = {.conditions = json_array()};
+    struct listing listing = {.conditions = brief ? NULL : json_array()};
     for (size_t i = 0; i < sources->stores->count; i++) {
         const struct store *store = sources->stores->items[i];
-        json_array_append_new(collectors, describe_collector(store, &verdict.snapshots[i]));
+        json_array_append_new(collectors, describe_collector(store, &verdict.snapshots[i], brief));
         listing.listed = 0;
-        raised_visit(store, &verdict.snapshots[i], now, list_condition, &listing);
+        if (!brief)
+            raised_visit(store, &verdict.snapshots[i], now, list_condition, &listing);
     }
 
     struct buffer body = {0};
-    json_drain(json_pack("{ss so sI sI sI sI so so sI so}", "version", PACKAGE_VERSION, "host",
+    json_drain(json_pack("{ss so sI sI sI sI so so* sI so}", "version", PACKAGE_VERSION, "host",
                          host_name(), "now", (json_int_t)clock_now(), "wall",
                          (json_int_t)clock_wall(), "window", (json_int_t)sources->retention->window,
                          "history", (json_int_t)sources->retention->history, "collectors",

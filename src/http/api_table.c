@@ -5,13 +5,15 @@
 #include "http/json.h"
 #include "journal/batch.h"
 
-enum { PAGE_BYTES = 1 << 20 };
+enum { PAGE_BYTES = 1 << 20, MAX_ONLY_LINES = 64, MAX_TREND_POINTS = 1000 };
 
 struct query {
     const struct catalogue_table *table;
     struct directory *directory;
     bool wanted[PLUGIN_MAX_COLUMNS];
     uint64_t offset, row, after, step;
+    bool trend;
+    const char *only; /* NULL, or a line of keys for each row that is wanted */
 };
 
 static bool read_columns(const char *names, struct query *query) {
@@ -48,10 +50,20 @@ static bool find_table(const struct request *request, struct query *query) {
     return false;
 }
 
+static size_t count_lines(const char *text) {
+    size_t count = 1;
+    for (; (text = strchr(text, '\n')); text++)
+        count++;
+    return count;
+}
+
 typedef enum MHD_Result query_answer(const struct request *request, const struct query *query);
 
 static enum MHD_Result with_query(const struct request *request, query_answer *answer) {
-    struct query query = {0};
+    struct query query = {.trend = request_parameter(request, "trend"),
+                          .only = request_parameter(request, "only")};
+    if (query.only && count_lines(query.only) > MAX_ONLY_LINES)
+        return request_say(request, MHD_HTTP_BAD_REQUEST, "only takes up to 64 lines.");
     if (!request_number(request, "offset", &query.offset) ||
         !request_number(request, "row", &query.row) ||
         !request_number(request, "after", &query.after) ||
@@ -86,15 +98,142 @@ static json_t *describe_aspect(const struct query *query, struct view *view, enu
     return cells;
 }
 
+/* Two frames of a row, and the columns that had a gap between them. `before` may be NULL. */
+struct stretch {
+    const uint64_t *before, *frame;
+    const bool *gaps;
+};
+
+/* Negative if there is none. */
+static double stretch_rate(const struct query *query, struct stretch stretch, size_t column) {
+    bool counter = query->table->declared->columns[column].type == PLUGIN_COUNTER;
+    return counter && stretch.before && !stretch.gaps[column]
+               ? view_rate_between(query->table, stretch.before, stretch.frame, column)
+               : -1;
+}
+
+static json_t *describe_rates(const struct query *query, struct stretch stretch) {
+    json_t *rates = json_object();
+    for (size_t i = 0; i < query->table->column_count; i++) {
+        double rate = query->wanted[i] ? stretch_rate(query, stretch, i) : -1;
+        if (rate >= 0)
+            json_object_set_new(rates, query->table->declared->columns[i].name, json_real(rate));
+    }
+    return rates;
+}
+
+static void note_gaps(const struct query *query, const uint64_t *frame, bool *gaps) {
+    for (size_t i = 0; i < query->table->column_count; i++)
+        gaps[i] |= (frame_marks(frame, i) & FRAME_GAP) != 0;
+}
+
+/* The tenth allows for samples that come once a step, a little early or late. */
+static bool is_a_step_apart(const uint64_t *before, const uint64_t *frame, uint64_t step) {
+    return frame[FRAME_ENDED] - before[FRAME_ENDED] >= step - step / 10;
+}
+
+/* Returns whether it has room for more. */
+typedef bool stretch_visitor(const struct query *query, struct stretch stretch, void *context);
+
+/* Visits a frame in each step after `after`, oldest first. Returns whether frames remain. */
+static bool walk_frames(const struct query *query, const struct ring *ring, stretch_visitor *visit,
+                        void *context) {
+    uint64_t frame[FRAME_MAX_WORDS];
+    uint64_t before[FRAME_MAX_WORDS];
+    bool gaps[PLUGIN_MAX_COLUMNS] = {false};
+    bool started = false;
+    for (uint64_t number = ring_oldest(ring), end = ring_count(ring); number < end; number++) {
+        if (!ring_read(ring, number, frame)) {
+            started = false;
+            continue;
+        }
+        note_gaps(query, frame, gaps);
+        bool wanted = frame[FRAME_ENDED] > query->after;
+        if (wanted && started && !is_a_step_apart(before, frame, query->step))
+            continue;
+        if (wanted &&
+            !visit(query, (struct stretch){started ? before : NULL, frame, gaps}, context))
+            return number + 1 < end;
+        memcpy(before, frame, query->table->frame_words * sizeof *frame);
+        memset(gaps, 0, sizeof gaps);
+        started = true;
+    }
+    return false;
+}
+
+static bool add_trend_point(const struct query *query, struct stretch stretch, void *trend) {
+    json_array_append_new(trend,
+                          json_pack("{sI so}", "ended", (json_int_t)stretch.frame[FRAME_ENDED],
+                                    "rates", describe_rates(query, stretch)));
+    return json_array_size(trend) < MAX_TREND_POINTS;
+}
+
+/* The rates of the row's last second, or between its last two samples if that is longer. */
+static json_t *describe_present(const struct query *query, const struct view *view) {
+    const struct ring *ring = view->entry->row->frames;
+    uint64_t before[FRAME_MAX_WORDS];
+    bool gaps[PLUGIN_MAX_COLUMNS] = {false};
+    note_gaps(query, view->frame, gaps);
+    for (uint64_t count = ring && !view->stale ? ring_count(ring) : 0;
+         count && ring_read(ring, count - 1, before); count--) {
+        if (before[FRAME_ENDED] >= view->frame[FRAME_ENDED])
+            continue;
+        if (is_a_step_apart(before, view->frame, PLUGIN_SECOND) || count - 1 <= ring_oldest(ring))
+            return describe_rates(query, (struct stretch){before, view->frame, gaps});
+        note_gaps(query, before, gaps);
+    }
+    return json_object();
+}
+
+static json_t *describe_gains(const struct query *query, struct view *view) {
+    json_t *gains = json_object();
+    for (size_t i = 0; i < query->table->column_count; i++) {
+        const struct plugin_column *column = &query->table->declared->columns[i];
+        if (query->wanted[i] && catalogue_aspect(column, ASPECT_RATE) &&
+            view_cell(view, i, ASPECT_RATE).kind != CELL_ABSENT && view->gains[i])
+            json_object_set_new(gains, column->name,
+                                json_of_cell((struct cell){CELL_COUNT, .count = view->gains[i]}));
+    }
+    return gains;
+}
+
 static json_t *describe_row(const struct query *query, const struct entry *entry, uint64_t now) {
     struct view view;
     view_open(&view, entry, now);
-    return json_pack("{sI so sb so so so so}", "id", (json_int_t)entry->row->id, "keys",
+    json_t *trend = query->trend ? json_array() : NULL;
+    const struct ring *frames = entry->row->frames;
+    if (trend && frames)
+        walk_frames(query, frames, add_trend_point, trend);
+    return json_pack("{sI so sb so so so so so so* so*}", "id", (json_int_t)entry->row->id, "keys",
                      batch_keys(entry->row), "stale", view.stale, "values",
                      describe_aspect(query, &view, ASPECT_VALUE), "rates",
                      describe_aspect(query, &view, ASPECT_RATE), "peaks",
                      describe_aspect(query, &view, ASPECT_PEAK), "overflowed",
-                     describe_aspect(query, &view, ASPECT_OVERFLOW));
+                     describe_aspect(query, &view, ASPECT_OVERFLOW), "gains",
+                     describe_gains(query, &view), "trend", trend, "present",
+                     trend ? describe_present(query, &view) : NULL);
+}
+
+/* Whether the row's first keys are those of the line, which has tabs between them. */
+static bool has_keys(const struct row *row, const char *line) {
+    const char *keys[PLUGIN_MAX_KEYS];
+    row_keys(row, keys);
+    for (size_t i = 0; i < row->table->key_count; i++) {
+        size_t length = strcspn(line, "\t\n");
+        if (strncmp(keys[i], line, length) != 0 || keys[i][length])
+            return false;
+        if (line[length] != '\t')
+            return true;
+        line += length + 1;
+    }
+    return false;
+}
+
+static bool is_asked_for(const struct query *query, const struct row *row) {
+    const char *line = query->only;
+    while (line && !has_keys(row, line))
+        line = strchr(line, '\n') ? strchr(line, '\n') + 1 : NULL;
+    return line || !query->only;
 }
 
 static enum MHD_Result answer_page(const struct request *request, struct buffer *body, bool more) {
@@ -106,59 +245,29 @@ static enum MHD_Result answer_rows(const struct request *request, const struct q
     uint64_t now = clock_now();
     struct buffer body = {0};
     buffer_add(&body, "{\"rows\":[");
-    uint64_t i = query->offset;
-    for (; i < query->directory->count && body.length < PAGE_BYTES; i++)
-        add_element(describe_row(query, &query->directory->entries[i], now), &body);
+    size_t i = 0;
+    for (uint64_t found = 0; i < query->directory->count && body.length < PAGE_BYTES; i++) {
+        const struct entry *entry = &query->directory->entries[i];
+        if (is_asked_for(query, entry->row) && found++ >= query->offset)
+            add_element(describe_row(query, entry, now), &body);
+    }
     return answer_page(request, &body, i < query->directory->count);
 }
 
-/* `gaps` marks the columns that had one since the frame before, which is NULL for the first. */
-static json_t *describe_frame(const struct query *query, const uint64_t *before,
-                              const uint64_t *frame, const bool *gaps) {
+static bool add_frame(const struct query *query, struct stretch stretch, void *context) {
+    struct buffer *body = context;
     json_t *values = json_object();
-    json_t *rates = json_object();
     for (size_t i = 0; i < query->table->column_count; i++) {
-        struct cell cell = view_frame_cell(query->table, frame, i);
-        if (!query->wanted[i] || cell.kind == CELL_ABSENT)
-            continue;
-        const char *name = query->table->declared->columns[i].name;
-        json_object_set_new(values, name, json_of_cell(cell));
-        double rate = cell.kind == CELL_COUNT && before && !gaps[i]
-                          ? view_rate_between(query->table, before, frame, i)
-                          : -1;
-        if (rate >= 0)
-            json_object_set_new(rates, name, json_real(rate));
+        struct cell cell = view_frame_cell(query->table, stretch.frame, i);
+        if (query->wanted[i] && cell.kind != CELL_ABSENT)
+            json_object_set_new(values, query->table->declared->columns[i].name,
+                                json_of_cell(cell));
     }
-    return json_pack("{sI sI so so}", "began", (json_int_t)frame[FRAME_BEGAN], "ended",
-                     (json_int_t)frame[FRAME_ENDED], "values", values, "rates", rates);
-}
-
-/* Returns whether frames remain. */
-static bool add_frames(const struct query *query, const struct ring *ring, struct buffer *body) {
-    uint64_t frame[FRAME_MAX_WORDS];
-    uint64_t before[FRAME_MAX_WORDS];
-    bool gaps[PLUGIN_MAX_COLUMNS] = {false};
-    bool started = false;
-    for (uint64_t number = ring_oldest(ring), end = ring_count(ring); number < end; number++) {
-        if (body->length >= PAGE_BYTES)
-            return true;
-        if (!ring_read(ring, number, frame)) {
-            started = false;
-            continue;
-        }
-        for (size_t i = 0; i < query->table->column_count; i++)
-            gaps[i] |= (frame_marks(frame, i) & FRAME_GAP) != 0;
-        /* The tenth allows for samples that come once a step, a little early or late. */
-        if (started && frame[FRAME_ENDED] - before[FRAME_ENDED] < query->step - query->step / 10 &&
-            frame[FRAME_ENDED] > query->after)
-            continue;
-        if (frame[FRAME_ENDED] > query->after)
-            add_element(describe_frame(query, started ? before : NULL, frame, gaps), body);
-        memcpy(before, frame, query->table->frame_words * sizeof *frame);
-        memset(gaps, 0, sizeof gaps);
-        started = true;
-    }
-    return false;
+    add_element(json_pack("{sI sI so so}", "began", (json_int_t)stretch.frame[FRAME_BEGAN], "ended",
+                          (json_int_t)stretch.frame[FRAME_ENDED], "values", values, "rates",
+                          describe_rates(query, stretch)),
+                body);
+    return body->length < PAGE_BYTES;
 }
 
 static enum MHD_Result answer_history(const struct request *request, const struct query *query) {
@@ -168,7 +277,7 @@ static enum MHD_Result answer_history(const struct request *request, const struc
             struct buffer body = {0};
             buffer_add(&body, "{\"frames\":[");
             const struct ring *frames = row->frames;
-            bool more = frames && add_frames(query, frames, &body);
+            bool more = frames && walk_frames(query, frames, add_frame, &body);
             return answer_page(request, &body, more);
         }
     }

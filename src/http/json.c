@@ -1,7 +1,11 @@
 /* The store's things as JSON. */
 #include "http/json.h"
 
+#include <zlib.h>
+
 #include "common/memory.h"
+
+enum { GZIP_FROM_BYTES = 1024, GZIP_WINDOW = 15 + 16, GZIP_MEMORY = 7 };
 
 json_t *json_of_cell(struct cell cell) {
     switch (cell.kind) {
@@ -27,7 +31,31 @@ void json_drain(json_t *value, struct buffer *out) {
     json_decref(value);
 }
 
+static bool gzip(struct buffer *body) {
+    z_stream stream = {.next_in = (Bytef *)body->data, .avail_in = (uInt)body->length};
+    int status = deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY,
+                              Z_DEFAULT_STRATEGY);
+    if (status != Z_OK)
+        return false;
+    struct buffer packed = {0};
+    do {
+        Bytef chunk[16384];
+        stream.next_out = chunk;
+        stream.avail_out = sizeof chunk;
+        status = deflate(&stream, Z_FINISH);
+        buffer_append(&packed, (char *)chunk, sizeof chunk - stream.avail_out);
+    } while (status == Z_OK);
+    deflateEnd(&stream);
+    buffer_free(body);
+    *body = packed;
+    return true;
+}
+
 enum MHD_Result json_answer(const struct request *request, struct buffer *body) {
     buffer_add(body, "\n");
-    return request_answer(request, MHD_HTTP_OK, request_response("application/json", body));
+    bool packed = body->length >= GZIP_FROM_BYTES && request_accepts_gzip(request) && gzip(body);
+    struct MHD_Response *response = request_response("application/json", body);
+    if (packed)
+        MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_ENCODING, "gzip");
+    return request_answer(request, MHD_HTTP_OK, response);
 }

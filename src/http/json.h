@@ -13,6 +13,7 @@ json_t *json_of_cell(struct cell cell);
 /* Appends the value's text, and gives the value up. */
 void json_drain(json_t *value, struct buffer *out);
 
+/* Takes over `body`, and gzips it for a client that accepts that. */
 enum MHD_Result json_answer(const struct request *request, struct buffer *body);
 
 #endif

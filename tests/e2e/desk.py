@@ -15,10 +15,10 @@ QUICK = ("--collector.hca.interval=100ms", "--collector.hca.hold=0")
 class Node:
     """Adapters in a generated tree, and a daemon that reads them and nothing of this machine."""
 
-    def __init__(self, folder, exporter, count, *flags):
+    def __init__(self, folder, exporter, count, *flags, quick=QUICK):
         self.tree = sysfs.mlx5(folder / "sys", count)
         self.ports = [device.port for device in self.tree.devices.values()]
-        self.flags = (self.tree.flag, *QUICK, "--no-collector.openmp", *flags)
+        self.flags = (self.tree.flag, *quick, "--no-collector.openmp", *flags)
         self.daemon = exporter(*self.flags)
 
     def take_down(self, number):
