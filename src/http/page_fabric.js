@@ -1,14 +1,13 @@
-// Draws the status page's view of the fabric. It is served in one script with page.js, whose helpers
-// it uses.
-/* global askRows, byId, collectorOf, dated, element, figure, note, shape, show, table, tag, toned */
-/* global value, words */
-/* exported updateFabric */
+// Asks for the fabric's facts and cables, and draws them.
 
 /**
  * A switch, or a board of one.
  * @typedef {{name: string, system: string, board: string, neighbours: Set<Box>, hosts: number,
  *   tier: number, x: number, y: number, conditions: Condition[]}} Box
- * @typedef {{boxes: Map<string, Box>, cables: Map<string, Box[]>}} Layout
+ * @typedef {{boxes: Map<string, Box>, cables: Map<string, Box[]>,
+ *   farEnds: Map<string, string>}} Layout
+ * @typedef {{survey?: Row, plan?: Row, managers: Row[], findings: Row[], layout: Layout,
+ *   modules: Map<string, Reading[]>}} Fabric
  */
 
 const MOST_CABLES = 20;
@@ -18,10 +17,10 @@ const CABLES_A_SECOND = 500; // a large fabric's cables are asked for less often
 const PICTURE = {width: 1200, margin: 70, tierGap: 56, namedUpTo: 48, namedInRow: 12, inRow: 50};
 
 /** @type {{stamp: number, due: number, layout: Layout}} */
-let fabricCache = {stamp: NaN, due: 0, layout: {boxes: new Map(), cables: new Map()}};
+let fabricCache = {stamp: NaN, due: 0, layout: layOut([])};
 
 /** @param {Record<string, unknown> | undefined} keys */
-const placeOf = (keys) => [keys?.system, keys?.board, keys?.chip, keys?.port].join("\n");
+const placeOf = (keys) => [keys?.system, keys?.board, keys?.chip, keys?.port].join("\t");
 
 /** Tier 0 has the hosts, and each next is one cable further from them. @param {Box[]} boxes */
 function findTiers(boxes) {
@@ -48,7 +47,7 @@ function findTiers(boxes) {
 /** @param {Row[]} rows of the table of cables @returns {Layout} */
 function layOut(rows) {
   /** @type {Layout} */
-  const {boxes, cables} = {boxes: new Map(), cables: new Map()};
+  const {boxes, cables, farEnds} = {boxes: new Map(), cables: new Map(), farEnds: new Map()};
   /** @param {unknown} system @param {unknown} board */
   function boxOf(system, board) {
     const name = words(system, board);
@@ -63,11 +62,14 @@ function layOut(rows) {
     if (values.peer_type !== "switch") near.hosts++;
     near.neighbours.add(far).delete(near);
     far.neighbours.add(near).delete(far);
-    cables.set(placeOf(keys), [near, far]).set(placeOf({system: values.peer_system,
-      board: values.peer_board, chip: values.peer_chip, port: values.peer_port}), [near, far]);
+    const first = placeOf(keys);
+    const second = placeOf({system: values.peer_system, board: values.peer_board,
+      chip: values.peer_chip, port: values.peer_port});
+    cables.set(first, [near, far]).set(second, [near, far]);
+    farEnds.set(first, second).set(second, first);
   }
   findTiers([...boxes.values()]);
-  return {boxes, cables};
+  return {boxes, cables, farEnds};
 }
 
 /** A wide tier wraps. Returns the tiers' titles, the boxes' size and the height of all.
@@ -80,7 +82,7 @@ function arrange(boxes) {
   let y = 24;
   for (const tier of [...new Set(boxes.map((box) => box.tier))].sort((a, b) => b - a)) {
     const members = boxes.filter((box) => box.tier === tier)
-      .sort((a, b) => a.name.localeCompare(b.name, "en", {numeric: true}));
+      .sort((a, b) => byName(a.name, b.name));
     const columns = Math.min(members.length, inRow);
     members.forEach((box, index) => {
       box.x = PICTURE.margin + (index % columns + 0.5) * step * inRow / columns;
@@ -148,7 +150,7 @@ function drawFacts(survey, plan, managers) {
   const swept = Number.isFinite(value(survey, "ports_read"));
   const unanswered = value(survey, "ports_unanswered");
   const current = managers.filter(({stale}) => !stale);
-  show("fabric-facts", table([0], () => "", [
+  show("fabric-facts", table([0], [
     ["Size", "", () => [`${figure(value(survey, "chips"))} chips`,
       note(figure(value(survey, "cables")), "cables")]],
     ["Subnet managers", "", () => !known ? ["–"] : !current.length ? [tag("critical", "none")] :
@@ -159,33 +161,45 @@ function drawFacts(survey, plan, managers) {
     ["Last sweep", "", () => [value(survey, "timestamp") ? dated(value(survey, "timestamp")) : "–",
       note(swept && `${figure(value(survey, "ports_read"))} ports in ` +
         `${figure(value(survey, "sweep_seconds"), 2)} s`, unanswered && `(${unanswered} unanswered)`)]],
-  ]));
+  ], {unfiltered: true}));
 }
 
-/** @param {Status} status @param {Condition[]} conditions @param {Row[]} findings */
-function drawWorst(status, conditions, findings) {
+/** The worst cables and switches. @param {Status} status */
+function worstOfFabric({verdict}) {
   /** @param {Condition} each */
   const excess = ({value: seen, limit}) => seen && limit ? Math.max(seen / limit, limit / seen) : 1;
-  /** @param {Condition} each */
-  const rank = (each) => status.verdict.conditions.findIndex((other) => other.status === each.status);
-  const worst = conditions.filter(({keys}) => keys?.system)
-    .sort((a, b) => rank(a) - rank(b) || excess(b) - excess(a)).slice(0, MOST_CABLES);
-  show("fabric-worst", !worst.length ? "" : table(worst, (each) => each.status, [
+  const order = [...new Set(verdict.conditions.map(({status}) => status))];
+  return verdict.conditions.filter((each) => each.collector === "fabric" && each.keys?.system &&
+    passesFilter(words(kindOf(each), each.subject, each.evidence)))
+    .sort((a, b) => order.indexOf(a.status) - order.indexOf(b.status) || excess(b) - excess(a) ||
+      byName(a.subject, b.subject)).slice(0, MOST_CABLES);
+}
+
+/** Both ends of each. @param {Condition[]} conditions @param {Layout} layout */
+const endsOf = (conditions, {farEnds}) => [...new Set(conditions.filter(({keys}) => keys?.port)
+  .map(({keys}) => placeOf(keys)).flatMap((near) => [near, farEnds.get(near) ?? near]))];
+
+/** @param {Condition[]} worst @param {Fabric} fabric */
+function drawWorst(worst, {layout, modules, findings}) {
+  show("fabric-worst", !worst.length ? "" : table(worst, [
     ["Worst cables and switches", "prose", (each) => [each.subject]],
     ["Condition", "", (each) => [tag(each.status, each.condition)]],
     ["Evidence", "prose", (each) => each.evidence === each.subject ? [] : [each.evidence ?? ""]],
-  ]));
+  ], {key: (each) => words(each.condition, identity(each)), tone: (each) => each.status,
+    unfiltered: true}));
+  const ends = endsOf(worst, layout).filter((place) => modules.has(place)).map((place) =>
+    ({name: place.split("\t").filter(Boolean).join("/"), readings: modules.get(place) ?? []}));
+  show("fabric-modules", ends.length ? moduleTable("Their ends", ends) : "");
   // Of a finding's conditions, only the one that it is about to raise is zero.
   const pending = findings.filter(({values}) => Object.values(values).includes(0));
-  show("fabric-pending", !pending.length ? "" : table(pending.slice(0, MOST_PENDING), () => "", [
+  show("fabric-pending", !pending.length ? "" : table(pending.slice(0, MOST_PENDING), [
     [`Findings that wait to be confirmed (${figure(pending.length)})`, "prose",
-      ({values}) => [String(values.message)]]]));
+      ({values}) => [String(values.message)]]], {key: identity}));
 }
 
-/** @param {Status} status */
-async function updateFabric(status) {
-  byId("fabric").hidden = !collectorOf(status, "fabric");
-  if (byId("fabric").hidden) return;
+/** @param {Status} status @returns {Promise<Fabric | undefined>} */
+async function askFabric(status) {
+  if (!collectorOf(status, "fabric")) return undefined;
   const [[survey], [plan], managers, findings] = await Promise.all(
     ["status", "plan", "managers", "findings"].map((name) => askRows(status, "fabric", name)));
   const stamp = value(survey, "timestamp");
@@ -195,8 +209,18 @@ async function updateFabric(status) {
     fabricCache = {stamp, due: performance.now() + 1000 * rows.length / CABLES_A_SECOND,
       layout: layOut(rows)};
   }
-  const conditions = status.verdict.conditions.filter(({collector}) => collector === "fabric");
-  drawFacts(survey, plan, managers);
-  drawPicture(fabricCache.layout, conditions);
-  drawWorst(status, conditions, findings);
+  const {layout} = fabricCache;
+  const ends = endsOf(worstOfFabric(status), layout).sort().join("\n");
+  const modules = ends ? await askModules(status, "fabric", ends) : new Map();
+  return {survey, plan, managers, findings, layout, modules};
+}
+
+/** @param {Status} status @param {Fabric | undefined} fabric */
+function drawFabric(status, fabric) {
+  byId("fabric").hidden = !fabric;
+  if (!fabric) return;
+  drawFacts(fabric.survey, fabric.plan, fabric.managers);
+  drawPicture(fabric.layout,
+    status.verdict.conditions.filter(({collector}) => collector === "fabric"));
+  drawWorst(worstOfFabric(status), fabric);
 }
