@@ -69,11 +69,11 @@ zabbix_export:
         - uuid: 3285a353dfc0495081548ee46f67792a
           name: Conditions
           type: SNMP_AGENT
-          snmp_oid: 'discovery[{#COLLECTOR},{$HCA.ROOT}.1.1.4.1.11,{#CONDITION},{$HCA.ROOT}.1.1.4.1.12,{#SUBJECT},{$HCA.ROOT}.1.1.4.1.13,{#SEVERITY},{$HCA.ROOT}.1.1.4.1.20,{#MEANING},{$HCA.ROOT}.1.1.4.1.21,{#ADVICE},{$HCA.ROOT}.1.1.4.1.22]'
+          snmp_oid: 'discovery[{#COLLECTOR},{$HCA.ROOT}.1.1.4.1.11,{#CONDITION},{$HCA.ROOT}.1.1.4.1.12,{#SUBJECT},{$HCA.ROOT}.1.1.4.1.13,{#SEVERITY},{$HCA.ROOT}.1.1.4.1.20,{#MEANING},{$HCA.ROOT}.1.1.4.1.21,{#ADVICE},{$HCA.ROOT}.1.1.4.1.22,{#EVIDENCE},{$HCA.ROOT}.1.1.4.1.23]'
           key: hca.condition.discovery
           delay: '{$HCA.INTERVAL}'
           lifetime: 1d
-          description: hcaRaisedCollector hcaRaisedCondition hcaRaisedSubject hcaRaisedSeverity hcaRaisedMeaning hcaRaisedAdvice
+          description: hcaRaisedCollector hcaRaisedCondition hcaRaisedSubject hcaRaisedSeverity hcaRaisedMeaning hcaRaisedAdvice hcaRaisedEvidence
           filter:
             conditions:
               - {macro: '{#SEVERITY}', value: '{$HCA.SEVERITIES}', formulaid: A}
@@ -88,24 +88,37 @@ zabbix_export:
               valuemap: {name: Severity}
               trigger_prototypes:
                 - uuid: aa6019b22ff04e169f017c74b62222bc
-                  expression: 'last(/hca-exporter by SNMP/hca.condition[{#SNMPINDEX}])=3'
+                  expression: 'last(/hca-exporter by SNMP/hca.condition[{#SNMPINDEX}])=3 and last(/hca-exporter by SNMP/hca.acknowledged[{#SNMPINDEX}])=0'
                   name: '{#SUBJECT}: {#CONDITION}'
-                  opdata: '{#MEANING}'
+                  opdata: '{#EVIDENCE}'
                   priority: HIGH
-                  description: '{#ADVICE}'
+                  description: '{#MEANING}. {#ADVICE}'
                 - uuid: 8d02bca151bd433ea81e9893b2c1fd3b
-                  expression: 'last(/hca-exporter by SNMP/hca.condition[{#SNMPINDEX}])=2'
+                  expression: 'last(/hca-exporter by SNMP/hca.condition[{#SNMPINDEX}])=2 and last(/hca-exporter by SNMP/hca.acknowledged[{#SNMPINDEX}])=0'
                   name: '{#SUBJECT}: {#CONDITION}'
-                  opdata: '{#MEANING}'
+                  opdata: '{#EVIDENCE}'
                   priority: WARNING
-                  description: '{#ADVICE}'
+                  description: '{#MEANING}. {#ADVICE}'
                 - uuid: 1bbd6a0a31eb4b92a98f6cf65865702f
-                  expression: 'last(/hca-exporter by SNMP/hca.condition[{#SNMPINDEX}])=1'
+                  expression: 'last(/hca-exporter by SNMP/hca.condition[{#SNMPINDEX}])=1 and last(/hca-exporter by SNMP/hca.acknowledged[{#SNMPINDEX}])=0'
                   name: '{#SUBJECT}: {#CONDITION}'
-                  opdata: '{#MEANING}'
+                  opdata: '{#EVIDENCE}'
                   priority: INFO
-                  description: '{#ADVICE}'
+                  description: '{#MEANING}. {#ADVICE}'
               # The row is gone once the condition has cleared.
+              preprocessing:
+                - type: CHECK_NOT_SUPPORTED
+                  parameters: ['']
+                  error_handler: CUSTOM_VALUE
+                  error_handler_params: '0'
+              tags: [{tag: component, value: '{#COLLECTOR}'}, {tag: condition, value: '{#CONDITION}'}]
+            - uuid: 6aae640f2cff4978aa10e80f2b8cad0d
+              name: '{#SUBJECT}: {#CONDITION}: acknowledged'
+              type: SNMP_AGENT
+              snmp_oid: '{$HCA.ROOT}.1.1.4.1.25.{#SNMPINDEX}'
+              key: 'hca.acknowledged[{#SNMPINDEX}]'
+              delay: '{$HCA.INTERVAL}'
+              description: hcaRaisedAcknowledged
               preprocessing:
                 - type: CHECK_NOT_SUPPORTED
                   parameters: ['']

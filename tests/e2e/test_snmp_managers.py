@@ -9,7 +9,7 @@ import pytest
 import snmp
 import sysfs
 from accounts import needs_root
-from harness import SOURCE, Metrics, Process, free_port, run, wait_for
+from harness import BUILD, SOURCE, Metrics, Process, free_port, run, wait_for
 from snmp_zabbix import Zabbix
 
 TEMPLATE = SOURCE / "packaging/zabbix/hca-exporter.yaml"
@@ -22,7 +22,8 @@ def node(folder, started, exporter):
     port.set("counters/symbol_error", 7)
     snmp.write_mib(folder)
     master = started(snmp.Snmpd(folder))
-    daemon = exporter(f"--path.sysfs={folder}/sys", *snmp.hca_alone(folder), *master.flags)
+    daemon = exporter(f"--path.sysfs={folder}/sys", *snmp.hca_alone(folder), *master.flags,
+                      f"--state.directory={folder}/state")
     master.manager.wait('hcaPortDown."mlx5_1".1', "0")
     return master, port, daemon
 
@@ -146,6 +147,10 @@ def test_zabbix_imports_the_template_polls_and_raises_a_problem(folder, started,
 
     port.down()
     assert wait_for(down_problems, timeout=60) == [("mlx5_1 port 1: down", "4")]
+    for words, is_a_problem in [(["--for=1h", "--why=known"], False), (["--remove"], True)]:
+        assert run(BUILD / "hcactl", "ack", *words, "down",
+                   f"--socket={folder}/state/control").returncode == 0
+        wait_for(lambda: bool(down_problems()) == is_a_problem, timeout=60)
     port.up()
     wait_for(lambda: not down_problems(), timeout=60)
 
