@@ -1,168 +1,321 @@
-# The exporter judges its conditions, with thresholds that are its flags; most of these pass them on.
-# `runbook` is the alert's entry in the documentation, and `dashboard` a path in Grafana.
+# The exporter judges its conditions, with thresholds that are its flags, and these rules pass them
+# on unless they are acknowledged. `hca_links` comes from links.yml. docs/alerts.md is the manual.
 groups:
-  - name: hca-exporter-ports
+  # Keep these in one group: each rule reads those above it. The recorded series exist only for
+  # cables that have a condition. A host's port has instance, device and port, and a port in the
+  # fabric has instance, system, board, chip and port, so a match on all six labels fits either.
+  - name: hca-exporter-cables
     rules:
-      - alert: HcaPortsMissing
-        expr: hca_node_condition{condition="ports_missing"} == 1
-        for: 2m
-        labels: {severity: critical}
-        annotations:
-          summary: "{{ $labels.instance }}: an expected port is absent or not active"
-          runbook: runbook.md#hcaportsmissing
-          dashboard: &node /d/hca-node?var-instance={{ $labels.instance | urlquery }}
+      - record: port:cable_condition:raised
+        expr: >-
+          hca_port_condition{condition=~
+          "down|flapping|link_errors|fec_errors|rate_degraded|not_active|bit_errors|module_alarm"} == 1
+          or ibfabric_port_condition{condition!~"host_lost|counter_overflow"} == 1
+          or ibfabric_finding_condition{condition=~"link_missing|link_degraded", port!=""} == 1
 
-      - alert: HcaAdapterLost
-        expr: hca_node_condition{condition="adapter_lost"} == 1
-        for: 2m
+      # Their cables. What is dead has no _info series, so this rule and the next three also read
+      # their own last value. A cable that has no name, as on RoCE, is called after its port.
+      - record: port:cable:info
+        expr: |-
+          topk by (instance, device, system, board, chip, port) (1,
+            max by (instance, device, system, board, chip, port, cable) (
+              last_over_time({__name__=~"(hca|ibfabric)_port_cable_info"}[10m])
+              and on (instance, device, system, board, chip, port) port:cable_condition:raised))
+          or on (instance, device, system, board, chip, port) (
+            port:cable:info
+            and on (instance, device, system, board, chip, port) port:cable_condition:raised)
+          or on (instance, device, system, board, chip, port)
+            max by (instance, device, system, board, chip, port, cable) (
+              label_join(port:cable_condition:raised{device!=""},
+                "cable", "/", "instance", "device", "port")
+              or label_join(port:cable_condition:raised{device=""},
+                "cable", "/", "system", "board", "chip", "port"))
+
+      # All ends of those cables, whether they report the condition or not.
+      - record: port:cable_end:info
+        expr: |-
+          max by (instance, device, system, board, chip, port, cable) (
+            (last_over_time({__name__=~"(hca|ibfabric)_port_cable_info"}[10m])
+              or port:cable:info or port:cable_end:info)
+            and on (cable) port:cable:info)
+
+      # The switch whose GUID is in the cable's name: as the fabric collector calls it, or else the host.
+      - record: cable:switch:info
+        expr: |-
+          cable:switch:info and on (cable) port:cable:info
+          or on (cable) topk by (cable) (1, max by (cable, system, board) (label_replace(label_replace(
+            label_replace(port:cable:info, "peer_guid", "$1", "cable", "(.*)/.*")
+              * on (peer_guid) group_left (peer_system, peer_board)
+              topk by (peer_guid) (1, last_over_time(ibfabric_port_peer_info[10m]))
+            or on (cable) port:cable:info
+              * on (instance, device, port) group_left (peer_system, peer_board)
+              topk by (instance, device, port) (1, last_over_time(hca_port_peer_info[10m])),
+            "system", "$1", "peer_system", "(.*)"), "board", "$1", "peer_board", "(.*)")))
+
+      - record: cable:module:info
+        expr: |-
+          max by (cable, vendor, part, serial) (
+            last_over_time({__name__=~"(hca|ibfabric)_port_module_info"}[10m])
+            * on (instance, device, system, board, chip, port) group_left (cable)
+            topk by (instance, device, system, board, chip, port) (1, port:cable_end:info))
+          or on (cable) (cable:module:info and on (cable) port:cable:info)
+
+      # `fault` is the same for conditions that differ only by who reports them.
+      - record: port:cable_condition:named
+        expr: |-
+          label_replace(label_replace(label_replace(
+            port:cable_condition:raised
+            * on (instance, device, system, board, chip, port) group_left (cable) port:cable:info,
+            "fault", "$1", "condition", "(.*)"),
+            "fault", "down", "condition", "link_lost|link_missing"),
+            "fault", "rate_degraded", "condition", "link_degraded")
+
+      # One acknowledgement is enough, on any daemon that reports the fault or the loss of its switch.
+      - record: switch:lost:acknowledged
+        expr: |-
+          ibfabric_switch_condition_acknowledged{condition="switch_lost"}
+          or ibfabric_finding_condition_acknowledged{condition="switch_missing"}
+      - record: port:cable_condition:open
+        expr: |-
+          max without (fault) (port:cable_condition:named unless on (cable, fault) (
+            port:cable_condition:named and on (instance, device, system, board, chip, port, condition)
+            {__name__=~"(hca_port|ibfabric_port|ibfabric_finding)_condition_acknowledged"}))
+          unless on (cable) (cable:switch:info and on (system, board) switch:lost:acknowledged
+            or cable:switch:info and on (system) switch:lost:acknowledged{board=""})
+
+      # When each was raised, with its subject and its evidence.
+      - record: port:cable_condition:since
+        expr: |-
+          {__name__=~"(hca_port|ibfabric_port|ibfabric_finding)_condition_info"}
+          * ignoring (severity, subject, evidence, cable) group_left (cable) (
+            {__name__=~"(hca_port|ibfabric_port|ibfabric_finding)_condition_since_seconds"}
+            * ignoring (cable) group_right () port:cable_condition:open)
+
+      # 2 is critical: a node has lost the link, or keeps losing it.
+      - record: cable:fault:level
+        expr: >-
+          max by (cable) (2 * port:cable_condition:open{condition=~"down|flapping", device!=""}
+          or port:cable_condition:open{condition!="not_active"})
+
+      - alert: CableBad
+        expr: >-
+          cable:fault:level * on (cable) group_left (system, board) cable:switch:info
+          or on (cable) cable:fault:level
+        labels: {severity: '{{ if eq $value 2.0 }}critical{{ else }}warning{{ end }}'}
+        annotations:
+          summary: &both_ends >-
+            {{ with printf "port:cable_condition:since{cable=%q}" $labels.cable | query | sortByLabel "device"
+            }}{{ with first . }}{{ if .Labels.device }}{{ .Labels.instance }} {{ end }}{{ .Labels.subject }}{{ end
+            }}{{ else }}cable {{ $labels.cable }}{{ end }}:{{
+            range printf "count by (condition) (port:cable_condition:open{cable=%q})" $labels.cable
+            | query | sortByLabel "condition" }} {{ .Labels.condition }}{{ end }}
+          dashboard: &cable >-
+            {{ range query "hca_links" }}{{ .Labels.grafana }}{{ end
+            }}/d/hca-cable?var-cable={{ $labels.cable | urlquery }}
+          evidence: >-
+            {{ range $i, $each := printf "port:cable_condition:since{cable=%q}" $labels.cable | query
+            | sortByLabel "condition" | sortByLabel "instance" }}{{ if $i }} {{ end
+            }}[{{ .Labels.instance }}] {{ .Labels.condition }}: {{ .Labels.evidence }}.{{ end }}
+          since: >-
+            {{ range printf "min(port:cable_condition:since{cable=%q})" $labels.cable | query
+            }}{{ .Value | humanizeTimestamp }}{{ end }}
+          serial: >-
+            {{ range $i, $each := printf "cable:module:info{cable=%q}" $labels.cable | query | sortByLabel "serial"
+            }}{{ if $i }}, {{ end }}{{ .Labels.serial }} ({{ .Labels.vendor }} {{ .Labels.part }}){{ end }}
+          jobs: >-
+            {{ range $i, $each := printf `max by (job_id) (hca_device_queue_pairs{job_id!=""}
+            and on (instance, device) port:cable_end:info{cable=%[1]q} or hca_job_info and on (instance)
+            (port:cable_end:info{cable=%[1]q, device!=""} unless on (instance, device) hca_device_queue_pairs))`
+            $labels.cable | query | sortByLabel "job_id" }}{{ if $i }}, {{ end }}{{ .Labels.job_id }}{{ end }}
+          runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#cablebad'
+      - alert: CableNotActive
+        expr: max by (cable) (port:cable_condition:open{condition="not_active"})
+        for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }}: an adapter has not come back from the last boot"
-          runbook: runbook.md#hcaadapterlost
-          dashboard: *node
+          summary: *both_ends
+          dashboard: *cable
+          runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#cablenotactive'
 
+      # One reporter's view of a cable. Each has the label `cable`, by which CableBad inhibits it.
       - alert: HcaPortDown
-        expr: hca_port_condition{condition="down"} == 1
+        expr: port:cable_condition:open{condition="down", device!=""}
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: >-
-            {{ $labels.instance }} {{ $labels.device }}/{{ $labels.port }}:
-            the link is down
-          runbook: runbook.md#hcaportdown
-          dashboard: *node
+          summary: "{{ $labels.instance }} {{ $labels.device }}/{{ $labels.port }}: the link is down"
           other_end: &other_end >-
             {{ range printf "hca_port_peer_info{instance=%q,device=%q,port=%q}"
             $labels.instance $labels.device $labels.port | query }}{{ .Labels.peer_system }}
             {{ with .Labels.peer_board }}{{ . }}/{{ end }}{{ .Labels.peer_chip }}
             port {{ .Labels.peer_port }}{{ end }}
-
+          dashboard: &node >-
+            {{ range query "hca_links" }}{{ .Labels.grafana }}{{ end
+            }}/d/hca-node?var-instance={{ $labels.instance | urlquery }}
+          runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#hcaportdown'
       - alert: HcaPortFlapping
-        expr: hca_port_condition{condition="flapping"} == 1
+        expr: port:cable_condition:open{condition="flapping", device!=""}
         labels: {severity: critical}
         annotations:
           summary: >-
             {{ $labels.instance }} {{ $labels.device }}/{{ $labels.port }}:
             the link keeps going down and coming back
-          runbook: runbook.md#hcaportflapping
-          dashboard: *node
           other_end: *other_end
-
+          dashboard: *node
+          runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#hcaportflapping'
       - alert: HcaLinkErrors
-        expr: hca_port_condition{condition=~"link_errors|fec_errors"} == 1
+        expr: port:cable_condition:open{condition=~"link_errors|fec_errors|bit_errors", device!=""}
         labels: {severity: warning}
         annotations:
           summary: >-
             {{ $labels.instance }} {{ $labels.device }}/{{ $labels.port }}:
             the link is damaging data ({{ $labels.condition }})
-          runbook: runbook.md#hcalinkerrors
-          dashboard: *node
           other_end: *other_end
-
+          dashboard: *node
+          runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#hcalinkerrors'
       - alert: HcaLinkDegraded
-        expr: hca_port_condition{condition="rate_degraded"} == 1
+        expr: port:cable_condition:open{condition="rate_degraded", device!=""}
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: >-
             {{ $labels.instance }} {{ $labels.device }}/{{ $labels.port }}:
             the link is narrower or slower than it should be
-          runbook: runbook.md#hcalinkdegraded
-          dashboard: *node
           other_end: *other_end
+          dashboard: *node
+          runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#hcalinkdegraded'
+      - alert: HcaPortsMissing
+        expr: >-
+          (hca_node_condition{condition="ports_missing"} == 1 unless hca_node_condition_acknowledged)
+          * on (instance) group_left (cable) topk by (instance) (1,
+          2 * port:cable_condition:open{condition="down"} or max by (instance) (hca_node_condition))
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }}: an expected port is absent or not active"
+          dashboard: *node
+          runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#hcaportsmissing'
+      - alert: FabricPortErrors
+        expr: >-
+          max without (instance, condition) (
+          port:cable_condition:open{condition=~"link_errors|fec_errors|bit_errors|flapping", device=""})
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $labels.system }} {{ $labels.board }} {{ $labels.chip }} port {{ $labels.port }}:
+            the link is damaging data, or keeps going down
+          dashboard: &fabric >-
+            {{ range query "hca_links" }}{{ .Labels.grafana }}{{ end
+            }}/d/hca-fabric
+          runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#fabricporterrors'
+      - record: finding:link_wrong:open
+        expr: >-
+          max without (instance) (
+          ibfabric_finding_condition{condition=~"link_missing|miscabled|link_degraded"} == 1
+          unless ignoring (instance) ibfabric_finding_condition_acknowledged)
+      # A finding names a port, an adapter or a whole host.
+      - alert: FabricLinkWrong
+        expr: >-
+          finding:link_wrong:open * on (system, board, chip, port) group_left (cable)
+          topk by (system, board, chip, port) (1, port:cable_end:info{device=""}
+          or max by (system, board, chip, cable) (port:cable_end:info{device=""})
+          or max by (system, cable) (port:cable_end:info{device=""}))
+          or ignoring (cable) finding:link_wrong:open
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: &finding >-
+            {{ with printf "ibfabric_finding_info{kind=%q,system=%q,board=%q,chip=%q,port=%q}"
+            $labels.kind $labels.system $labels.board $labels.chip $labels.port | query
+            }}{{ . | first | label "message" }}{{ else }}{{ $labels.system }}: {{ $labels.kind }}{{ end }}
+          dashboard: *fabric
+          runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#fabriclinkwrong'
 
+  - name: hca-exporter-ports
+    rules:
+      - alert: HcaAdapterLost
+        expr: hca_node_condition{condition="adapter_lost"} == 1 unless hca_node_condition_acknowledged
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }}: an adapter has not come back from the last boot"
+          dashboard: *node
+          runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#hcaadapterlost'
       - alert: HcaPcieDegraded
-        expr: hca_port_condition{condition="pcie_degraded"} == 1
+        expr: hca_port_condition{condition="pcie_degraded"} == 1 unless hca_port_condition_acknowledged
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: >-
             {{ $labels.instance }} {{ $labels.device }}/{{ $labels.port }}:
             the PCIe link is narrower or slower than it should be
-          runbook: runbook.md#hcapciedegraded
           dashboard: *node
-
-      - alert: HcaPortNotActive
-        expr: hca_port_condition{condition="not_active"} == 1
-        for: 5m
-        labels: {severity: warning}
-        annotations:
-          summary: >-
-            {{ $labels.instance }} {{ $labels.device }}/{{ $labels.port }}:
-            the link is up, but the port is not active
-          runbook: runbook.md#hcaportnotactive
-          dashboard: *node
-
+          runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#hcapciedegraded'
       - alert: HcaBondDegraded
-        expr: hca_port_condition{condition="bond_degraded"} == 1
+        expr: hca_port_condition{condition="bond_degraded"} == 1 unless hca_port_condition_acknowledged
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: >-
             {{ $labels.instance }} {{ $labels.device }}/{{ $labels.port }}:
             a member of the bond is down, unused or bouncing
-          runbook: runbook.md#hcabonddegraded
           dashboard: *node
-
+          runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#hcabonddegraded'
       - alert: HcaNoRoceAddress
-        expr: hca_port_condition{condition="no_roce_address"} == 1
+        expr: hca_port_condition{condition="no_roce_address"} == 1 unless hca_port_condition_acknowledged
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: >-
             {{ $labels.instance }} {{ $labels.device }}/{{ $labels.port }}:
             the port has no address that RoCE can use
-          runbook: runbook.md#hcanoroceaddress
           dashboard: *node
-
+          runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#hcanoroceaddress'
       - alert: HcaPcieErrors
-        expr: hca_port_condition{condition="pcie_errors"} == 1
+        expr: hca_port_condition{condition="pcie_errors"} == 1 unless hca_port_condition_acknowledged
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: >-
             {{ $labels.instance }} {{ $labels.device }}/{{ $labels.port }}:
             a PCIe link to the adapter has errors
-          runbook: runbook.md#hcapcieerrors
           dashboard: *node
-
+          runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#hcapcieerrors'
       - alert: HcaFirmwareFault
-        expr: hca_port_condition{condition="firmware_fault"} == 1
+        expr: hca_port_condition{condition="firmware_fault"} == 1 unless hca_port_condition_acknowledged
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: >-
             {{ $labels.instance }} {{ $labels.device }}/{{ $labels.port }}:
             the adapter's firmware has reported a fault
-          runbook: runbook.md#hcafirmwarefault
           dashboard: *node
-
+          runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#hcafirmwarefault'
       - alert: HcaFirmwareMismatch
-        expr: hca_port_condition{condition="firmware_mismatch"} == 1
+        expr: >-
+          hca_port_condition{condition="firmware_mismatch"} == 1 unless hca_port_condition_acknowledged
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: >-
             {{ $labels.instance }} {{ $labels.device }}/{{ $labels.port }}:
             the firmware is not the expected version
-          runbook: runbook.md#hcafirmwaremismatch
           dashboard: *node
-
+          runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#hcafirmwaremismatch'
       - alert: HcaPauseStorm
-        expr: hca_port_condition{condition="pause_storm"} == 1
+        expr: hca_port_condition{condition="pause_storm"} == 1 unless hca_port_condition_acknowledged
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: >-
             {{ $labels.instance }} {{ $labels.device }}/{{ $labels.port }}:
             flow control keeps the link paused
-          runbook: runbook.md#hcapausestorm
           dashboard: *node
-
+          runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#hcapausestorm'
+      # When the collector is down all rows go stale, and no adapter is to blame.
       - alert: HcaAdapterSilent
-        # When the collector is down all rows go stale, and no adapter is to blame.
         expr: >-
-          hca_port_condition{condition="stale"} == 1
+          hca_port_condition{condition="stale"} == 1 unless hca_port_condition_acknowledged
           unless on (job, instance) hca_exporter_collector_up{collector="hca"} == 0
         for: 2m
         labels: {severity: warning}
@@ -170,141 +323,119 @@ groups:
           summary: >-
             {{ $labels.instance }} {{ $labels.device }}/{{ $labels.port }}:
             the adapter has stopped answering
-          runbook: runbook.md#hcaadaptersilent
           dashboard: *node
-
+          runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#hcaadaptersilent'
       - alert: HcaCounterStuck
-        expr: hca_port_condition{condition="counter_overflow"} == 1
+        expr: >-
+          hca_port_condition{condition="counter_overflow"} == 1 unless hca_port_condition_acknowledged
         for: 15m
         labels: {severity: info}
         annotations:
           summary: >-
             {{ $labels.instance }} {{ $labels.device }}/{{ $labels.port }}:
             a counter is stuck at its maximum
-          runbook: runbook.md#hcacounterstuck
           dashboard: *node
-
+          runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#hcacounterstuck'
       - alert: HcaRetriesExceeded
-        expr: hca_port_condition{condition="retries_exceeded"} == 1
+        expr: >-
+          hca_port_condition{condition="retries_exceeded"} == 1 unless hca_port_condition_acknowledged
         labels: {severity: info}
         annotations:
           summary: >-
             {{ $labels.instance }} {{ $labels.device }}/{{ $labels.port }}:
             a connection gave up on its peer
-          runbook: runbook.md#hcaretriesexceeded
           dashboard: *node
+          runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#hcaretriesexceeded'
 
   - name: hca-exporter-jobs
     rules:
+      # The second term is the job's nodes that are not known to hang.
+      - alert: JobHung
+        expr: >-
+          count by (job, job_id) (max by (job, job_id, instance) (
+          omp_condition{job_id!="", condition=~"deadlocked|stalled|no_progress"} == 1))
+          unless on (job, job_id) ((hca_job_info or omp_processes > 0)
+          unless on (job, job_id, instance) omp_condition{condition=~"deadlocked|stalled|no_progress"} == 1)
+          unless on (job, job_id) omp_condition_acknowledged{condition=~"deadlocked|stalled|no_progress"}
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "job {{ $labels.job_id }}: none of its nodes makes progress ({{ $value }} hang)"
+          dashboard: &job >-
+            {{ range query "hca_links" }}{{ .Labels.grafana }}{{ end
+            }}/d/hca-jobs?var-job_id={{ $labels.job_id | urlquery }}
+          evidence: >-
+            {{ range $i, $each := printf `topk(10, omp_condition_info{job_id=%q,
+            condition=~"deadlocked|stalled|no_progress"})` $labels.job_id | query | sortByLabel "instance"
+            }}{{ if $i }} {{ end }}[{{ .Labels.instance }}] {{ .Labels.condition }}: {{ .Labels.evidence }}.{{ end }}
+          runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#jobhung'
+      # A batch job's ranks with no_progress may be waiting for another node that is at work.
       - alert: OpenmpJobHung
-        expr: omp_condition{condition=~"deadlocked|stalled|no_progress"} == 1
+        expr: >-
+          (omp_condition{condition=~"deadlocked|stalled"} == 1
+          or omp_condition{condition="no_progress", job_id=""} == 1) unless omp_condition_acknowledged
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: >-
             {{ $labels.instance }} {{ $labels.command }} ({{ or $labels.job_id $labels.pid }}):
             the job hangs ({{ $labels.condition }})
-          runbook: runbook.md#openmpjobhung
-          dashboard: &jobs /d/hca-jobs?var-instance={{ $labels.instance | urlquery }}
-
+          dashboard: &jobs >-
+            {{ range query "hca_links" }}{{ .Labels.grafana }}{{ end
+            }}/d/hca-jobs?var-instance={{ $labels.instance | urlquery }}
+          runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#openmpjobhung'
       - alert: OpenmpJobWasteful
-        expr: omp_condition{condition!~"deadlocked|stalled|no_progress"} == 1
+        expr: >-
+          omp_condition{condition!~"deadlocked|stalled|no_progress"} == 1 unless omp_condition_acknowledged
         for: 30m
         labels: {severity: info}
         annotations:
           summary: >-
             {{ $labels.instance }} {{ $labels.command }} ({{ or $labels.job_id $labels.pid }}):
             the job wastes CPUs ({{ $labels.condition }})
-          runbook: runbook.md#openmpjobwasteful
           dashboard: *jobs
+          runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#openmpjobwasteful'
 
   - name: hca-exporter-fabric
     rules:
       - alert: FabricSwitchLost
         expr: >-
-          max without (instance) (
-          ibfabric_finding_condition{condition=~"switch_missing|unreachable"} == 1)
+          max without (instance) (ibfabric_finding_condition{condition=~"switch_missing|unreachable"} == 1
+          unless ignoring (instance) ibfabric_finding_condition_acknowledged)
         labels: {severity: critical}
         annotations:
-          summary: &finding >-
-            {{ with printf "ibfabric_finding_info{kind=%q,system=%q,board=%q,chip=%q,port=%q}"
-            $labels.kind $labels.system $labels.board $labels.chip $labels.port | query
-            }}{{ . | first | label "message" }}{{ else }}{{ $labels.system }}: {{ $labels.kind }}{{ end }}
-          runbook: runbook.md#fabricswitchlost
-          dashboard: &fabric /d/hca-fabric
-
-      - alert: FabricLinkWrong
-        expr: >-
-          max without (instance) (
-          ibfabric_finding_condition{condition=~"link_missing|miscabled|link_degraded"} == 1)
-        for: 15m
-        labels: {severity: warning}
-        annotations:
           summary: *finding
-          runbook: runbook.md#fabriclinkwrong
           dashboard: *fabric
-
-      # The exporter's limits for its own ports. A kind's series starts with its first error.
-      - alert: FabricPortErrors
-        expr: >-
-          max without (instance, error, class) (
-            increase(ibfabric_port_errors_total{error="symbol"}[1h]) > 120
-            or increase(ibfabric_port_errors_total{class="physical",
-              error!~"symbol|link_downed|receive_remote_physical"}[1h]) > 10
-            or increase(ibfabric_port_fec_uncorrectable_blocks_total[1h]) > 10
-            or (ibfabric_port_errors_total{error="symbol"} > 120
-              or ibfabric_port_errors_total{class="physical",
-                error!~"symbol|link_downed|receive_remote_physical"} > 10)
-              and ignoring (error, class) ibfabric_port_all_errors_total offset 1h
-              unless ibfabric_port_errors_total offset 1h)
-        labels: {severity: warning}
-        annotations:
-          summary: >-
-            {{ $labels.system }} {{ $labels.board }} {{ $labels.chip }} port {{ $labels.port }}:
-            the link is damaging data
-          runbook: runbook.md#fabricporterrors
-          dashboard: *fabric
-
-      - alert: FabricCableBad
-        expr: >-
-          max without (instance) (
-          ibfabric_port_condition{condition!~"host_lost|counter_overflow"} == 1)
-        labels: {severity: warning}
-        annotations:
-          summary: >-
-            the cable in {{ $labels.system }} {{ $labels.board }} {{ $labels.chip }} port
-            {{ $labels.port }}: {{ $labels.condition }}
-          runbook: runbook.md#fabriccablebad
-          dashboard: *fabric
-
+          runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#fabricswitchlost'
       - alert: FabricSwitchDown
-        expr: max without (instance) (ibfabric_switch_condition{condition="switch_lost"} == 1)
-        labels: {severity: warning}
+        expr: >-
+          max without (instance) (ibfabric_switch_condition{condition="switch_lost"} == 1
+          unless ignoring (instance) ibfabric_switch_condition_acknowledged)
+        labels: {severity: critical}
         annotations:
-          summary: >-
-            {{ $labels.system }} {{ $labels.board }} {{ $labels.chip }}: all of its links are down
-          runbook: runbook.md#fabricswitchdown
+          summary: "{{ $labels.system }} {{ $labels.board }} {{ $labels.chip }}: all of its links are down"
           dashboard: *fabric
-
+          runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#fabricswitchdown'
       - alert: FabricUnmanaged
-        expr: ibfabric_condition{condition=~"no_subnet_manager|two_masters"} == 1
+        expr: >-
+          ibfabric_condition{condition=~"no_subnet_manager|two_masters"} == 1
+          unless ibfabric_condition_acknowledged
         labels: {severity: critical}
         annotations:
           summary: >-
             the fabric of {{ $labels.instance }} does not have one master ({{ $labels.condition }})
-          runbook: runbook.md#fabricunmanaged
           dashboard: *fabric
-
+          runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#fabricunmanaged'
       - alert: FabricNotChecked
-        expr: ibfabric_condition{condition=~"discovery_failed|plan_broken"} == 1
+        expr: >-
+          ibfabric_condition{condition=~"discovery_failed|plan_broken"} == 1
+          unless ibfabric_condition_acknowledged
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: >-
-            {{ $labels.instance }}:
-            the fabric is not checked as asked ({{ $labels.condition }})
-          runbook: runbook.md#fabricnotchecked
+          summary: "{{ $labels.instance }}: the fabric is not checked as asked ({{ $labels.condition }})"
           dashboard: *fabric
+          runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#fabricnotchecked'
 
   - name: hca-exporter-itself
     rules:
@@ -314,18 +445,17 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }}: the exporter does not answer"
-          runbook: runbook.md#hcaexporterdown
           dashboard: *node
-
+          runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#hcaexporterdown'
       - alert: HcaCollectorDown
         expr: >-
-          hca_exporter_collector_up == 0
-          or increase(hca_exporter_collector_restarts_total[15m]) > 3
+          (hca_exporter_collector_up == 0 or increase(hca_exporter_collector_restarts_total[15m]) > 3)
+          unless ignoring (condition) hca_exporter_condition_acknowledged
         for: 2m
         labels: {severity: warning}
         annotations:
           summary: >-
             {{ $labels.instance }}:
             the {{ $labels.collector }} collector is down or keeps restarting
-          runbook: runbook.md#hcacollectordown
           dashboard: *node
+          runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#hcacollectordown'

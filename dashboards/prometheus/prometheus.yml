@@ -4,8 +4,10 @@ global:
   evaluation_interval: 30s
 
 rule_files:
+  - links.yml
   - recording.yml
   - alerts.yml
+  - drift.yml
 
 scrape_configs:
   - job_name: hca
@@ -16,3 +18,8 @@ scrape_configs:
       - source_labels: [__address__]
         regex: (.+):\d+
         target_label: instance
+
+alerting:
+  alertmanagers:
+    - static_configs:
+        - targets: [localhost:9093]

@@ -10,13 +10,16 @@ from harness import Process, free_port, wait_for
 class Prometheus(Process):
     """Scrapes `targets` (HOST:PORT) as the job hca. `job` adds to or overrides the job's keys."""
 
-    def __init__(self, folder, targets, interval="500ms", rules=(), job=None, flags=()):
+    def __init__(self, folder, targets, interval="500ms", rules=(), job=None, flags=(),
+                 alertmanager=None):
         self.address = f"127.0.0.1:{free_port()}"
         self.url = f"http://{self.address}"
-        config = folder / f"prometheus-{self.address}.yml"
+        config = self.config = folder / f"prometheus-{self.address}.yml"
         config.write_text(json.dumps({  # JSON is YAML
             "global": {"scrape_interval": interval, "evaluation_interval": interval},
             "rule_files": [str(path) for path in rules],
+            "alerting": {"alertmanagers": [{"static_configs": [{"targets": [alertmanager.address]}]}]
+                         if alertmanager else []},
             "scrape_configs": [{"job_name": "hca", "static_configs": [{"targets": list(targets)}],
                                 **(job or {})}],
         }))
