@@ -1,6 +1,7 @@
 """OpenMP jobs, and traced runs."""
 from panels import Column, dashboard, graph, link, row, stroke, table, variable, words
-from queries import COUNT, JOB, NODE, SHARE, WORST, with_labels
+from queries import (CABLE, COUNT, JOB, LARGE, NODE, PEER, PLACE, PORT, SHARE, STATE, WORST,
+                     raised_events, with_labels, with_peer)
 
 JOBS = f'{JOB}, instance=~"$instance", job_id=~"$job_id"'
 RUNS = f'{JOB}, application=~"$application"'
@@ -9,8 +10,8 @@ NAMES = [Column("Job", "job_id", link("jobs", "This job alone", job_id="job_id")
          Column("Command", "command"), Column("Process", "pid"), NODE]
 STATE_COLORS = {"work": "green", "serial": "blue", "barrier": "orange", "taskwait": "yellow",
                 "lock": "red", "idle": "#808080", "unknown": "purple"}
-RAISED = (f'2 * (omp_condition{{{JOBS}, condition=~"deadlocked|stalled|no_progress"}} == 1)'
-          f" or 1 * (omp_condition{{{JOBS}}} == 1)")
+RAISED = (f'2 * omp_condition_info{{{JOBS}, condition=~"deadlocked|stalled|no_progress"}}'
+          f" or 1 * omp_condition_info{{{JOBS}}}")
 SECONDS = {"unit": "s"}
 
 
@@ -27,6 +28,22 @@ def of_wasters(query: str) -> str:
     return f"max by ({KEYS}) ({query}) and {WASTERS}"
 
 
+NODES = f'{JOB}, instance=~"$instance"'
+MOST_LINKS = 100
+ERRORS = f"3600 * max by ({PORT}) (port:hca_physical_errors:rate5m{{{NODES}}})"
+# The adapters on which it has queue pairs. Where those are not known, all of its nodes' adapters.
+LINKS = (f"topk({MOST_LINKS}, {ERRORS} and on (instance, device)"
+         f' hca_device_queue_pairs{{{JOBS}, job_id!=""}}'
+         f" or {ERRORS} and on (instance) hca_job_info{{{JOBS}}}"
+         f" unless on (instance, device) hca_device_queue_pairs{{{NODES}}})")
+CABLED = with_labels(with_peer(LINKS, f"hca_port_peer_info{{{NODES}}}"),
+                     f"hca_port_cable_info{{{NODES}}}", PORT, "cable")
+
+
+def of_links(family: str) -> str:
+    return f"max by ({PORT}) ({family}{{{NODES}}}) and {LINKS}"
+
+
 def run(family: str) -> str:
     return f"max by (application) ({family}{{{RUNS}}})"
 
@@ -39,14 +56,24 @@ def region(family: str) -> str:
 
 DASHBOARD = dashboard("jobs", "HCA / Jobs", "OpenMP jobs, and runs that left an OTF2 trace.", [
     variable("instance", "Node", f"hca_exporter_build_info{{{JOB}}}"),
-    variable("job_id", "Batch job", f'omp_info{{{JOB}, instance=~"$instance"}}'),
+    variable("job_id", "Batch job", f"hca_job_info{{{NODES}}}"),
     variable("application", "Traced application", f"otf2_ranks{{{JOB}}}"),
+], [
+    raised_events("omp_condition", JOBS, "{{instance}} {{subject}}"),
 ], [
     table("Sick jobs", "Hung jobs first, then those that waste CPUs. The node is not at fault.",
           [Column("Verdict", with_labels(RAISED, f"omp_info{{{JOBS}}}", KEYS, "user"),
                   words((1, "wasteful", "blue"), (2, "hung", "red"))),
-           Column("Condition", "condition"), Column("User", "user"), *NAMES], "Verdict",
+           Column("Condition", "condition"), Column("User", "user"), *NAMES,
+           Column("Evidence", "evidence")], "Verdict",
           empty="No job has a condition"),
+    table("Its links", "The ports that the chosen jobs use, as means of five minutes. One bad link "
+          f"slows a whole job. The {MOST_LINKS} with most physical errors.",
+          [*PLACE, Column("State", of_links("hca_port_state"), STATE),
+           Column("Errors an hour", CABLED, COUNT),
+           Column("Wait ticks/s", of_links("port:hca_transmit_wait_ticks:rate5m"), LARGE),
+           Column("Use", of_links("port:hca_utilization:ratio5m"), SHARE), *PEER, CABLE],
+          "Errors an hour", empty="No batch job is running"),
     graph("Threads by state", "The mean number of threads in each state. A thread that spins at a "
           "barrier looks busy to top, and shows here as waiting.", "short",
           {"{{state}}": f"sum by (state) ({rate('omp_thread_seconds_total')})"}, stacked=True,

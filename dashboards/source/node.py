@@ -1,14 +1,14 @@
 """One node."""
-from panels import Column, Json, dashboard, graph, link, row, stroke, table, variable, words
-from queries import (COUNT, JOB, NARROW, PEER, PORT, SEVERITY, hardware_conditions, with_labels,
+from panels import Column, Json, dashboard, events, graph, link, row, stroke, table, variable
+from queries import (AGO, CABLE, CELSIUS, COUNT, JOB, LINEAR, LOGARITHMIC, MODULE, NARROW, PEER, PORT,
+                     SEVERITY, STATE, in_dbm, raised_events, severities, since, with_labels,
                      with_peer)
 
 HERE = f'{JOB}, instance="$instance"'
 PORTS = f'{HERE}, device=~"$device"'
 NAME = "{{device}}/{{port}}"
 PLACE = [Column("Device", "device"), Column("Port", "port", NARROW)]
-STATE = words((1, "down", "red"), (2, "init", "orange"), (3, "armed", "orange"),
-              (4, "active", "green"))
+CONDITIONS = "hca_port_condition|hca_node_condition|hca_exporter_condition"
 
 
 def rate(family: str, more: str = "") -> str:
@@ -40,11 +40,11 @@ def faults(title: str, about: str, queries: dict[str, str]) -> Json:
         for legend, family in queries.items()}, width=8, empty="None counted in this time range")
 
 
-SILENT = (f'label_replace(2 + (up{{{HERE}}} == 0), "condition", "exporter_down", "", "")'
-          f" or 2 * (hca_exporter_condition{{{HERE}}} == 1)")
+SILENT = f'label_replace(2 + (up{{{HERE}}} == 0), "condition", "exporter_down", "", "")'
 DESCRIBED = with_peer(with_labels(per_port(f"hca_port_state{{{PORTS}}}"),
                                   f"hca_port_info{{{PORTS}}}", PORT, "netdev, width, speed"),
                       f"hca_port_peer_info{{{PORTS}}}")
+CABLED = with_labels(DESCRIBED, f"hca_port_cable_info{{{PORTS}}}", PORT, "cable")
 
 DASHBOARD = dashboard("node", "HCA / Node", "One node's ports, errors and traffic.", [
     variable("instance", "Node", f"up{{{JOB}}}", several=False),
@@ -52,14 +52,24 @@ DASHBOARD = dashboard("node", "HCA / Node", "One node's ports, errors and traffi
     {**variable("device", "Device", f"hca_port_sample_timestamp_seconds{{{HERE}}}"),
      "allValue": ""},
 ], [
+    raised_events(CONDITIONS, HERE, "{{subject}}"),
+    events("Link losses", "orange",
+           f'increase(hca_port_errors_total{{{PORTS}, error="link_downed"}}[2m]) > 0',
+           NAME + " lost its link"),
+    events("Jobs", "blue", f"hca_job_start_timestamp_seconds{{{HERE}}}", "job {{job_id}} started",
+           dated=True),
+    events("Restarts", "purple", f"process_start_time_seconds{{{HERE}}}", "the exporter started",
+           dated=True),
+], [
     table("Raised now", "The runbook says what to try for each, as does hcactl check on the node.",
-          [Column("Severity", f"{hardware_conditions(HERE)} or {SILENT}", SEVERITY),
-           Column("Condition", "condition"), *PLACE], "Severity", width=8, height=10,
-          empty="No condition is raised"),
+          [Column("Severity", f"{severities(CONDITIONS, HERE)} or {SILENT}", SEVERITY),
+           Column("Condition", "condition"), Column("Where", "subject"),
+           Column("Evidence", "evidence"), Column("Since", since(CONDITIONS, HERE), AGO)],
+          "Severity", height=6, empty="No condition is raised"),
     table("Ports and their cables", "The other end is as last seen while the link was up. It is "
           "known on InfiniBand, where the exporter may send MADs.",
-          [*PLACE, Column("State", DESCRIBED, STATE), Column("Width", "width", NARROW),
-           Column("Speed", "speed", NARROW), Column("Interface", "netdev"), *PEER], width=16,
+          [*PLACE, Column("State", CABLED, STATE), Column("Width", "width", NARROW),
+           Column("Speed", "speed", NARROW), Column("Interface", "netdev"), *PEER, CABLE],
           height=10),
     row("Errors"),
     faults("Link errors by kind", "Physical ones point to the cable, congestion to the traffic, "
@@ -70,6 +80,19 @@ DASHBOARD = dashboard("node", "HCA / Node", "One node's ports, errors and traffi
     faults("Transport errors by kind", "Errors of queue pairs. They often start at the peer, and "
            "completion errors also come with a job's ordinary end.",
            {NAME + " {{side}} {{error}}": "hca_port_transport_errors_total"}),
+    row("Cables and modules"),
+    table("Modules", "What is plugged into each port. This row needs --collector.hca.phy.",
+          [*PLACE, *MODULE, Column("Type", "type"), Column("Length", "length"),
+           Column("", f"max by ({PORT}, vendor, part, serial, type, length)"
+                  f" (hca_port_module_info{{{PORTS}}})"),
+           Column("Temperature", per_port(f"hca_port_module_temperature_celsius{{{PORTS}}}"),
+                  CELSIUS)], height=6, empty="None is read"),
+    graph("Bit error ratio", "Raw is before error correction, and is high on a healthy link. "
+          "Effective is what is left after it.", "sci",
+          {NAME + " {{stage}}": f"hca_port_bit_error_ratio{{{PORTS}}} > 0"}, axis=LOGARITHMIC),
+    graph("Light received", "One lane that fades is a dirty connector or a dying laser.", "dBm",
+          {NAME + " lane {{lane}}": in_dbm(f"hca_port_module_receive_power_watts{{{PORTS}}}")},
+          axis=LINEAR),
     row("Throughput"),
     throughput(),
     row("Congestion and the adapters"),

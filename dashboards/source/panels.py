@@ -60,15 +60,18 @@ def stat(title: str, about: str, query: str, alarm: str = "", unit: str = "local
 
 def graph(title: str, about: str, unit: str, queries: Mapping[str, str], width: int = 12,
           empty: str = "No data", stacked: bool = False,
-          styles: Mapping[str, Json] | None = None) -> Json:
-    """`queries` go by their legends, and `styles` by a regular expression on those."""
-    custom = {"fillOpacity": 60 if stacked else 0, "showPoints": "never", "spanNulls": False,
+          styles: Mapping[str, Json] | None = None, axis: Json | None = None) -> Json:
+    """`queries` go by their legends, and `styles` by a regular expression on those. An
+    `axis` is a scale of its own, which need not start at zero."""
+    scale = {"scaleDistribution": axis} if axis else {}
+    custom = {**scale,
+              "fillOpacity": 60 if stacked else 0, "showPoints": "never", "spanNulls": False,
               "stacking": {"mode": "normal" if stacked else "none"}}
     return panel("timeseries", title, about, (width, 8),
                  [{"expr": query, "legendFormat": legend} for legend, query in queries.items()],
                  {"legend": {"showLegend": True, "displayMode": "list", "placement": "bottom",
                              "calcs": []}, "tooltip": {"mode": "multi", "sort": "desc"}},
-                 {"unit": unit, "min": 0, "noValue": empty, "custom": custom,
+                 {"unit": unit, **({} if axis else {"min": 0}), "noValue": empty, "custom": custom,
                   "color": {"mode": "palette-classic"}},
                  [override("byRegexp", f"/{name}/", style)
                   for name, style in (styles or {}).items()])
@@ -125,6 +128,14 @@ def variable(name: str, title: str, series: str, several: bool = True) -> Json:
             "includeAll": several, **choice}
 
 
+def events(name: str, color: str, query: str, title: str, text: str = "",
+           dated: bool = False) -> Json:
+    """Marks every graph for as long as the query gives a series, or if `dated` at its value."""
+    return {"name": name, "datasource": SOURCE, "enable": True, "iconColor": color, "step": "60s",
+            "expr": f"1000 * {query}" if dated else query, "useValueForTime": dated,
+            "titleFormat": title, "textFormat": text}
+
+
 def lay_out(panels: Sequence[Json]) -> list[Json]:
     """From left to right, then down."""
     placed, x, y, tallest = [], 0, 0, 0
@@ -138,7 +149,7 @@ def lay_out(panels: Sequence[Json]) -> list[Json]:
 
 
 def dashboard(name: str, title: str, about: str, variables: Sequence[Json],
-              panels: Sequence[Json]) -> Json:
+              marks: Sequence[Json], panels: Sequence[Json]) -> Json:
     source = {"type": "datasource", "name": "datasource", "label": "Data source",
               "query": "prometheus"}
     job = variable("job", "Scrape job", "hca_exporter_build_info", several=False)
@@ -146,4 +157,5 @@ def dashboard(name: str, title: str, about: str, variables: Sequence[Json],
     return {"uid": f"hca-{name}", "title": title, "description": about, "tags": [TAG],
             "schemaVersion": 39, "editable": True, "graphTooltip": 1, "refresh": "1m",
             "time": {"from": "now-1h", "to": "now"}, "links": [others],
+            "annotations": {"list": list(marks)},
             "templating": {"list": [source, job, *variables]}, "panels": lay_out(panels)}

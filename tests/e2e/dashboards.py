@@ -14,10 +14,12 @@ from desk import QUICK, Traffic
 from prometheus import Prometheus
 
 FOLDER = harness.SOURCE / "dashboards"
-RULES = [FOLDER / "prometheus/recording.yml", FOLDER / "prometheus/alerts.yml"]
+RULES = [FOLDER / f"prometheus/{name}.yml" for name in ("links", "recording", "alerts", "drift")]
 BOARDS = {path.stem: json.loads(path.read_text()) for path in sorted(FOLDER.glob("grafana/*.json"))}
 PANELS = [(name, panel) for name, board in BOARDS.items() for panel in board["panels"]
           if panel["type"] != "row"]
+ANNOTATIONS = [(name, each) for name, board in BOARDS.items()
+               for each in board["annotations"]["list"]]
 
 
 def expand(query, **variables):
@@ -40,7 +42,12 @@ def catalogue(daemon):
 
 class StandIn(http.server.HTTPServer):
     """Neither ibsim nor a generated tree has FEC or pause counters. This serves them, rising, under
-    the names and keys that the daemon declares."""
+    the names and keys that the daemon declares. It also puts two batch jobs on the cluster."""
+    JOBS = """hca_job_info{instance="head",job_id="7",user="ada"} 1
+hca_job_start_timestamp_seconds{instance="head",job_id="7"} 1700000000
+hca_job_info{instance="compute",job_id="8",user="bob"} 1
+hca_device_queue_pairs{instance="compute",job_id="8",device="mlx5_0",command="hydro"} 4
+"""
     WANTED = re.compile("fec_uncorrectable|pause_seconds")
 
     def __init__(self, daemon):
@@ -59,7 +66,7 @@ class StandIn(http.server.HTTPServer):
                 self.send_header("Content-Type", "text/plain; version=0.0.4")
                 self.end_headers()
                 self.wfile.write("".join(f"{name} {time.monotonic() / 10}\n"
-                                         for name in series).encode() + peers.encode())
+                                         for name in series).encode() + (peers + StandIn.JOBS).encode())
 
             def log_message(self, *words):
                 pass
@@ -88,6 +95,7 @@ class Cluster:
                                 f"--collector.otf2.directory={folder}/runs",
                                 "--collector.otf2.interval=200ms")
         self.fabric = started(ibsim.Simulator(folder, ibsim.fat_tree(spines=2), host="h0"))
+        started(self.fabric.manager("h1"))
         (folder / "plan").write_text(self.fabric.run("ibnetdiscover").stdout)
         self.head = exporter("--no-collector.openmp", "--collector.fabric",
                              "--collector.fabric.timeout=10s", "--collector.fabric.interval=500ms",
@@ -96,6 +104,7 @@ class Cluster:
         targets = {"compute": self.compute, "head": self.head, "gone": gone,
                    "stand-in": started(StandIn(self.head))}
         self.prometheus = started(Prometheus(folder, [], interval="1s", rules=RULES, job={
+            "honor_labels": True,
             "static_configs": [{"targets": [target.address], "labels": {"instance": name}}
                                for name, target in targets.items()]}))
         self.prometheus.wait_query("count(up == 1) == 4")
@@ -106,6 +115,7 @@ class Cluster:
         """Each call adds more errors."""
         self.rounds += 1
         self.ports[-1].down()
+        self.ports[-1].set("counters/link_downed", min(self.rounds, 2))
         self.ports[0].add("counters/symbol_error", 150)
         self.ports[0].add("counters/port_xmit_wait", 10**6)
         self.ports[0].add("hw_counters/local_ack_timeout_err", 3)
