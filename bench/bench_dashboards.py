@@ -1,5 +1,5 @@
-"""What the fleet dashboard's first panels, and the alerts, cost Prometheus at 2,000 nodes. The nodes
-are one healthy exporter and one sick one, scraped under many names."""
+"""What the fleet dashboard's first panels, and the alerts, cost Prometheus at 2,000 nodes. The
+nodes are one healthy exporter and one sick one, scraped under many names."""
 import contextlib
 import json
 import signal
@@ -46,7 +46,7 @@ def start_fleet(folder: Path, stack: contextlib.ExitStack) -> tuple[Any, float]:
     whole = time.time()
     server.config.write_text(json.dumps({}))
     server.popen.send_signal(signal.SIGHUP)
-    server.wait_query("absent(up)", timeout=300)
+    harness.wait_for(lambda: not server.api("targets")["activeTargets"], timeout=120)
     return server, whole
 
 
@@ -59,7 +59,7 @@ def cpu_seconds(server: Any, when: float, queries: list[str]) -> float:
 
 def measure(folder: Path, stack: contextlib.ExitStack) -> None:
     server, when = start_fleet(folder, stack)
-    report.heading(f"Prometheus's CPU at {NODES:,} nodes of {DEVICES} ports, {SICK_NODES} of them sick")
+    report.heading(f"Prometheus's CPU at {NODES:,} nodes of {DEVICES} ports, {SICK_NODES} sick")
     for panel in dashboards.BOARDS["hca-fleet"]["panels"][:FIRST_PANELS]:
         queries = [dashboards.expand(target["expr"], job="hca") for target in panel["targets"]]
         report.figure(f"the panel {panel['title']}", cpu_seconds(server, when, queries), "s",

@@ -125,7 +125,7 @@ groups:
           jobs: >-
             {{ range $i, $each := printf `max by (job_id) (hca_device_queue_pairs{job_id!=""}
             and on (instance, device) port:cable_end:info{cable=%[1]q} or hca_job_info and on (instance)
-            (port:cable_end:info{cable=%[1]q, device!=""} unless on (instance, device) hca_device_queue_pairs))`
+            (port:cable_end:info{cable=%[1]q, device!=""} unless on (instance) hca_device_queue_pairs))`
             $labels.cable | query | sortByLabel "job_id" }}{{ if $i }}, {{ end }}{{ .Labels.job_id }}{{ end }}
           runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#cablebad'
       - alert: CableNotActive

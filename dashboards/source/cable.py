@@ -1,7 +1,7 @@
 """One cable, as its host and the fabric collector see it. They may be in different scrape jobs."""
 from panels import Column, dashboard, events, graph, link, table, variable
-from queries import (AGO, CELSIUS, LINEAR, LOGARITHMIC, MODULE, NARROW, NODE, SEVERITY, STATE, in_dbm,
-                     series, severities, since)
+from queries import (AGO, CELSIUS, LINEAR, LOGARITHMIC, MODULE, NARROW, NODE, SEVERITY, STATE,
+                     in_dbm, series, severities, since)
 
 KEYS = "instance, device, system, board, chip, port"  # a port has the first two or the next three
 # alerts.yml remembers the ends of a bad cable, and gives a name to one that has none.

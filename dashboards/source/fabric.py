@@ -13,8 +13,8 @@ FINDINGS = f"max by (kind, {PORT}, subject) ({severities('ibfabric_finding_condi
 CONDITIONS = "ibfabric_port_condition|ibfabric_switch_condition|ibfabric_condition"
 # A cable's condition has the labels of its first end, and the fabric's own have no system.
 ALSO_WHOLE = f'{JOB}, system=~"$system|"'
-RAISED = with_labels(f"topk by ({PORT}, condition) (1, max by ({PORT}, condition, subject, evidence)"
-                     f" ({severities(CONDITIONS, ALSO_WHOLE)}))",
+RAISED = with_labels(f"topk by ({PORT}, condition) (1, max by ({PORT}, condition, subject,"
+                     f" evidence) ({severities(CONDITIONS, ALSO_WHOLE)}))",
                      f"ibfabric_port_cable_info{{{HERE}}}", PORT, "cable")
 MASTER = f'max by (system, guid) (ibfabric_subnet_manager_info{{{JOB}, state="master"}}%s)'
 CHECKER = f'ibfabric_condition{{{JOB}, condition=~"discovery_failed|plan_broken"}}'

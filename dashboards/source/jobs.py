@@ -35,7 +35,7 @@ ERRORS = f"3600 * max by ({PORT}) (port:hca_physical_errors:rate5m{{{NODES}}})"
 LINKS = (f"topk({MOST_LINKS}, {ERRORS} and on (instance, device)"
          f' hca_device_queue_pairs{{{JOBS}, job_id!=""}}'
          f" or {ERRORS} and on (instance) hca_job_info{{{JOBS}}}"
-         f" unless on (instance, device) hca_device_queue_pairs{{{NODES}}})")
+         f" unless on (instance) hca_device_queue_pairs{{{NODES}}})")
 CABLED = with_labels(with_peer(LINKS, f"hca_port_peer_info{{{NODES}}}"),
                      f"hca_port_cable_info{{{NODES}}}", PORT, "cable")
 

@@ -1,7 +1,7 @@
 """One node."""
 from panels import Column, Json, dashboard, events, graph, link, row, stroke, table, variable
-from queries import (AGO, CABLE, CELSIUS, COUNT, JOB, LINEAR, LOGARITHMIC, MODULE, NARROW, PEER, PORT,
-                     SEVERITY, STATE, in_dbm, raised_events, severities, since, with_labels,
+from queries import (AGO, CABLE, CELSIUS, COUNT, JOB, LINEAR, LOGARITHMIC, MODULE, NARROW, PEER,
+                     PORT, SEVERITY, STATE, in_dbm, raised_events, severities, since, with_labels,
                      with_peer)
 
 HERE = f'{JOB}, instance="$instance"'

@@ -38,8 +38,8 @@ static bool gzip(struct buffer *body) {
     if (status != Z_OK)
         return false;
     struct buffer packed = {0};
+    Bytef chunk[4096] = {0};
     do {
-        Bytef chunk[16384];
         stream.next_out = chunk;
         stream.avail_out = sizeof chunk;
         status = deflate(&stream, Z_FINISH);

@@ -7,7 +7,7 @@
  * @typedef {{name: string, readings: Reading[]}} ModulePort
  */
 
-const MODULE_FAMILY = /_port_(module_\w+|bit_error_ratio)$/;
+const MODULE_FAMILY = /_port_(module_(info|temperature_celsius|\w+_power_watts)|bit_error_ratio)$/;
 const MODULE_REFRESH_MILLISECONDS = 6000; // they are read once a minute
 
 /** @type {Map<string, {only: string, due: number, ports: Map<string, Reading[]>}>} */

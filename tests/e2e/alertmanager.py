@@ -37,8 +37,8 @@ class Webhook(http.server.ThreadingHTTPServer):
 
 
 class Alertmanager(Process):
-    """Only the receivers' addresses and the waits differ from what is shipped. `patience` stands for
-    the wait of a route that has its own."""
+    """Only the receivers' addresses and the waits differ from what is shipped. `patience` stands
+    for the wait of a route that has its own."""
 
     def __init__(self, folder, webhook, patience):
         config = yaml.safe_load(SHIPPED.read_text())

@@ -54,6 +54,8 @@ hca_device_queue_pairs{instance="compute",job_id="8",device="mlx5_0",command="hy
         series = [column["metric"] + "{" + ",".join(f'{key}="1"' for key in table["keys"]) + "}"
                   for table, column in catalogue(daemon)
                   if self.WANTED.search(column.get("metric", ""))]
+        series.append('hca_port_fec_uncorrectable_blocks_total{instance="head",device="ibsim0",'
+                      'port="1"}')
         peers = "".join(
             column["metric"] + "{" + "".join(f'{key}="1",' for key in table["keys"])
             + 'peer_system="1",peer_chip="1",peer_port="1"} 1\n'
@@ -65,8 +67,8 @@ hca_device_queue_pairs{instance="compute",job_id="8",device="mlx5_0",command="hy
                 self.send_response(200)
                 self.send_header("Content-Type", "text/plain; version=0.0.4")
                 self.end_headers()
-                self.wfile.write("".join(f"{name} {time.monotonic() / 10}\n"
-                                         for name in series).encode() + (peers + StandIn.JOBS).encode())
+                rising = "".join(f"{name} {time.monotonic() / 10}\n" for name in series)
+                self.wfile.write((rising + peers + StandIn.JOBS).encode())
 
             def log_message(self, *words):
                 pass

@@ -18,8 +18,8 @@ class Prometheus(Process):
         config.write_text(json.dumps({  # JSON is YAML
             "global": {"scrape_interval": interval, "evaluation_interval": interval},
             "rule_files": [str(path) for path in rules],
-            "alerting": {"alertmanagers": [{"static_configs": [{"targets": [alertmanager.address]}]}]
-                         if alertmanager else []},
+            "alerting": {"alertmanagers": [{"static_configs": [
+                {"targets": [alertmanager.address] if alertmanager else []}]}]},
             "scrape_configs": [{"job_name": "hca", "static_configs": [{"targets": list(targets)}],
                                 **(job or {})}],
         }))

@@ -112,7 +112,8 @@ def check_that_every_name_exists(cluster):
     known |= {"up", *(rule.get("record") for rule in rules),
               *cluster.prometheus.api("label/__name__/values")}
     queries = [target["expr"] for _, panel in PANELS + MARKS for target in panel["targets"]]
-    assert set().union(*map(metrics_in, queries + [rule["expr"] for rule in rules])) - known == set()
+    queries += [rule["expr"] for rule in rules]
+    assert set().union(*map(metrics_in, queries)) - known == set()
 
 
 def check_that_every_table_is_one_table(viewer):
@@ -146,7 +147,7 @@ def check_chosen_cells(viewer):
     assert ("link_errors", "cable between leaf0/U1 port 1 and h0/mlx5_0 port 1", cable) in table(
         "hca-fabric", "Raised now", "Condition", "Where", "Cable")
     assert table("hca-fabric", "Differences from the plan", "Severity", "Finding") == [
-        (2, "system h3 is missing")]
+        (2, "system h3 is missing from leaf1/U1 port 2")]
     assert table("hca-fabric", "Subnet managers", "Host or switch", "State") == [("h1", "master")]
     assert table("hca-cable", "Ends", "Device", "System", "Port", "State") == [
         ("", "h0", "1", 4), ("", "leaf0", "1", 4), ("ibsim0", "", "1", 4)]

@@ -96,7 +96,7 @@ def cases():
     yield {f"hca_exporter_collector_up{collector}": OFF,
            f'hca_port_condition{{{PORT},condition="stale"}}': ON}, "HcaCollectorDown"
     yield {f"hca_exporter_collector_up{collector}": OFF,
-           f'hca_exporter_condition_acknowledged{collector[:-1]},condition="collector_down"}}': ON}, ""
+           f'hca_exporter_condition_acknowledged{collector[:-1]},condition="c"}}': ON}, ""
     yield {f"hca_exporter_collector_restarts_total{collector}": "0+1x90"}, "HcaCollectorDown"
     yield {f"hca_exporter_collector_restarts_total{collector}": "0x80 1x9",
            f"hca_exporter_collector_up{collector}": ON}, ""

@@ -17,7 +17,8 @@ def test_rows_can_be_chosen_by_their_first_keys(folder, exporter):
     daemon = Node(folder, exporter, 12).daemon
 
     def chosen(only, offset=0):
-        return [row["keys"]["device"] for row in rows(daemon, table="port", only=only, offset=offset)]
+        found = rows(daemon, table="port", only=only, offset=offset)
+        return [row["keys"]["device"] for row in found]
     assert chosen("mlx5_1\nmlx5_3\t1\nmlx5_4\t2\nmlx5_5\t1\t1\nmlx5\n") == ["mlx5_1", "mlx5_3"]
     assert chosen("mlx5_1\nmlx5_3", offset=1) == ["mlx5_3"]
     assert daemon.get("/api/v1/rows?collector=hca&table=port&only=" + "a%0A" * 64)[0] == 400
