@@ -94,6 +94,10 @@ enum plugin_column_option {
     /* A text under which other collectors know the same thing, as a cable's name is. The node's
      * verdict lists a condition that several of them have on it once. */
     PLUGIN_COMMON_NAME = 1 << 13,
+    /* With PLUGIN_JOURNALED: a text that tells a part that can be replaced, such as a cable. */
+    PLUGIN_SERIAL_NUMBER = 1 << 14,
+    /* A condition of that part. It and its windows are forgotten when the serial number changes. */
+    PLUGIN_ENDS_WITH_SERIAL = 1 << 15,
 };
 
 enum plugin_rule_kind {
@@ -114,6 +118,9 @@ enum plugin_rule_kind {
      * or ignoring them covers it. Their two gauges are a bit for each group that the row is in, and
      * whether it counts now. `gate` is a text: how many each group lacks, with spaces between. */
     PLUGIN_SHARED_BY,
+    /* Judges nothing. A text of the condition's own row is added to its evidence, while it has one.
+     */
+    PLUGIN_EXPLAINED_BY,
 };
 
 enum plugin_rule_option {
@@ -122,6 +129,9 @@ enum plugin_rule_option {
     PLUGIN_REDUNDANT = 1 << 2,   /* another sees the same, so its blindness only delays a clear */
     /* The least that is due is only what its like have: `hcactl forget` waives it for good. */
     PLUGIN_LEAST_BY_LIKE = 1 << 3,
+    /* The last column of PLUGIN_GAINS is a gauge of Gb/s, and `limit` is a share of the bits that
+     * this makes in the window. */
+    PLUGIN_SHARE_OF_BITS = 1 << 4,
 };
 
 /* Finds a condition's symptom in the daemon's totals. Any one of a condition's rules raises it. */
@@ -173,6 +183,9 @@ enum plugin_table_option {
     PLUGIN_OUTLASTS_BOOT = 1 << 0,
     /* A sample in which every value is absent, or a sparse reading of zero, creates no row. */
     PLUGIN_SPARSE = 1 << 1,
+    /* Its rows have a long interval, and are sampled sooner if a reader waits or something happens.
+     * They go stale by the collector's own interval if it falls silent, or by outdate(). */
+    PLUGIN_ON_DEMAND = 1 << 2,
 };
 
 /* A row that is swept has ended, as a job does, and its conditions clear. In a table that has this,
@@ -371,6 +384,15 @@ struct plugin_host {
      * restart too: its keys, and the texts that are recalled, journaled or an identity. */
     void (*recall)(unsigned table, void (*take)(const struct plugin_sample *row, void *context),
                    void *context);
+
+    /* These three are for PLUGIN_ON_DEMAND, and from collect() only. */
+    /* A reader who comes after this time has collect() called at once, and waits 200 ms for it. */
+    void (*fresh_until)(uint64_t time);
+    /* Whether a reader waits for this call. */
+    bool (*is_awaited)(void);
+    /* Has the rows whose first `count` keys are these go stale as if they had the collector's
+     * interval, and their last sample had been at `time`. */
+    void (*outdate)(unsigned table, const char *const *keys, size_t count, uint64_t time);
 };
 
 /* A collector may read files, start threads and use netlink and Unix sockets (as root, datagram
