@@ -123,7 +123,10 @@ static void weigh(const struct raised *raised, void *context) {
     if (!twin)
         add(listing->verdict, (struct verdict_finding){.level = level, .raised = *raised});
     else if (level > twin->level)
-        *twin = (struct verdict_finding){.level = level, .raised = *raised, .order = twin->order};
+        *twin = (struct verdict_finding){
+            .level = level, .raised = *raised, .twin = twin->raised, .order = twin->order};
+    else
+        twin->twin = *raised;
 }
 
 static const char *name_of(const struct store *store) {

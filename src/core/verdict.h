@@ -20,6 +20,7 @@ enum verdict_level {
 struct verdict_finding {
     enum verdict_level level;
     struct raised raised; /* its `condition` is NULL for such a reason, and the rest may be */
+    struct raised twin;   /* the same fault as another collector has it, if `condition` is set */
     char *name, *subject; /* of such a reason */
     const char *meaning, *advice;
     size_t order;
