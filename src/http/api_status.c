@@ -94,6 +94,8 @@ static json_t *describe_finding(const struct verdict_finding *finding) {
                         "meaning", finding->meaning, "advice", finding->advice);
     json_object_update(described, facts);
     json_decref(facts);
+    if (finding->twin.condition)
+        json_object_set_new(described, "twin", describe_condition(&finding->twin));
     return described;
 }
 

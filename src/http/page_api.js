@@ -13,7 +13,8 @@
  * @typedef {{name: string, help?: string, state: string, tables: Table[]}} Collector
  * @typedef {{collector?: string, condition: string, status: string, subject: string,
  *   meaning?: string, advice?: string, keys?: Keys, since?: number, evidence?: string,
- *   unconfirmed?: boolean, why?: string, value?: number, limit?: number}} Condition
+ *   unconfirmed?: boolean, why?: string, value?: number, limit?: number,
+ *   twin?: Condition}} Condition
  * @typedef {{id: number, time: number, event: string, subject: string, condition?: string,
  *   severity?: string, evidence?: string}} JournalEvent
  * @typedef {{host: string, version: string, now: number, window: number, history: number,
@@ -103,10 +104,16 @@ function grouped(items, keyOf) {
   return groups;
 }
 
+/** The verdict lists this host's own cable once, but its port and the fabric must both show it.
+ * @param {Status} status @param {string} collector */
+const conditionsOf = ({verdict}, collector) => verdict.conditions
+  .flatMap((each) => each.twin ? [each, {...each.twin, status: each.status}] : [each])
+  .filter((each) => each.collector === collector);
+
 /** In the order of the daemon's verdict, which has the worst first, and then by name.
  * @param {Row[]} rows @param {Status} status @param {string} collector @returns {Item[]} */
 function withConditions(rows, status, collector) {
-  const conditions = status.verdict.conditions.filter((each) => each.collector === collector);
+  const conditions = conditionsOf(status, collector);
   const ofRow = grouped(conditions, identity);
   const order = [...new Set(conditions.map((each) => each.status))];
   /** @param {Item} item */

@@ -165,11 +165,11 @@ function drawFacts(survey, plan, managers) {
 }
 
 /** The worst cables and switches. @param {Status} status */
-function worstOfFabric({verdict}) {
+function worstOfFabric(status) {
   /** @param {Condition} each */
   const excess = ({value: seen, limit}) => seen && limit ? Math.max(seen / limit, limit / seen) : 1;
-  const order = [...new Set(verdict.conditions.map(({status}) => status))];
-  return verdict.conditions.filter((each) => each.collector === "fabric" && each.keys?.system &&
+  const order = [...new Set(status.verdict.conditions.map((each) => each.status))];
+  return conditionsOf(status, "fabric").filter((each) => each.keys?.system &&
     passesFilter(words(kindOf(each), each.subject, each.evidence)))
     .sort((a, b) => order.indexOf(a.status) - order.indexOf(b.status) || excess(b) - excess(a) ||
       byName(a.subject, b.subject)).slice(0, MOST_CABLES);
@@ -220,7 +220,6 @@ function drawFabric(status, fabric) {
   byId("fabric").hidden = !fabric;
   if (!fabric) return;
   drawFacts(fabric.survey, fabric.plan, fabric.managers);
-  drawPicture(fabric.layout,
-    status.verdict.conditions.filter(({collector}) => collector === "fabric"));
+  drawPicture(fabric.layout, conditionsOf(status, "fabric"));
   drawWorst(worstOfFabric(status), fabric);
 }

@@ -37,6 +37,20 @@ def test_the_view_has_the_facts_what_waits_and_names_as_text(
     assert (texts(page, "img"), page.get_log("browser")) == ([], [])
 
 
+def test_a_fault_of_the_hosts_own_cable_is_listed_once_and_marks_both_views(
+        exporter, folder, started, page):  # noqa: F811
+    fabric = started(ibsim.Simulator(folder, ibsim.fat_tree(), host="h0"))
+    daemon = exporter("--no-collector.openmp", "--collector.fabric",
+                      "--collector.fabric.interval=200ms", "--collector.fabric.timeout=10s",
+                      prefix=fabric.prefix)
+    page.get(daemon.url)
+    wait_text(page, "#fabric-facts", "ports in")
+    fabric.set_counters("h0", 1, SymbolErrorCounter=500)
+    wait_text(page, "#ports [data-key=State]", "link_errors")
+    wait_text(page, "#fabric-worst", "cable between leaf0/U1 port 1 and h0")
+    assert texts(page, "#conditions")[0].count("500 symbol errors") == 1
+
+
 def test_four_hundred_switches_stay_apart_by_tier_with_the_bad_cable_in_colour(
         exporter, folder, started, page):  # noqa: F811
     net = ibsim.Net()
