@@ -416,6 +416,16 @@ groups:
           summary: "{{ $labels.system }} {{ $labels.board }} {{ $labels.chip }}: all of its links are down"
           dashboard: *fabric
           runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#fabricswitchdown'
+      - alert: FabricSwitchCooling
+        expr: >-
+          max by (job, system, board) (ibfabric_switch_fan_fault == 1
+          or ibfabric_switch_temperature_celsius >= (ibfabric_switch_temperature_limit_celsius > 0))
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.system }} {{ $labels.board }}: a fan has failed, or a chip is too hot"
+          dashboard: *fabric
+          runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#fabricswitchcooling'
       - alert: FabricUnmanaged
         expr: >-
           ibfabric_condition{condition=~"no_subnet_manager|two_masters"} == 1

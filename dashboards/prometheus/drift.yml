@@ -50,3 +50,22 @@ groups:
             {{ $labels.settings }}, where most ports of this name have {{ $labels.usual }}
           dashboard: *node
           runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#hcasettingsdiffer'
+      - record: model:ibfabric_firmware:usual
+        expr: >-
+          count by (job, board_id, firmware) (max without (instance) (ibfabric_switch_firmware_info))
+          > on (job, board_id) group_left ()
+          count by (job, board_id) (max without (instance) (ibfabric_switch_firmware_info)) / 2
+      - alert: FabricFirmwareDiffers
+        expr: >-
+          max by (job, system, board, chip, board_id, firmware) (ibfabric_switch_firmware_info)
+          * on (job, board_id) group_left (usual)
+          label_replace(model:ibfabric_firmware:usual, "usual", "$1", "firmware", "(.*)")
+          unless on (job, board_id, firmware) model:ibfabric_firmware:usual
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $labels.system }} {{ $labels.board }} {{ $labels.chip }}:
+            firmware {{ $labels.firmware }}, where most switches of this model have {{ $labels.usual }}
+          dashboard: '{{ range query "hca_links" }}{{ .Labels.grafana }}{{ end }}/d/hca-fabric'
+          runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#fabricfirmwarediffers'

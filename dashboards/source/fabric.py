@@ -1,5 +1,5 @@
 """The fabric. Several hosts may report it, so each query takes the highest of them."""
-from panels import Column, Json, dashboard, events, graph, link, row, stat, table, variable
+from panels import Column, Json, dashboard, events, graph, link, row, stat, table, variable, words
 from queries import (AGO, CABLE, CELSIUS, COUNT, JOB, LARGE, MODULE, NARROW, PEER, RATIO, SEVERITY,
                      SHARE, WORST, count_or_zero, raised_events, severities, since, with_labels,
                      with_module, with_peer)
@@ -17,6 +17,10 @@ RAISED = with_labels(f"topk by ({PORT}, condition) (1, max by ({PORT}, condition
                      f" evidence) ({severities(CONDITIONS, ALSO_WHOLE)}))",
                      f"ibfabric_port_cable_info{{{HERE}}}", PORT, "cable")
 MASTER = f'max by (system, guid) (ibfabric_subnet_manager_info{{{JOB}, state="master"}}%s)'
+# From the counters, since only ports in trouble have ibfabric_port_bit_error_ratio.
+BIT_ERROR_RATIO = (f'(increase(ibfabric_port_phy_errors_total{{{HERE}, stage="effective"}}'
+                   "[$__range]) > 0) / ignoring (stage)"
+                   f" increase(ibfabric_port_phy_received_bits_total{{{HERE}}}[$__range])")
 CHECKER = f'ibfabric_condition{{{JOB}, condition=~"discovery_failed|plan_broken"}}'
 ERRORS = f"ibfabric_port_errors_total{{{HERE}}}"
 # A kind's series starts with its first error, which increase() alone would miss.
@@ -42,6 +46,10 @@ def worst_modules(title: str, about: str, heading: str, query: str, settings: Js
     return table(title, f"{about} It needs --collector.fabric.phy. {WORST} at most.",
                  [*PLACE, Column(heading, ranked, settings), *MODULE], heading, width=12,
                  empty="None is read")
+
+
+def by_chip(family: str, how: str = "max", labels: str = "") -> str:
+    return f"{how} by (system, board, chip{labels}) (ibfabric_switch_{family}{{{HERE}}})"
 
 
 def highest(family: str) -> str:
@@ -99,8 +107,17 @@ DASHBOARD = dashboard("fabric", "HCA / Fabric", "The plan's findings, and the wo
           {"discovery": highest("discovery_duration_seconds"),
            "counter sweep": highest("sweep_duration_seconds")}),
     row("Cables and modules"),
-    worst_modules("Bit errors", "Bit errors that are left after error correction.", "Error ratio",
-                  f'ibfabric_port_bit_error_ratio{{{HERE}, stage="effective"}} > 0', RATIO),
+    worst_modules("Bit errors", "Those that were left after error correction in the time range.",
+                  "Error ratio", BIT_ERROR_RATIO, RATIO),
     worst_modules("Hottest modules", "A module that runs hot ages fast.", "Temperature",
                   f"ibfabric_port_module_temperature_celsius{{{HERE}}}", CELSIUS),
+    table("Switches", "Each chip's temperature beside its own limit, its fans and its firmware.",
+          [*PLACE[:3], Column("Temperature", by_chip("temperature_celsius"), CELSIUS),
+           Column("Limit", by_chip("temperature_limit_celsius"), CELSIUS),
+           Column("Slowest fan", by_chip("fan_rpm", "min"), {"unit": "rotrpm"}),
+           Column("Fans", by_chip("fan_fault"), words((0, "ok", "green"), (1, "fault", "red"))),
+           Column("Up for", by_chip("uptime_seconds"), {"unit": "s"}),
+           Column("Firmware", "firmware"),
+           Column("", by_chip("firmware_info", labels=", firmware"))], "Temperature",
+          empty="None is read"),
 ])

@@ -113,6 +113,15 @@ def cases():
     yield fleet_of(usual, usual, ("28.1", 1500, "3")), "HcaSettingsDiffer"
     yield fleet_of(usual, usual, ("28.1", 9000, "")), "HcaSettingsDiffer"
     yield fleet_of(usual, ("28.0", 1500, "3")), ""  # neither is the usual one
+    for versions, alerts in [("111", ""), ("112", "FabricFirmwareDiffers")]:
+        yield {f'ibfabric_switch_firmware_info{{system="sw{number}",firmware="{version}"}}': ON
+               for number, version in enumerate(versions)}, alerts
+
+    for degrees, fault, alerts in [(104, OFF, ""), (105, OFF, "FabricSwitchCooling"),
+                                   (50, ON, "FabricSwitchCooling")]:
+        yield {'ibfabric_switch_temperature_celsius{system="sw1"}': f"{degrees}x90",
+               'ibfabric_switch_temperature_limit_celsius{system="sw1"}': "105x90",
+               'ibfabric_switch_fan_fault{system="sw1",fan="1"}': fault}, alerts
 
 
 def promtool(folder, rules, *tests, every="15m"):
