@@ -383,6 +383,74 @@ zabbix_export:
                 - sortorder: '4'
                   color: '6C59DC'
                   item: {host: hca-exporter by SNMP, key: 'hca.port.errors.local_link_integrity[{#DEVICE},{#PORT}]'}
+        - uuid: 836c996b6f7247b1b19a32c3528f431d
+          name: Modules
+          type: SNMP_AGENT
+          snmp_oid: 'discovery[{#DEVICE},{$HCA.ROOT}.1.2.19.1.11,{#PORT},{$HCA.ROOT}.1.2.19.1.12]'
+          key: hca.module.discovery
+          delay: '{$HCA.PORT_DISCOVERY}'
+          lifetime: 7d
+          description: hcaPhyDevice hcaPhyPort
+          item_prototypes:
+            - uuid: 0a4dde68173c450eb0ffd8f29ee1b0cb
+              name: '{#DEVICE} port {#PORT}: serial number of the module'
+              type: SNMP_AGENT
+              snmp_oid: '{$HCA.ROOT}.1.2.19.1.26.{#SNMPINDEX}'
+              key: 'hca.module.serial[{#DEVICE},{#PORT}]'
+              delay: '{$HCA.INTERVAL}'
+              description: hcaPhySerial
+              value_type: CHAR
+              trends: '0'
+              preprocessing:
+                - {type: CHECK_NOT_SUPPORTED, parameters: [''], error_handler: DISCARD_VALUE}
+                - {type: DISCARD_UNCHANGED_HEARTBEAT, parameters: ['1h']}
+              tags: [{tag: port, value: '{#DEVICE}/{#PORT}'}]
+            - uuid: e59fb36bf8bd4cbab3abc0fb389b5561
+              name: '{#DEVICE} port {#PORT}: temperature of the module'
+              type: SNMP_AGENT
+              snmp_oid: '{$HCA.ROOT}.1.2.19.1.29.{#SNMPINDEX}'
+              key: 'hca.module.temperature[{#DEVICE},{#PORT}]'
+              delay: '{$HCA.INTERVAL}'
+              description: hcaPhyTemperature
+              value_type: FLOAT
+              units: '°C'
+              preprocessing:
+                - {type: CHECK_NOT_SUPPORTED, parameters: [''], error_handler: DISCARD_VALUE}
+                - {type: MULTIPLIER, parameters: ['0.001']}
+              tags: [{tag: port, value: '{#DEVICE}/{#PORT}'}]
+            - uuid: b95b48aeefa44354a8e420ea5779a9b8
+              name: '{#DEVICE} port {#PORT}: new bit errors after correction'
+              type: SNMP_AGENT
+              snmp_oid: '{$HCA.ROOT}.1.2.19.1.22.{#SNMPINDEX}'
+              key: 'hca.port.bit_errors[{#DEVICE},{#PORT}]'
+              delay: '{$HCA.INTERVAL}'
+              description: hcaPhyEffectiveErrors
+              preprocessing:
+                - {type: CHECK_NOT_SUPPORTED, parameters: [''], error_handler: DISCARD_VALUE}
+                - {type: SIMPLE_CHANGE, parameters: ['']}
+              tags: [{tag: port, value: '{#DEVICE}/{#PORT}'}]
+        - uuid: 535310c009e34498bd80c25582aa6e1b
+          name: Lanes
+          type: SNMP_AGENT
+          snmp_oid: 'discovery[{#DEVICE},{$HCA.ROOT}.1.2.21.1.11,{#PORT},{$HCA.ROOT}.1.2.21.1.12,{#LANE},{$HCA.ROOT}.1.2.21.1.13]'
+          key: hca.lane.discovery
+          delay: '{$HCA.PORT_DISCOVERY}'
+          lifetime: 7d
+          description: hcaLaneDevice hcaLanePort hcaLaneLane
+          item_prototypes:
+            - uuid: 40471415d8e84c0d9dcef64efb0dc978
+              name: '{#DEVICE} port {#PORT}: light received on lane {#LANE}'
+              type: SNMP_AGENT
+              snmp_oid: '{$HCA.ROOT}.1.2.21.1.21.{#SNMPINDEX}'
+              key: 'hca.lane.light[{#DEVICE},{#PORT},{#LANE}]'
+              delay: '{$HCA.INTERVAL}'
+              description: hcaLaneRxPower
+              value_type: FLOAT
+              units: '!mW'
+              preprocessing:
+                - {type: CHECK_NOT_SUPPORTED, parameters: [''], error_handler: DISCARD_VALUE}
+                - {type: MULTIPLIER, parameters: ['0.000001']}
+              tags: [{tag: port, value: '{#DEVICE}/{#PORT}'}]
       valuemaps:
         - uuid: 715fef7d24fa453089a26d42e9038c3b
           name: Severity

@@ -5,12 +5,13 @@ import re
 import threading
 import time
 
+import firmware
 import harness
 import ibsim
 import openmp_rig
 import sysfs
 import traces
-from desk import QUICK, Traffic
+from desk import FABRIC_PHY, PHY, QUICK, BitErrors, Traffic
 from prometheus import Prometheus
 
 FOLDER = harness.SOURCE / "dashboards"
@@ -97,9 +98,14 @@ class Cluster:
                                 f"--collector.otf2.directory={folder}/runs",
                                 "--collector.otf2.interval=200ms")
         self.fabric = started(ibsim.Simulator(folder, ibsim.fat_tree(spines=2), host="h0"))
+        registers = started(firmware.Firmware(self.fabric))
+        registers.module("h0", 1, serial="HOST-END", celsius=61)
+        started(BitErrors(registers, "h0", 1))
         started(self.fabric.manager("h1"))
         (folder / "plan").write_text(self.fabric.run("ibnetdiscover").stdout)
-        self.head = exporter("--no-collector.openmp", "--collector.fabric",
+        self.head = exporter("--no-collector.openmp", "--collector.fabric", *PHY, *FABRIC_PHY,
+                             "--collector.hca.bit-error-limit=1",
+                             "--collector.fabric.bit-error-limit=1",
                              "--collector.fabric.timeout=10s", "--collector.fabric.interval=500ms",
                              f"--collector.fabric.plan={folder}/plan", prefix=self.fabric.prefix)
         gone = exporter("--no-collector.hca", "--no-collector.openmp")

@@ -10,6 +10,8 @@ import sysfs
 
 HCACTL = harness.BUILD / "hcactl"
 QUICK = ("--collector.hca.interval=100ms", "--collector.hca.hold=0")
+PHY = ("--collector.hca.phy", "--collector.hca.phy-interval=1s")
+FABRIC_PHY = ("--collector.fabric.phy", "--collector.fabric.phy-interval=1s")
 
 
 class Node:
@@ -49,6 +51,27 @@ class Traffic(threading.Thread):
                     port.add(f"counters/port_{name}_data", words)
                     port.add(f"counters/port_{name}_packets", words // 1024)
             last = now
+
+    def stop(self):
+        self.ended.set()
+        self.join()
+
+
+class BitErrors(threading.Thread):
+    """Raises a port's registers, so that 2 bits in 10^9 are wrong after correction."""
+
+    def __init__(self, registers, node, port):
+        super().__init__()
+        self.registers, self.where, self.ended = registers, (node, port), threading.Event()
+        self.start()
+
+    def run(self):
+        began = time.monotonic()
+        while not self.ended.wait(0.05):
+            passed = int(1000 * (time.monotonic() - began))
+            self.registers.counters(
+                *self.where, milliseconds=86_400_000 + passed, bits=10**16 + 10**8 * 5 * passed,
+                raw=10**9 + 1000 * passed, effective=passed, symbol=passed)
 
     def stop(self):
         self.ended.set()

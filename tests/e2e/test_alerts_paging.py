@@ -4,11 +4,12 @@ import time
 
 import pytest
 
+import firmware
 import harness
 import ibsim
 from alertmanager import Alertmanager, Webhook
 from dashboards import RULES
-from fabric_watch import HCACTL
+from desk import FABRIC_PHY, HCACTL
 from prometheus import Prometheus
 
 pytestmark = pytest.mark.slow
@@ -20,10 +21,11 @@ class Site:
     def __init__(self, folder, started, exporter, plan=False, patience="3s"):
         self.folder = folder
         self.fabric = started(ibsim.Simulator(folder, ibsim.fat_tree(hosts_per_leaf=3, spines=2)))
+        started(firmware.Firmware(self.fabric))
         started(self.fabric.manager("h0"))
         (folder / "plan").write_text(self.fabric.run("ibnetdiscover").stdout)
         self.daemons = {"head": exporter(
-            *ibsim.FABRIC_ONLY, "--collector.fabric.interval=500ms",
+            *ibsim.FABRIC_ONLY, *FABRIC_PHY, "--collector.fabric.interval=500ms",
             f"--state.directory={folder}/head", *[f"--collector.fabric.plan={folder}/plan"] * plan,
             prefix=self.fabric.prefix_at("h0"))}
         for host in ("h3", "h4", "h5"):
@@ -72,6 +74,7 @@ class Site:
 def test_a_bad_cable_that_two_daemons_report_is_one_ticket_until_one_acknowledges_it(
         folder, started, exporter):
     site = Site(folder, started, exporter)
+    site.prometheus.wait_query('ibfabric_port_module_info{system="h3"}')
     began = time.time()
     site.fabric.set_counters("h3", 1, SymbolErrorCounter=500)
     site.wait_inhibited("FabricPortErrors", "HcaLinkErrors")
@@ -87,6 +90,7 @@ def test_a_bad_cable_that_two_daemons_report_is_one_ticket_until_one_acknowledge
         return about["evidence"].count("500 symbol errors") == 2 and about
     about = harness.wait_for(described_by_both)
     assert about["summary"] == "cable between leaf1/U1 port 1 and h3/mlx5_0 port 1: link_errors"
+    assert about["serial"] == "SN0001 (EXAMPLE OSFP-400G)"
     assert about["since"][:19] >= time.strftime("%F %T", time.gmtime(began - 1))
     assert about["runbook"] == "file:///usr/share/doc/hca-exporter/runbook.md#cablebad"
 

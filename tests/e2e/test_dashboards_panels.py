@@ -151,6 +151,14 @@ def check_chosen_cells(viewer):
     assert table("hca-fabric", "Subnet managers", "Host or switch", "State") == [("h1", "master")]
     assert table("hca-cable", "Ends", "Device", "System", "Port", "State") == [
         ("", "h0", "1", 4), ("", "leaf0", "1", 4), ("ibsim0", "", "1", 4)]
+    assert table("hca-cable", "Modules", "Device", "System", "Serial number", "Temperature") == [
+        ("", "h0", "HOST-END", 61), ("", "leaf0", "SN0001", 50), ("ibsim0", "", "HOST-END", 61)]
+    assert table("hca-fleet", "Hottest modules", "Node", "Temperature", "Serial number") == [
+        ("head", 61, "HOST-END")]
+    assert table("hca-fabric", "Bit errors", "System", "Error ratio", "Serial number") == [
+        ("h0", pytest.approx(2e-9, rel=0.5), "HOST-END")]
+    assert ("leaf0", 45, 105, 6500, 0) in table("hca-fabric", "Switches", "System", "Temperature",
+                                                "Limit", "Slowest fan", "Fans")
     assert table("hca-cable", "Jobs at its host", "Job", "User") == [("7", "ada")]
     assert table("hca-jobs", "Its links", "Node", "Device", "State", "Cable", job_id="7") == [
         ("head", "ibsim0", 4, cable)]

@@ -3,7 +3,9 @@ import itertools
 
 import pytest
 
+import firmware
 import ibsim
+from desk import FABRIC_PHY, PHY, BitErrors
 from fabric_watch import Watch
 from test_desk_page import MARKUP, browser, page, texts, wait_text  # noqa: F401
 
@@ -49,6 +51,28 @@ def test_a_fault_of_the_hosts_own_cable_is_listed_once_and_marks_both_views(
     wait_text(page, "#ports [data-key=State]", "link_errors")
     wait_text(page, "#fabric-worst", "cable between leaf0/U1 port 1 and h0")
     assert texts(page, "#conditions")[0].count("500 symbol errors") == 1
+
+
+def test_a_port_and_both_ends_of_a_bad_cable_show_their_modules(
+        exporter, folder, started, page):  # noqa: F811
+    fabric = started(ibsim.Simulator(folder, ibsim.fat_tree(), host="h0"))
+    registers = started(firmware.Firmware(fabric))
+    registers.module("h0", 1, serial="<img src=x>", celsius=61.5, received=(1000, 2000, 500, 1000))
+    registers.module("leaf1", 3, serial="LEAF-END", received=(1500, 1500, 0, 1500))
+    registers.module("spine0", 2, serial="SPINE-END")
+    started(BitErrors(registers, "h0", 1))
+    page.get(exporter("--no-collector.openmp", "--collector.fabric", *PHY, *FABRIC_PHY,
+                      "--collector.fabric.interval=500ms", "--collector.fabric.timeout=10s",
+                      prefix=fabric.prefix).url)
+    wait_text(page, "#modules", r"ibsim0/1\s+EXAMPLE OSFP-400G\s+.*30 m\s+<img src=x>\s+61.5 °C\s+"
+              r"0.0, 3.0, -3.0, 0.0 dBm\s+2.0, 2.0, 2.0, 2.0 dBm\s+2.0e-6 raw\s+2.0e-9 effective")
+    wait_text(page, "#fabric-worst", "spine0/U1 port 2 and leaf1/U1 port 3.*module_alarm")
+    wait_text(page, "#fabric-modules", r"spine0/U1/2[\s\S]*SPINE-END[\s\S]*leaf1/U1/3[\s\S]*"
+              r"LEAF-END\s+50 °C\s+1.8, 1.8, (dark|-40.0), 1.8 dBm")
+    wait_text(page, "#fabric-modules", r"h0/mlx5_0/1[\s\S]*2.0e-9 effective")
+    page.execute_script("document.querySelector('#fabric').scrollIntoView()"); page.save_screenshot("/tmp/desk-a.png")
+    assert "h1/" not in texts(page, "#fabric-modules")[0]
+    assert (texts(page, "img"), page.get_log("browser")) == ([], [])
 
 
 def test_four_hundred_switches_stay_apart_by_tier_with_the_bad_cable_in_colour(

@@ -6,9 +6,12 @@ import urllib.request
 
 import pytest
 
+import firmware
+import ibsim
 import snmp
 import sysfs
 from accounts import needs_root
+from desk import PHY
 from harness import BUILD, SOURCE, Metrics, Process, free_port, run, wait_for
 from snmp_zabbix import Zabbix
 
@@ -108,21 +111,30 @@ def test_snmp_exporter_reads_a_node_through_the_generator_file(folder, started, 
 
 
 @pytest.mark.slow
-def test_zabbix_imports_the_template_polls_and_raises_a_problem(folder, started, node):
+def test_zabbix_imports_the_template_polls_and_raises_a_problem(folder, started, exporter, node):
     master, port, daemon = node
     zabbix = Zabbix(folder, started)
     parts = ["groups", "templates", "items", "triggers", "discoveryRules", "graphs", "valueMaps"]
     zabbix.call("configuration.import", format="yaml", source=TEMPLATE.read_text(),
                 rules={part: {"createMissing": True} for part in parts})
     [template] = zabbix.call("template.get", filter={"host": "hca-exporter by SNMP"})
-    [host] = zabbix.call(
-        "host.create", host="node", templates=[{"templateid": template["templateid"]}],
-        groups=[{"groupid": zabbix.call("hostgroup.create", name="Nodes")["groupids"][0]}],
-        macros=[{"macro": f"{{$HCA.{name}}}", "value": value} for name, value in
-                [("INTERVAL", "2s"), ("PORT_DISCOVERY", "2s"), ("SILENCE", "30s")]],
-        interfaces=[{"type": 2, "main": 1, "useip": 1, "ip": "127.0.0.1", "dns": "",
-                     "port": master.address.split(":")[1],
-                     "details": {"version": 2, "community": snmp.V2C[2]}}])["hostids"]
+    [group] = zabbix.call("hostgroup.create", name="Nodes")["groupids"]
+
+    def add_host(name, address):
+        return zabbix.call(
+            "host.create", host=name, templates=[{"templateid": template["templateid"]}],
+            groups=[{"groupid": group}],
+            macros=[{"macro": f"{{$HCA.{name}}}", "value": value} for name, value in
+                    [("INTERVAL", "2s"), ("PORT_DISCOVERY", "2s"), ("SILENCE", "30s")]],
+            interfaces=[{"type": 2, "main": 1, "useip": 1, "ip": "127.0.0.1", "dns": "",
+                         "port": address.split(":")[1],
+                         "details": {"version": 2, "community": snmp.V2C[2]}}])["hostids"][0]
+
+    fabric = started(ibsim.Simulator(folder, ibsim.fat_tree(leaves=1)))
+    started(firmware.Firmware(fabric))
+    other_master = started(snmp.Snmpd(fabric.folder, agentx=folder / "optical"))
+    exporter("--no-collector.openmp", *PHY, *other_master.flags, prefix=fabric.prefix)
+    host, optical = add_host("node", master.address), add_host("optical", other_master.address)
     zabbix.start_server()
 
     def values():
@@ -135,6 +147,14 @@ def test_zabbix_imports_the_template_polls_and_raises_a_problem(folder, started,
     assert polled["mlx5_1 port 1: state"] == "4"
     assert int(polled["mlx5_1 port 1: link rate"]) == 10**9 * int(port.get("rate").split()[0])
     assert len(zabbix.call("graph.get", hostids=host)) == 4
+
+    def of_the_module():
+        return {item["name"].partition(": ")[2]: item["lastvalue"]
+                for item in zabbix.call("item.get", hostids=optical) if item["lastclock"] != "0"}
+
+    wait_for(lambda: of_the_module().items() >= {
+        "serial number of the module": "SN0001", "temperature of the module": "50",
+        "light received on lane 3": "1.5", "new bit errors after correction": "0"}.items(), 90)
 
     port.add("counters/symbol_error", 5)
     [item] = zabbix.call("item.get", filter={"key_": "hca.port.errors.symbol[mlx5_1,1]"})
@@ -155,7 +175,8 @@ def test_zabbix_imports_the_template_polls_and_raises_a_problem(folder, started,
     wait_for(lambda: not down_problems(), timeout=60)
 
     def is_called_silent():
-        return zabbix.call("problem.get", filter={"name": "hca-exporter does not answer"})
+        return zabbix.call("problem.get", hostids=host,
+                           filter={"name": "hca-exporter does not answer"})
 
     wait_for(lambda: not is_called_silent(), timeout=60)
     daemon.stop()
