@@ -69,11 +69,11 @@ zabbix_export:
         - uuid: 3285a353dfc0495081548ee46f67792a
           name: Conditions
           type: SNMP_AGENT
-          snmp_oid: 'discovery[{#COLLECTOR},{$HCA.ROOT}.1.1.4.1.11,{#CONDITION},{$HCA.ROOT}.1.1.4.1.12,{#SUBJECT},{$HCA.ROOT}.1.1.4.1.13,{#SEVERITY},{$HCA.ROOT}.1.1.4.1.20,{#MEANING},{$HCA.ROOT}.1.1.4.1.21,{#ADVICE},{$HCA.ROOT}.1.1.4.1.22]'
+          snmp_oid: 'discovery[{#COLLECTOR},{$HCA.ROOT}.1.1.4.1.11,{#CONDITION},{$HCA.ROOT}.1.1.4.1.12,{#SUBJECT},{$HCA.ROOT}.1.1.4.1.13,{#SEVERITY},{$HCA.ROOT}.1.1.4.1.20,{#MEANING},{$HCA.ROOT}.1.1.4.1.21,{#ADVICE},{$HCA.ROOT}.1.1.4.1.22,{#EVIDENCE},{$HCA.ROOT}.1.1.4.1.23]'
           key: hca.condition.discovery
           delay: '{$HCA.INTERVAL}'
           lifetime: 1d
-          description: hcaRaisedCollector hcaRaisedCondition hcaRaisedSubject hcaRaisedSeverity hcaRaisedMeaning hcaRaisedAdvice
+          description: hcaRaisedCollector hcaRaisedCondition hcaRaisedSubject hcaRaisedSeverity hcaRaisedMeaning hcaRaisedAdvice hcaRaisedEvidence
           filter:
             conditions:
               - {macro: '{#SEVERITY}', value: '{$HCA.SEVERITIES}', formulaid: A}
@@ -88,24 +88,37 @@ zabbix_export:
               valuemap: {name: Severity}
               trigger_prototypes:
                 - uuid: aa6019b22ff04e169f017c74b62222bc
-                  expression: 'last(/hca-exporter by SNMP/hca.condition[{#SNMPINDEX}])=3'
+                  expression: 'last(/hca-exporter by SNMP/hca.condition[{#SNMPINDEX}])=3 and last(/hca-exporter by SNMP/hca.acknowledged[{#SNMPINDEX}])=0'
                   name: '{#SUBJECT}: {#CONDITION}'
-                  opdata: '{#MEANING}'
+                  opdata: '{#EVIDENCE}'
                   priority: HIGH
-                  description: '{#ADVICE}'
+                  description: '{#MEANING}. {#ADVICE}'
                 - uuid: 8d02bca151bd433ea81e9893b2c1fd3b
-                  expression: 'last(/hca-exporter by SNMP/hca.condition[{#SNMPINDEX}])=2'
+                  expression: 'last(/hca-exporter by SNMP/hca.condition[{#SNMPINDEX}])=2 and last(/hca-exporter by SNMP/hca.acknowledged[{#SNMPINDEX}])=0'
                   name: '{#SUBJECT}: {#CONDITION}'
-                  opdata: '{#MEANING}'
+                  opdata: '{#EVIDENCE}'
                   priority: WARNING
-                  description: '{#ADVICE}'
+                  description: '{#MEANING}. {#ADVICE}'
                 - uuid: 1bbd6a0a31eb4b92a98f6cf65865702f
-                  expression: 'last(/hca-exporter by SNMP/hca.condition[{#SNMPINDEX}])=1'
+                  expression: 'last(/hca-exporter by SNMP/hca.condition[{#SNMPINDEX}])=1 and last(/hca-exporter by SNMP/hca.acknowledged[{#SNMPINDEX}])=0'
                   name: '{#SUBJECT}: {#CONDITION}'
-                  opdata: '{#MEANING}'
+                  opdata: '{#EVIDENCE}'
                   priority: INFO
-                  description: '{#ADVICE}'
+                  description: '{#MEANING}. {#ADVICE}'
               # The row is gone once the condition has cleared.
+              preprocessing:
+                - type: CHECK_NOT_SUPPORTED
+                  parameters: ['']
+                  error_handler: CUSTOM_VALUE
+                  error_handler_params: '0'
+              tags: [{tag: component, value: '{#COLLECTOR}'}, {tag: condition, value: '{#CONDITION}'}]
+            - uuid: 6aae640f2cff4978aa10e80f2b8cad0d
+              name: '{#SUBJECT}: {#CONDITION}: acknowledged'
+              type: SNMP_AGENT
+              snmp_oid: '{$HCA.ROOT}.1.1.4.1.25.{#SNMPINDEX}'
+              key: 'hca.acknowledged[{#SNMPINDEX}]'
+              delay: '{$HCA.INTERVAL}'
+              description: hcaRaisedAcknowledged
               preprocessing:
                 - type: CHECK_NOT_SUPPORTED
                   parameters: ['']
@@ -370,6 +383,74 @@ zabbix_export:
                 - sortorder: '4'
                   color: '6C59DC'
                   item: {host: hca-exporter by SNMP, key: 'hca.port.errors.local_link_integrity[{#DEVICE},{#PORT}]'}
+        - uuid: 836c996b6f7247b1b19a32c3528f431d
+          name: Modules
+          type: SNMP_AGENT
+          snmp_oid: 'discovery[{#DEVICE},{$HCA.ROOT}.1.2.19.1.11,{#PORT},{$HCA.ROOT}.1.2.19.1.12]'
+          key: hca.module.discovery
+          delay: '{$HCA.PORT_DISCOVERY}'
+          lifetime: 7d
+          description: hcaPhyDevice hcaPhyPort
+          item_prototypes:
+            - uuid: 0a4dde68173c450eb0ffd8f29ee1b0cb
+              name: '{#DEVICE} port {#PORT}: serial number of the module'
+              type: SNMP_AGENT
+              snmp_oid: '{$HCA.ROOT}.1.2.19.1.26.{#SNMPINDEX}'
+              key: 'hca.module.serial[{#DEVICE},{#PORT}]'
+              delay: '{$HCA.INTERVAL}'
+              description: hcaPhySerial
+              value_type: CHAR
+              trends: '0'
+              preprocessing:
+                - {type: CHECK_NOT_SUPPORTED, parameters: [''], error_handler: DISCARD_VALUE}
+                - {type: DISCARD_UNCHANGED_HEARTBEAT, parameters: ['1h']}
+              tags: [{tag: port, value: '{#DEVICE}/{#PORT}'}]
+            - uuid: e59fb36bf8bd4cbab3abc0fb389b5561
+              name: '{#DEVICE} port {#PORT}: temperature of the module'
+              type: SNMP_AGENT
+              snmp_oid: '{$HCA.ROOT}.1.2.19.1.29.{#SNMPINDEX}'
+              key: 'hca.module.temperature[{#DEVICE},{#PORT}]'
+              delay: '{$HCA.INTERVAL}'
+              description: hcaPhyTemperature
+              value_type: FLOAT
+              units: '°C'
+              preprocessing:
+                - {type: CHECK_NOT_SUPPORTED, parameters: [''], error_handler: DISCARD_VALUE}
+                - {type: MULTIPLIER, parameters: ['0.001']}
+              tags: [{tag: port, value: '{#DEVICE}/{#PORT}'}]
+            - uuid: b95b48aeefa44354a8e420ea5779a9b8
+              name: '{#DEVICE} port {#PORT}: new bit errors after correction'
+              type: SNMP_AGENT
+              snmp_oid: '{$HCA.ROOT}.1.2.19.1.22.{#SNMPINDEX}'
+              key: 'hca.port.bit_errors[{#DEVICE},{#PORT}]'
+              delay: '{$HCA.INTERVAL}'
+              description: hcaPhyEffectiveErrors
+              preprocessing:
+                - {type: CHECK_NOT_SUPPORTED, parameters: [''], error_handler: DISCARD_VALUE}
+                - {type: SIMPLE_CHANGE, parameters: ['']}
+              tags: [{tag: port, value: '{#DEVICE}/{#PORT}'}]
+        - uuid: 535310c009e34498bd80c25582aa6e1b
+          name: Lanes
+          type: SNMP_AGENT
+          snmp_oid: 'discovery[{#DEVICE},{$HCA.ROOT}.1.2.21.1.11,{#PORT},{$HCA.ROOT}.1.2.21.1.12,{#LANE},{$HCA.ROOT}.1.2.21.1.13]'
+          key: hca.lane.discovery
+          delay: '{$HCA.PORT_DISCOVERY}'
+          lifetime: 7d
+          description: hcaLaneDevice hcaLanePort hcaLaneLane
+          item_prototypes:
+            - uuid: 40471415d8e84c0d9dcef64efb0dc978
+              name: '{#DEVICE} port {#PORT}: light received on lane {#LANE}'
+              type: SNMP_AGENT
+              snmp_oid: '{$HCA.ROOT}.1.2.21.1.21.{#SNMPINDEX}'
+              key: 'hca.lane.light[{#DEVICE},{#PORT},{#LANE}]'
+              delay: '{$HCA.INTERVAL}'
+              description: hcaLaneRxPower
+              value_type: FLOAT
+              units: '!mW'
+              preprocessing:
+                - {type: CHECK_NOT_SUPPORTED, parameters: [''], error_handler: DISCARD_VALUE}
+                - {type: MULTIPLIER, parameters: ['0.000001']}
+              tags: [{tag: port, value: '{#DEVICE}/{#PORT}'}]
       valuemaps:
         - uuid: 715fef7d24fa453089a26d42e9038c3b
           name: Severity

@@ -5,19 +5,22 @@ import re
 import threading
 import time
 
+import firmware
 import harness
 import ibsim
 import openmp_rig
 import sysfs
 import traces
-from desk import QUICK, Traffic
+from desk import FABRIC_PHY, PHY, QUICK, BitErrors, Traffic
 from prometheus import Prometheus
 
 FOLDER = harness.SOURCE / "dashboards"
-RULES = [FOLDER / "prometheus/recording.yml", FOLDER / "prometheus/alerts.yml"]
+RULES = [FOLDER / f"prometheus/{name}.yml" for name in ("links", "recording", "alerts", "drift")]
 BOARDS = {path.stem: json.loads(path.read_text()) for path in sorted(FOLDER.glob("grafana/*.json"))}
 PANELS = [(name, panel) for name, board in BOARDS.items() for panel in board["panels"]
           if panel["type"] != "row"]
+ANNOTATIONS = [(name, each) for name, board in BOARDS.items()
+               for each in board["annotations"]["list"]]
 
 
 def expand(query, **variables):
@@ -40,13 +43,20 @@ def catalogue(daemon):
 
 class StandIn(http.server.HTTPServer):
     """Neither ibsim nor a generated tree has FEC or pause counters. This serves them, rising, under
-    the names and keys that the daemon declares."""
+    the names and keys that the daemon declares. It also puts two batch jobs on the cluster."""
+    JOBS = """hca_job_info{instance="head",job_id="7",user="ada"} 1
+hca_job_start_timestamp_seconds{instance="head",job_id="7"} 1700000000
+hca_job_info{instance="compute",job_id="8",user="bob"} 1
+hca_device_queue_pairs{instance="compute",job_id="8",device="mlx5_0",command="hydro"} 4
+"""
     WANTED = re.compile("fec_uncorrectable|pause_seconds")
 
     def __init__(self, daemon):
         series = [column["metric"] + "{" + ",".join(f'{key}="1"' for key in table["keys"]) + "}"
                   for table, column in catalogue(daemon)
                   if self.WANTED.search(column.get("metric", ""))]
+        series.append('hca_port_fec_uncorrectable_blocks_total{instance="head",device="ibsim0",'
+                      'port="1"}')
         peers = "".join(
             column["metric"] + "{" + "".join(f'{key}="1",' for key in table["keys"])
             + 'peer_system="1",peer_chip="1",peer_port="1"} 1\n'
@@ -58,8 +68,8 @@ class StandIn(http.server.HTTPServer):
                 self.send_response(200)
                 self.send_header("Content-Type", "text/plain; version=0.0.4")
                 self.end_headers()
-                self.wfile.write("".join(f"{name} {time.monotonic() / 10}\n"
-                                         for name in series).encode() + peers.encode())
+                rising = "".join(f"{name} {time.monotonic() / 10}\n" for name in series)
+                self.wfile.write((rising + peers + StandIn.JOBS).encode())
 
             def log_message(self, *words):
                 pass
@@ -88,14 +98,21 @@ class Cluster:
                                 f"--collector.otf2.directory={folder}/runs",
                                 "--collector.otf2.interval=200ms")
         self.fabric = started(ibsim.Simulator(folder, ibsim.fat_tree(spines=2), host="h0"))
+        registers = started(firmware.Firmware(self.fabric))
+        registers.module("h0", 1, serial="HOST-END", celsius=61)
+        started(BitErrors(registers, "h0", 1))
+        started(self.fabric.manager("h1"))
         (folder / "plan").write_text(self.fabric.run("ibnetdiscover").stdout)
-        self.head = exporter("--no-collector.openmp", "--collector.fabric",
+        self.head = exporter("--no-collector.openmp", "--collector.fabric", *PHY, *FABRIC_PHY,
+                             "--collector.hca.bit-error-limit=1",
+                             "--collector.fabric.bit-error-limit=1",
                              "--collector.fabric.timeout=10s", "--collector.fabric.interval=500ms",
                              f"--collector.fabric.plan={folder}/plan", prefix=self.fabric.prefix)
         gone = exporter("--no-collector.hca", "--no-collector.openmp")
         targets = {"compute": self.compute, "head": self.head, "gone": gone,
                    "stand-in": started(StandIn(self.head))}
         self.prometheus = started(Prometheus(folder, [], interval="1s", rules=RULES, job={
+            "honor_labels": True,
             "static_configs": [{"targets": [target.address], "labels": {"instance": name}}
                                for name, target in targets.items()]}))
         self.prometheus.wait_query("count(up == 1) == 4")
@@ -106,6 +123,7 @@ class Cluster:
         """Each call adds more errors."""
         self.rounds += 1
         self.ports[-1].down()
+        self.ports[-1].set("counters/link_downed", min(self.rounds, 2))
         self.ports[0].add("counters/symbol_error", 150)
         self.ports[0].add("counters/port_xmit_wait", 10**6)
         self.ports[0].add("hw_counters/local_ack_timeout_err", 3)
