@@ -56,7 +56,9 @@ class Peers:
     def mstreg(self, node, register, indexes=""):
         text = self.run(node, "mstreg", "--get", "--reg_name", register,
                         *["--indexes", indexes] * bool(indexes))
-        return {name: int(value, 16) for name, value in re.findall(r"(\S+) +\| (0x\w+)", text)}
+        # It prints every member of a union, and later ones repeat some names.
+        return {name: int(value, 16)
+                for name, value in reversed(re.findall(r"(\S+) +\| (0x\w+)", text))}
 
     def group(self, number):
         fields = self.mstreg("h0", "PPCNT", "local_port=1,pnat=0,lp_msb=0,port_type=0,"

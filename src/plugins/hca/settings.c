@@ -60,8 +60,7 @@ const struct plugin_flag settings_flags[] = {
          .minimum = 1, .maximum = A_YEAR),
     FLAG(OWN("error-window"), DURATION, "1h",
          "The time in which errors are counted for link_errors, fec_errors, bit_errors, "
-         "pcie_errors and "
-         "firmware_fault.",
+         "pcie_errors and firmware_fault.",
          .minimum = 1, .maximum = A_YEAR),
     FLAG(OWN("symbol-error-limit"), NUMBER, "120",
          "More symbol errors than this in the error window raise link_errors."),
