@@ -48,14 +48,16 @@ static json_t *fetch_record(struct client *client, const char *id, const json_t 
 
 static bool fetch_events(struct client *client, json_t *report) {
     struct journal_cursor cursor = {.since = member_number(report, "started")};
+    json_t *seen = json_object();
+    bool fetched = false;
     do {
         json_t *events = journal_next(client, &cursor);
-        if (!events)
-            return false;
-        report_add_events(report, events);
+        fetched = events != NULL;
+        report_add_events(report, events, seen);
         json_decref(events);
-    } while (cursor.more);
-    return true;
+    } while (fetched && cursor.more);
+    json_decref(seen);
+    return fetched;
 }
 
 static void explain_failure(const struct client *client, const char *id, const json_t *status) {

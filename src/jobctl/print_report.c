@@ -35,7 +35,8 @@ static void print_names(const json_t *report, const char *list, const char *lead
 static void print_sharing(const json_t *report) {
     const json_t *exclusive = json_object_get(report, "exclusive");
     if (json_is_true(exclusive))
-        puts("It had the ports to itself: no other job was here, and no other program held a "
+        puts("It had the ports to itself: no other job was here, and no other program was seen to "
+             "hold a "
              "queue pair.");
     else if (exclusive)
         puts("It did not have the ports to itself. The figures are the node's, not the job's.");
@@ -117,6 +118,11 @@ static void print_events(const json_t *report) {
             json_pack("{sf ss}", "time", member_number(condition, "since"), "event", "raised"));
         journal_print(event);
         json_decref(event);
+    }
+    const json_t *cleared = json_object_get(report, "cleared_later");
+    for (size_t i = 0; i < json_array_size(cleared); i++) {
+        fputs(i ? "" : "\nRaised before the job, and cleared only after it:\n", stdout);
+        journal_print(json_array_get(cleared, i));
     }
     puts(json_array_size(events) ? "\nEvents:" : "\nNo events.");
     for (size_t i = 0; i < json_array_size(events); i++)

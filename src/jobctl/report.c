@@ -20,6 +20,11 @@ static const struct {
     const char *flag, *sentence;
 } CAVEATS[] = {
     {"pending", "The ports' latest seconds have not been read yet."},
+    {"slow_pending", "FEC and Ethernet errors of the job's last seconds have not been read yet. "
+                     "Ask again later for those."},
+    {"ports_unwatched",
+     "The daemon's hca collector was down for a time, and may have missed peaks, "
+     "events and programs outside jobs."},
     {"ports_left_out", "Some ports are left out: the node has too many jobs and ports."},
     {"owners_unknown", "Some queue pairs could not be traced to their owners."},
 };
@@ -32,8 +37,9 @@ static size_t count_of(const json_t *object, const char *list) {
 static json_t *judge_exclusive(const json_t *record) {
     if (count_of(record, "other_jobs") || count_of(record, "other_programs"))
         return json_false();
-    bool certain = member_flag(record, "queue_pairs_listed") &&
-                   !member_flag(record, "owners_unknown") && !member_flag(record, "jobs_unwatched");
+    bool certain =
+        member_flag(record, "queue_pairs_listed") && !member_flag(record, "owners_unknown") &&
+        !member_flag(record, "jobs_unwatched") && !member_flag(record, "ports_unwatched");
     return certain ? json_true() : NULL;
 }
 
@@ -72,23 +78,26 @@ static json_t *list_caveats(const json_t *record, const json_t *status) {
     if (!isnan(from))
         json_array_append_new(
             caveats,
-            json_sprintf("The daemon started, or restarted, at %s, after the job. Traffic, "
-                         "errors and other jobs before then are not known.",
-                         text_time(from).text));
+            json_sprintf(
+                "The daemon started, or restarted, at %s, after the job. Traffic, "
+                "errors and other jobs before then are not known, and events may be missing.",
+                text_time(from).text));
     add_caveat(caveats, isnan(from) && member_flag(record, "jobs_unwatched"),
-               "The daemon's openmp collector was down for a time, and may have missed other jobs, "
+               "The daemon's openmp collector was down or slow for a time, and may have missed "
+               "other jobs, "
                "or this one's end.");
     if (periods > 1)
         json_array_append_new(
             caveats, json_sprintf("The job had processes here in %.0f periods. The figures leave "
-                                  "out the time between them.",
+                                  "out the time between them, but the events do not.",
                                   periods));
     add_caveat(caveats, !has_ports,
                member_named(status, "collectors", "hca")
                    ? "No port's counters were read."
                    : "The daemon's hca collector is off, so nothing is known of the ports.");
-    add_caveat(caveats, has_ports && !member_flag(record, "queue_pairs_listed"),
-               "No queue pairs were listed, so programs outside jobs could not be seen.");
+    add_caveat(
+        caveats, has_ports && !member_flag(record, "queue_pairs_listed"),
+        "No queue pairs were listed while it ran, so programs outside jobs could not be seen.");
     for (size_t i = 0; i < PLUGIN_COUNT(CAVEATS); i++)
         add_caveat(caveats, member_flag(record, CAVEATS[i].flag), CAVEATS[i].sentence);
     return caveats;
@@ -112,11 +121,11 @@ json_t *report_new(json_t *record, const json_t *status) {
     for (size_t i = 0; i < PLUGIN_COUNT(COPIED); i++)
         if (json_object_get(record, COPIED[i]))
             json_object_set(report, COPIED[i], json_object_get(record, COPIED[i]));
-    json_object_update_new(report,
-                           json_pack("{so* so so s[] so}", "exclusive", judge_exclusive(record),
-                                     "ports", list_ports(json_object_get(record, "ports")),
-                                     "older_conditions", list_older_conditions(record, status),
-                                     "events", "caveats", list_caveats(record, status)));
+    json_object_update_new(
+        report, json_pack("{so* so so s[] s[] so}", "exclusive", judge_exclusive(record), "ports",
+                          list_ports(json_object_get(record, "ports")), "older_conditions",
+                          list_older_conditions(record, status), "cleared_later", "events",
+                          "caveats", list_caveats(record, status)));
     return report;
 }
 
@@ -128,11 +137,28 @@ static bool concerns(const json_t *report, const json_t *event) {
            (member_is(event, "collector", "hca") || member_is(event, "collector", "exporter"));
 }
 
-void report_add_events(json_t *report, const json_t *events) {
+/* A fault whose first event since the job's start is a clear after its end lasted all through it.
+ */
+static void note_cleared_later(json_t *report, json_t *event, json_t *seen) {
+    bool cleared = member_is(event, "event", "cleared");
+    if (!member_is(event, "collector", "hca") || (!cleared && !member_is(event, "event", "raised")))
+        return;
+    char *keys = json_dumps(json_object_get(event, "keys"), JSON_SORT_KEYS);
+    char *fault = memory_format("%s %s", member_text(event, "condition"), keys ? keys : "");
+    if (cleared && !json_object_get(seen, fault) &&
+        member_number(event, "time") > member_number(report, "ended"))
+        json_array_append(json_object_get(report, "cleared_later"), event);
+    json_object_set_new(seen, fault, json_true());
+    free(fault);
+    free(keys);
+}
+
+void report_add_events(json_t *report, const json_t *events, json_t *seen) {
     json_t *kept = json_object_get(report, "events");
     json_int_t left_out = json_integer_value(json_object_get(report, "events_left_out"));
     for (size_t i = 0; i < json_array_size(events); i++) {
         json_t *event = json_array_get(events, i);
+        note_cleared_later(report, event, seen);
         if (concerns(report, event) && json_array_size(kept) < MAX_EVENTS)
             json_array_append(kept, event);
         else if (concerns(report, event))

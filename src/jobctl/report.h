@@ -7,7 +7,8 @@
 /* `record` is of /api/v1/job and `status` of /api/v1/status. The caller owns the report. */
 json_t *report_new(json_t *record, const json_t *status);
 
-/* Keeps those of the journal's events that concern the node's ports or the job, while it ran. */
-void report_add_events(json_t *report, const json_t *events);
+/* Keeps those of the journal's events that concern the node's ports or the job, while it ran.
+ * Give it all since the job's start, in order, and each time the same `seen`, at first empty. */
+void report_add_events(json_t *report, const json_t *events, json_t *seen);
 
 #endif

@@ -16,6 +16,12 @@ static json_t *date_of(uint64_t time) {
     return json_real((double)milliseconds / 1000);
 }
 
+static void begin_period(struct account *account) {
+    json_t *periods = json_object_get(account->record, "periods");
+    json_integer_set(periods, json_integer_value(periods) + 1);
+    json_object_del(account->record, "ended");
+}
+
 struct account *account_new(const char *id, json_t *earlier, uint64_t started, uint64_t opened) {
     struct account *account = memory_new(1, sizeof *account);
     account->from = account->advanced = started > opened ? started : opened;
@@ -26,10 +32,19 @@ struct account *account_new(const char *id, json_t *earlier, uint64_t started, u
                                     "adjacent_jobs", "other_programs", "kernel_users");
     if (!earlier && started < opened)
         json_object_set_new(account->record, "counted_from", date_of(opened));
-    json_t *periods = json_object_get(account->record, "periods");
-    json_integer_set(periods, json_integer_value(periods) + 1);
-    json_object_del(account->record, "ended");
+    begin_period(account);
     return account;
+}
+
+void account_resume(struct account *account, uint64_t started, uint64_t now) {
+    account->from = account->advanced = started > account->ended ? started : account->ended;
+    for (struct tally *tally = account->tallies; tally; tally = tally->next) {
+        tally_finish(tally, account->ended, account->followed, now);
+        tally_resume(tally, account->from);
+    }
+    account->ended = account->awaited = 0;
+    account->followed = false;
+    begin_period(account);
 }
 
 void account_free(struct account *account) {
@@ -94,11 +109,24 @@ void account_advance(struct account *account) {
         tally_advance(tally, account->seen);
 }
 
-bool account_awaits(const struct account *account, uint64_t time, uint64_t now) {
-    for (const struct tally *tally = account->tallies; tally; tally = tally->next)
-        if (tally_awaits(tally, time, now))
-            return true;
-    return false;
+enum tally_wait account_awaits(const struct account *account, uint64_t time, uint64_t now) {
+    enum tally_wait first = TALLY_WAITS_NOT;
+    for (const struct tally *tally = account->tallies; tally; tally = tally->next) {
+        enum tally_wait wait = tally_awaits(tally, time, now);
+        first = wait > first ? wait : first;
+    }
+    return first;
+}
+
+void account_finish(struct account *account, uint64_t now) {
+    if (!account->awaited)
+        account->awaited = now;
+    for (struct tally *tally = account->tallies; tally; tally = tally->next) {
+        if (tally_awaits(tally, account->ended, now) == TALLY_WAITS_NOT)
+            tally_finish(tally, account->ended, account->followed, now);
+        else
+            account->awaited = now;
+    }
 }
 
 json_t *account_describe(const struct account *account, uint64_t now) {

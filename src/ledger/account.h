@@ -13,15 +13,19 @@ struct account {
     uint64_t seen;     /* the last search that found the job */
     uint64_t ended;    /* 0 until it is missed */
     uint64_t advanced; /* how far the tallies have come */
+    uint64_t awaited;  /* when a sample after its end was last seen to be missing */
     bool followed;     /* `ended` is another job's start */
     struct tally *tallies;
     size_t tally_count;
 };
 
-/* `earlier` is the record of a job that has come back, as between two steps, or NULL. It is given
- * up. `opened` is when the daemon started. */
+/* `earlier` is the record of a job that has come back after its account was closed, or NULL. It is
+ * given up. `opened` is when the daemon started. */
 struct account *account_new(const char *id, json_t *earlier, uint64_t started, uint64_t opened);
 void account_free(struct account *account);
+
+/* For a job that has ended and come back, as between two steps. */
+void account_resume(struct account *account, uint64_t started, uint64_t now);
 
 const char *account_id(const struct account *account);
 
@@ -37,8 +41,12 @@ void account_cover(struct account *account, const struct directory *rows, size_t
 /* Catches up with `seen` now and then, before the rings forget. */
 void account_advance(struct account *account);
 
-/* Whether a sample that covers all up to `time` is yet to come. */
-bool account_awaits(const struct account *account, uint64_t time, uint64_t now);
+/* The first sample to come of those that it needs to cover all up to `time`. */
+enum tally_wait account_awaits(const struct account *account, uint64_t time, uint64_t now);
+
+/* For one that has ended. Finishes each tally whose last sample has come, before its ring forgets.
+ */
+void account_finish(struct account *account, uint64_t now);
 
 /* The record, with all that was counted up to its end, or else up to `now`. The caller owns it. */
 json_t *account_describe(const struct account *account, uint64_t now);

@@ -10,6 +10,9 @@
 #include "core/view.h"
 #include "ledger/account.h"
 
+/* Searches come every 3 s. Whole jobs may pass between two that are further apart than this. */
+#define LONGEST_SEARCH_GAP (10 * PLUGIN_SECOND)
+
 enum { MAX_TALLIES = 8192, MAX_CLOSED = 512 };
 
 struct closed {
@@ -21,9 +24,10 @@ struct ledger {
     pthread_mutex_t mutex;
     struct store *jobs, *ports; /* either may be NULL */
     uint64_t opened;
-    uint64_t blind_until; /* jobs may have been missed before this */
-    uint64_t generation;  /* of `jobs`, at the last update */
-    bool was_blind;
+    uint64_t generation; /* of `jobs`, at the last update */
+    uint64_t searched;   /* when that last changed */
+    bool jobs_were_down;
+    uint64_t jobs_unwatched, ports_unwatched; /* the latest time at which each was, if any */
 
     struct account *accounts;
     size_t room;                                  /* for more tallies */
@@ -45,7 +49,7 @@ struct ledger *ledger_new(const struct stores *stores, uint64_t now) {
     pthread_mutex_init(&ledger->mutex, NULL);
     ledger->jobs = find_store(stores, "openmp");
     ledger->ports = find_store(stores, "hca");
-    ledger->opened = ledger->blind_until = now;
+    ledger->opened = ledger->searched = ledger->jobs_unwatched = now;
     ledger->room = MAX_TALLIES;
     return ledger;
 }
@@ -124,9 +128,6 @@ static struct account *open_account(struct ledger *ledger, const char *id, uint6
         forget(closed);
     }
     struct account *account = account_new(id, earlier, started, ledger->opened);
-    if (started < ledger->blind_until)
-        account_flag(account, "jobs_unwatched");
-    cover(ledger, account);
     account->next = ledger->accounts;
     return ledger->accounts = account;
 }
@@ -165,17 +166,26 @@ static void introduce(struct ledger *ledger, struct account *new) {
     }
 }
 
+static void note_unwatched(const struct ledger *ledger, struct account *account) {
+    if (account->from <= ledger->jobs_unwatched)
+        account_flag(account, "jobs_unwatched");
+    if (account->from <= ledger->ports_unwatched)
+        account_flag(account, "ports_unwatched");
+}
+
 static void take_job(struct ledger *ledger, const struct entry *entry, uint64_t now) {
     const char *id = entry->row->key;
     struct account *account = find_account(ledger, id);
-    if (account && account->ended) {
-        close_account(ledger, account, now);
-        account = NULL;
-    }
-    if (!account) {
-        account = open_account(ledger, id, read_time(entry, "started_at", now));
+    if (!account || account->ended) {
+        uint64_t started = read_time(entry, "started_at", now);
+        if (account)
+            account_resume(account, started, now);
+        else
+            account = open_account(ledger, id, started);
+        cover(ledger, account);
         introduce(ledger, account);
     }
+    note_unwatched(ledger, account);
     account->seen = read_time(entry, "seen_at", now);
     struct cell user = read_cell(entry, "user");
     if (user.kind == CELL_TEXT && *user.text)
@@ -192,14 +202,16 @@ static void take_jobs(struct ledger *ledger, uint64_t now) {
     struct snapshot snapshot;
     store_snapshot(ledger->jobs, &snapshot);
     const struct directory *jobs = find_rows(ledger->jobs, &snapshot, "batch_job");
-    bool blind = snapshot.health == STORE_DOWN;
-    ledger->blind_until = blind || ledger->was_blind ? now : ledger->blind_until;
-    ledger->was_blind = blind;
+    bool down = snapshot.health == STORE_DOWN;
+    if (down || ledger->jobs_were_down || now - ledger->searched > LONGEST_SEARCH_GAP)
+        ledger->jobs_unwatched = now;
+    ledger->jobs_were_down = down;
+    ledger->searched = now;
     for (struct account *account = ledger->accounts; account; account = account->next) {
-        if (!account->ended && blind)
-            account_flag(account, "jobs_unwatched");
-        if (!account->ended && !is_listed(jobs, account_id(account)))
+        if (!account->ended && !is_listed(jobs, account_id(account))) {
+            note_unwatched(ledger, account);
             account->ended = now;
+        }
     }
     for (size_t i = 0; i < jobs->count; i++)
         take_job(ledger, &jobs->entries[i], now);
@@ -216,7 +228,8 @@ static void note_owner(struct account *account, const struct row *row) {
     const char *keys[PLUGIN_MAX_KEYS];
     row_keys(row, keys);
     const char *job = keys[1], *owner = keys[2];
-    account_flag(account, "queue_pairs_listed");
+    if (row->last_ended >= account->from)
+        account_flag(account, "queue_pairs_listed");
     if (*job || is_management(owner))
         return;
     if (strcmp(owner, "(other)") == 0)
@@ -236,35 +249,42 @@ static void take_ports(struct ledger *ledger) {
             directory_release(ledger->covered[i]);
         ledger->covered[i] = directory_hold(snapshot.tables[i]);
         for (struct account *account = ledger->accounts; account; account = account->next)
-            account_cover(account, ledger->covered[i], &ledger->room);
+            if (!account->ended)
+                account_cover(account, ledger->covered[i], &ledger->room);
     }
     store_release(&snapshot);
 }
 
-static void take_owners(struct ledger *ledger) {
+/* A job that has only now been missed may have been there for the latest listing. */
+static void take_owners(struct ledger *ledger, uint64_t now) {
     struct snapshot snapshot;
     store_snapshot(ledger->ports, &snapshot);
     const struct directory *owners = find_rows(ledger->ports, &snapshot, "queue_pairs");
     for (struct account *account = ledger->accounts; account; account = account->next)
-        for (size_t i = 0; !account->ended && i < owners->count; i++)
+        for (size_t i = 0; (!account->ended || account->ended == now) && i < owners->count; i++)
             note_owner(account, owners->entries[i].row);
     store_release(&snapshot);
 }
 
-/* Returns whether any still waits for the ports' first sample after its end. */
+/* An account stays open until a step that began before its last sample would have been found, or
+ * that sample would count twice. Returns whether any waits for a round of the hca collector. */
 static bool close_ended(struct ledger *ledger, uint64_t now) {
     bool waits = false;
     for (struct account *account = ledger->accounts, *next; account; account = next) {
         next = account->next;
-        if (account->ended && account_awaits(account, account->ended, now))
-            waits = true;
-        else if (account->ended)
+        if (!account->ended)
+            continue;
+        account_finish(account, now);
+        waits |= account_awaits(account, account->ended, now) == TALLY_WAITS_ROUND;
+        if (now - account->awaited > LONGEST_SEARCH_GAP)
             close_account(ledger, account, now);
     }
     return waits;
 }
 
 bool ledger_update(struct ledger *ledger, uint64_t now) {
+    if (ledger->ports && store_health(ledger->ports) == STORE_DOWN)
+        ledger->ports_unwatched = now;
     if (!ledger->jobs || pthread_mutex_trylock(&ledger->mutex) != 0)
         return false;
     bool searched = store_generation(ledger->jobs) != ledger->generation;
@@ -274,7 +294,7 @@ bool ledger_update(struct ledger *ledger, uint64_t now) {
     if (searched)
         take_jobs(ledger, now);
     if (ledger->ports && ledger->accounts && searched)
-        take_owners(ledger);
+        take_owners(ledger, now);
     bool waits = close_ended(ledger, now);
     pthread_mutex_unlock(&ledger->mutex);
     return waits;
@@ -287,8 +307,13 @@ json_t *ledger_read(struct ledger *ledger, const char *id, uint64_t asked, uint6
     json_t *record = account  ? account_describe(account, now)
                      : closed ? json_loads(closed->record, 0, NULL)
                               : NULL;
-    if (account && account_awaits(account, account->ended ? account->ended : asked, now))
+    enum tally_wait wait =
+        account ? account_awaits(account, account->ended ? account->ended : asked, now)
+                : TALLY_WAITS_NOT;
+    if (wait == TALLY_WAITS_ROUND)
         json_object_set_new(record, "pending", json_true());
+    else if (wait == TALLY_WAITS_SLOW && account->ended)
+        json_object_set_new(record, "slow_pending", json_true());
     pthread_mutex_unlock(&ledger->mutex);
     return record;
 }

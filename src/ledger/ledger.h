@@ -18,7 +18,8 @@ void ledger_free(struct ledger *ledger);
 bool ledger_update(struct ledger *ledger, uint64_t now);
 
 /* Any thread. The job's record, which the caller owns, or NULL. It has `pending` while the ports
- * have yet to be read after the job's end, or for a job that has not ended, after `asked`. */
+ * have yet to be read after the job's end, or for a job that has not ended, after `asked`. Then
+ * one that has ended has `slow_pending` until the counters that are seldom read have been too. */
 json_t *ledger_read(struct ledger *ledger, const char *id, uint64_t asked, uint64_t now);
 
 #endif

@@ -15,14 +15,14 @@ static const struct source {
     const char *table;
     const char *metric; /* a part of the names of those that are tallied */
     const char *prefix; /* of each error's name; NULL for traffic */
-    bool awaited;       /* it is read often enough to wait for */
+    enum tally_wait wait;
 } SOURCES[] = {
-    {"traffic", "_total", NULL, true},
-    {"port", "hca_port_errors_total", "", true},
-    {"port_transport", "_errors_total", "", true},
-    {"device_transport", "_errors_total", "", true},
-    {"fec", "_uncorrectable_", "fec_", false},
-    {"ethernet", "_errors_total", "ethernet_", false},
+    {"traffic", "_total", NULL, TALLY_WAITS_ROUND},
+    {"port", "hca_port_errors_total", "", TALLY_WAITS_ROUND},
+    {"port_transport", "_errors_total", "", TALLY_WAITS_ROUND},
+    {"device_transport", "_errors_total", "", TALLY_WAITS_ROUND},
+    {"fec", "_uncorrectable_", "fec_", TALLY_WAITS_SLOW},
+    {"ethernet", "_errors_total", "ethernet_", TALLY_WAITS_SLOW},
 };
 
 static const struct source *source_of(const struct catalogue_table *table) {
@@ -34,6 +34,10 @@ static const struct source *source_of(const struct catalogue_table *table) {
 
 bool tally_wants(const struct catalogue_table *table) {
     return source_of(table) != NULL;
+}
+
+static bool is_slow(const struct tally *tally) {
+    return source_of(tally->row->table)->wait == TALLY_WAITS_SLOW;
 }
 
 static size_t size_for(size_t count) {
@@ -59,24 +63,33 @@ static struct tally *make(struct row *row) {
     return tally;
 }
 
-/* Returns whether it gained. */
-static bool take_count(struct tally *tally, struct tally_count *count, const uint64_t *frame) {
+/* `beyond`: the time since the frame before reaches well outside the job's. */
+static void take_count(struct tally *tally, struct tally_count *count, const uint64_t *frame,
+                       bool beyond) {
     const struct catalogue_place *place = &tally->row->table->places[count->column];
     unsigned marks = frame_marks(frame, count->column);
     uint64_t total = frame[place->word];
     if (!(marks & FRAME_KNOWN))
-        return false;
+        return;
     /* A counter's first reading holds all its past. */
     bool first = !count->known && marks & FRAME_GAP;
     tally->partial |= (marks & FRAME_GAP) != 0;
     uint64_t gain = !first && total > count->last ? total - count->last : 0;
     count->gain += gain;
-    if (place->peak_word && !(marks & FRAME_GAP))
+    tally->blurred |= gain && (beyond || count->from_past);
+    if (place->peak_word && !(marks & FRAME_GAP) && !count->from_past)
         count->peak = fmaxf(
             count->peak, (float)frame_rate(count->last, tally->began, total, frame[FRAME_ENDED]));
     count->last = total;
     count->known = true;
-    return gain > 0;
+    count->from_past = false;
+}
+
+static bool lacks_reading(const struct tally *tally, const uint64_t *frame) {
+    for (size_t i = 0; i < tally->count; i++)
+        if (tally->counts[i].known && !(frame_marks(frame, tally->counts[i].column) & FRAME_KNOWN))
+            return true;
+    return false;
 }
 
 /* A rate spans the time since its counter was last read, so a failed read does not count. */
@@ -96,24 +109,37 @@ static uint64_t find_after(const struct ring *ring, uint64_t time) {
     return number;
 }
 
-struct tally *tally_new(struct row *row, uint64_t from) {
-    const struct ring *ring = row->frames;
-    uint64_t frame[FRAME_MAX_WORDS];
-    if (!ring)
-        return NULL;
-    uint64_t after = find_after(ring, from);
+/* Makes the last frame that was complete at `from` the one that gains are counted from. */
+static bool start(struct tally *tally, uint64_t from) {
+    const struct ring *ring = tally->row->frames;
+    uint64_t frame[FRAME_MAX_WORDS], after = find_after(ring, from);
     if (!ring_read(ring, after > ring_oldest(ring) ? after - 1 : after, frame))
+        return false;
+    tally->from = from;
+    tally->taken = tally->whole = frame[FRAME_ENDED];
+    tally->began = frame[FRAME_BEGAN];
+    tally->partial |= !is_slow(tally) && frame[FRAME_ENDED] > from + SLACK;
+    for (struct tally_count *at = tally->counts; at < tally->counts + tally->count; at++) {
+        at->last = frame[tally->row->table->places[at->column].word];
+        at->from_past = !(frame_marks(frame, at->column) & FRAME_KNOWN);
+        at->known |= !at->from_past;
+    }
+    return true;
+}
+
+struct tally *tally_new(struct row *row, uint64_t from) {
+    if (!row->frames)
         return NULL;
     struct tally *tally = make(row);
-    tally->from = from;
-    tally->taken = frame[FRAME_ENDED];
-    tally->began = frame[FRAME_BEGAN];
-    tally->partial = source_of(row->table)->awaited && frame[FRAME_ENDED] > from + SLACK;
-    for (struct tally_count *at = tally->counts; at < tally->counts + tally->count; at++) {
-        at->last = frame[row->table->places[at->column].word];
-        at->known = frame_marks(frame, at->column) & FRAME_KNOWN;
-    }
-    return tally;
+    if (start(tally, from))
+        return tally;
+    tally_free(tally);
+    return NULL;
+}
+
+void tally_resume(struct tally *tally, uint64_t from) {
+    tally->finished = false;
+    start(tally, from > tally->taken ? from : tally->taken);
 }
 
 void tally_free(struct tally *tally) {
@@ -132,8 +158,10 @@ static void advance(struct tally *tally, uint64_t until, uint64_t lag) {
             return;
         bool beyond = tally->began + SLACK < tally->from || frame[FRAME_ENDED] > until + SLACK;
         for (size_t i = 0; i < tally->count; i++)
-            if (take_count(tally, &tally->counts[i], frame) && beyond)
-                tally->blurred = true;
+            take_count(tally, &tally->counts[i], frame, beyond);
+        if (!lacks_reading(tally, frame))
+            tally->whole = frame[FRAME_ENDED];
+        tally->partial |= frame[FRAME_ENDED] > tally->whole + SLACK;
         tally->taken = frame[FRAME_ENDED];
         if (has_reading(tally, frame))
             tally->began = frame[FRAME_BEGAN];
@@ -144,10 +172,20 @@ void tally_advance(struct tally *tally, uint64_t until) {
     advance(tally, until, until);
 }
 
-bool tally_awaits(const struct tally *tally, uint64_t time, uint64_t now) {
+enum tally_wait tally_awaits(const struct tally *tally, uint64_t time, uint64_t now) {
     uint64_t frame[FRAME_MAX_WORDS];
-    return source_of(tally->row->table)->awaited && now < tally->row->expires &&
-           ring_read_newest(tally->row->frames, frame) && frame[FRAME_BEGAN] < time;
+    bool awaits = !tally->finished && now < tally->row->expires &&
+                  ring_read_newest(tally->row->frames, frame) && frame[FRAME_BEGAN] < time &&
+                  (!is_slow(tally) || has_reading(tally, frame));
+    return awaits ? source_of(tally->row->table)->wait : TALLY_WAITS_NOT;
+}
+
+void tally_finish(struct tally *tally, uint64_t until, bool followed, uint64_t now) {
+    if (tally->finished)
+        return;
+    advance(tally, until, followed ? SLACK : 0);
+    tally->partial |= tally->row->expires <= now && tally->began + SLACK < until;
+    tally->finished = true;
 }
 
 static json_t *child(json_t *object, const char *name) {
@@ -193,15 +231,13 @@ void tally_describe(const struct tally *tally, uint64_t until, bool followed, ui
                     json_t *ports) {
     struct tally *copy = memory_new(1, size_for(tally->count));
     memcpy(copy, tally, size_for(tally->count));
-    advance(copy, until, followed ? SLACK : 0);
-    bool fell_silent = source_of(copy->row->table)->awaited && copy->row->expires <= now &&
-                       copy->began + SLACK < until;
+    tally_finish(copy, until, followed, now);
     for (const struct tally_count *at = copy->counts; at < copy->counts + copy->count; at++) {
         if (!at->known)
             continue;
         json_t *port = port_of(copy->row, ports);
         describe_count(copy, at, port);
-        if (copy->partial || fell_silent)
+        if (copy->partial)
             json_object_set_new(port, "partial", json_true());
         if (copy->blurred)
             json_object_set_new(port, "blurred", json_true());

@@ -113,6 +113,14 @@ def test_it_has_what_happened_from_the_start_to_the_end_and_nothing_else(node):
     text = node.text(7)
     assert all(part in text for part in ("4.0 GB", "2 symbol_errors", "is not known", "down"))
 
+    # A repair after the job does not hide the fault that it ran with.
+    other.up()
+    node.daemon.wait_value("hca_port_condition", 0, device="mlx5_10", condition="down")
+    node.settle()
+    assert [each["keys"]["device"] for each in node.report(7)["cleared_later"]
+            if each["condition"] == "down"] == ["mlx5_10"]
+    assert "cleared only after it" in node.text(7)
+
 
 def test_jobs_that_overlap_have_the_nodes_figures_and_say_so(node):
     node.begin(7)
@@ -260,3 +268,25 @@ def test_the_epilog_prints_the_report_and_never_drains_the_node(node, folder):
     assert (unknown.returncode, unknown.stdout) == (0, "") and "no report" in unknown.stderr
     logged = (folder / "syslog").read_text()
     assert "job 7: mlx5_2/1" in logged and "no report of job 8" in logged
+
+
+def test_the_epilog_appends_to_the_output_of_its_own_task_of_an_array(folder):
+    """One task has the array's id, for which scontrol shows them all."""
+    records = "".join(f"JobId={job} ArrayJobId=7 JobName=a\n   BatchHost={host}\n"
+                      f"   StdOut={folder}/{job}.out\n\n"
+                      for job, host in ((70, "node1"), (7, "node1"), (8, "node2")))
+    for name, script in (("scontrol", f"printf '{records}'"), ("hcactl", "echo report"),
+                         ("logger", "cat >/dev/null"), ("setpriv", 'shift 3; exec "$@"')):
+        harness.write(folder / "bin" / name, f"#!/bin/sh\n{script}")
+        (folder / "bin" / name).chmod(0o755)
+
+    def epilog():
+        return harness.run(harness.BUILD / "slurm-epilog", "--job-output", input="", env={
+            "PATH": f"{folder}/bin", "SLURM_JOB_ID": "7", "SLURMD_NODENAME": "node1"})
+
+    (folder / "70.out").touch()
+    missing = epilog()
+    assert missing.returncode == 0 and "7.out does not exist" in missing.stderr
+    (folder / "7.out").touch()
+    assert epilog().stderr == ""
+    assert [(folder / name).read_text() for name in ("7.out", "70.out")] == ["\nreport\n", ""]

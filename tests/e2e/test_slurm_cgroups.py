@@ -27,7 +27,7 @@ class Node(Cluster):
         # The build's own folders are not open to the jobs' owner.
         self.run("for tool in rc_traffic shapes; do cp /tools/$tool /bin; rm /tools/$tool; done; "
                  "PATH=$PATH:/bin")
-        self.daemon = guest.Exporter(self, "--collector.hca.slow-interval=5s",
+        self.daemon = guest.Exporter(self, "--collector.hca.slow-interval=2s",
                                      "--collector.hca.hold=0", "--collector.openmp.window=6s")
         self.url = f"--url=http://127.0.0.1:{self.daemon.port}"
         script = f"#!/bin/sh\nPATH=/tools exec {harness.BUILD}/slurm-"
@@ -76,6 +76,7 @@ def test_the_epilog_appends_a_jobs_own_traffic_to_its_output(node):
     job = node.submit(f"srun rc_traffic rxe0 rxe1 receive 50; {HOLD}", "-c2")
     node.wait(lambda: node.run(f"cat /tmp/slurm-{job}.out"), "the job's traffic")
     node.finish(job)
+    node.wait(lambda: "Ask again later" not in str(node.report(job)["caveats"]), "a slow sample")
     report = node.report(job)
     assert report["ports"][0]["transmit_packets"] == sent_packets(node) - before >= 50
     assert (report["exclusive"], report["user"], report["caveats"]) == (True, "nobody", [])
