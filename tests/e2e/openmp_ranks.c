@@ -31,6 +31,12 @@ int main(int count, char **words) {
     const char *shape = words[1];
     if (strcmp(shape, "mismatch") == 0 && rank == 1)
         await_message(0);
+    if (strcmp(shape, "one_finalizes") == 0 && rank == 1)
+        await_message(0);
+    if (strcmp(shape, "one_finalizes") == 0 || strcmp(shape, "both_finalize") == 0) {
+        MPI_Finalize();
+        return (int)sleep(1000);
+    }
     if (strcmp(shape, "mismatch_in_region") == 0) {
 #pragma omp parallel
 #pragma omp master

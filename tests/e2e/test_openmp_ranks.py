@@ -50,7 +50,7 @@ def launch(folder, started):
 
 def test_ranks_that_wait_for_each_other_make_no_progress(daemon, launch):
     began = time.time()
-    ranks = launch("mismatch") + launch("mismatch_in_region") + launch("mismatch", "clang")
+    ranks = launch("one_finalizes") + launch("mismatch_in_region") + launch("mismatch", "clang")
     metrics = expect(daemon, dict.fromkeys(ranks, ["no_progress"]))
     rig.check_restart(daemon, dict.fromkeys(ranks, ["no_progress"]))
     stamps = [stamp for rank in ranks
@@ -59,7 +59,8 @@ def test_ranks_that_wait_for_each_other_make_no_progress(daemon, launch):
 
 
 def test_ranks_that_only_pass_no_regions_are_left_alone(daemon, launch):
-    ranks = [rank for shape in ("serial_phase", "one_rank_works", "long_region", "serial_exchanges")
+    ranks = [rank for shape in ("serial_phase", "one_rank_works", "long_region", "serial_exchanges",
+                               "both_finalize")
              for rank in launch(shape)]
     metrics = expect(daemon, dict.fromkeys(ranks, ()), lasting=2 * WINDOW)
     assert [rank.conditions(metrics)["no_progress"] for rank in ranks] == [0] * len(ranks)

@@ -121,12 +121,13 @@ TEST(counts_survive_a_wrap_and_a_root_that_ends) {
     snapshot_free(&snapshot);
 }
 
-enum { PROGRAM = 0x1000, MPI = 0x2000, FRAMES = 4 };
+enum { PROGRAM = 0x1000, MPI = 0x2000, SOLVER = 0x5000, FRAMES = 4 };
 
 /* Shows two stacks in turn, the outermost word first, for longer than the span. */
 static enum peer_state alternate(const uint64_t stacks[2][FRAMES]) {
-    const struct maps maps = {
-        .program.code = {PROGRAM, MPI}, .mpi_code = &(struct range){MPI, 2 * MPI}, .mpi_count = 1};
+    const struct maps maps = {.program.code = {PROGRAM, MPI},
+                              .mpi_code = {&(struct range){MPI, 2 * MPI}, 1},
+                              .own_code = {&(struct range){SOLVER, 2 * SOLVER}, 1}};
     struct peer_wait wait = {0};
     for (uint64_t now = 1; now <= 10; now++) {
         uint64_t *words =
@@ -150,6 +151,9 @@ TEST(a_rank_waits_only_if_nothing_changes_but_calls_within_mpi) {
         {{{7, PROGRAM, MPI, MPI + 1}, {8, PROGRAM, MPI, MPI + 2}}, PEER_BUSY}, /* a loop counts */
         {{{MPI, PROGRAM, MPI, MPI + 1}, {MPI, PROGRAM + 1, MPI, MPI + 2}}, PEER_BUSY},
         {{{MPI, PROGRAM, MPI, 1}, {MPI, PROGRAM, MPI, 2}}, PEER_BUSY},
+        /* A library's loop, under an address that was left behind; and a callback from MPI's. */
+        {{{MPI, SOLVER, MPI, MPI + 1}, {MPI, SOLVER + 1, MPI, MPI + 2}}, PEER_BUSY},
+        {{{SOLVER, MPI, MPI + 1, SOLVER}, {SOLVER, MPI, MPI + 2, 1}}, PEER_WAITING},
     };
     for (size_t i = 0; i < PLUGIN_COUNT(cases); i++)
         assert_int_equal(alternate(cases[i].stacks), cases[i].state);

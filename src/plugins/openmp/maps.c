@@ -22,6 +22,12 @@ static const char *const mpi_libraries[] = {"libmpi",    "libopen-pal", "mca_", 
                                             "libucp.",   "libuct",      "libucs.", "libucc",
                                             "libfabric", "libpsm",      "libhcoll"};
 
+/* Parts of the names of those that it calls from there: the C library, and devices' drivers. */
+static const char *const system_libraries[] = {
+    "libc.",   "libc-",      "ld-",     "libpthread", "librt",  "libevent",
+    "libpmix", "libibverbs", "libmlx",  "librdmacm",  "libefa", "libcxi",
+    "libhfi",  "libxpmem",   "libcuda", "-rdmav",     "-fi.so"};
+
 /* Takes libgomp.so.1 and a wheel's libgomp-a34b3233.so.1, but not libgomp-plugin-nvptx.so.1. */
 static enum runtime runtime_of(const char *file) {
     enum runtime runtime = 0;
@@ -95,17 +101,42 @@ static void note_program(struct program *program, const struct mapping *mapping)
         program->constants[program->segment_count++] = mapping->range;
 }
 
-static void note_mpi(struct maps *maps, const struct mapping *mapping) {
-    if (mapping->permissions[2] != 'x')
+static void ranges_add(struct ranges *ranges, struct range range) {
+    if (ranges->count == MAX_CODE_RANGES)
         return;
+    ranges->items = memory_grow(ranges->items, &ranges->capacity, ranges->count + 1, sizeof range);
+    ranges->items[ranges->count++] = range;
+}
+
+static int compare_with_range(const void *address, const void *range) {
+    const struct range *within = range;
+    uint64_t wanted = *(const uint64_t *)address;
+    return wanted < within->start ? -1 : wanted >= within->end;
+}
+
+bool ranges_hold(const struct ranges *ranges, uint64_t address) {
+    return ranges->count && bsearch(&address, ranges->items, ranges->count, sizeof *ranges->items,
+                                    compare_with_range);
+}
+
+static void free_code(struct maps *maps) {
+    free(maps->mpi_code.items);
+    free(maps->own_code.items);
+    maps->mpi_code = maps->own_code = (struct ranges){0};
+}
+
+static void note_code(struct maps *maps, const struct mapping *mapping) {
     maps->has_mpi |= starts_with(mapping->file, "libmpi");
     for (size_t i = 0; i < PLUGIN_COUNT(mpi_libraries); i++) {
-        if (!starts_with(mapping->file, mpi_libraries[i]) || maps->mpi_count == MAX_MPI_LIBRARIES)
-            continue;
-        if (!maps->mpi_code)
-            maps->mpi_code = memory_new(MAX_MPI_LIBRARIES, sizeof *maps->mpi_code);
-        maps->mpi_code[maps->mpi_count++] = mapping->range;
+        if (starts_with(mapping->file, mpi_libraries[i])) {
+            ranges_add(&maps->mpi_code, mapping->range);
+            return;
+        }
     }
+    for (size_t i = 0; i < PLUGIN_COUNT(system_libraries); i++)
+        if (strstr(mapping->file, system_libraries[i]))
+            return;
+    ranges_add(&maps->own_code, mapping->range);
 }
 
 static void parse_line(struct maps *maps, const char *line, struct library *pending) {
@@ -123,7 +154,10 @@ static void parse_line(struct maps *maps, const char *line, struct library *pend
         maps->libstdcxx = mapping.range.start;
     if (mapping.offset == 0 && starts_with(mapping.file, "libtorch_cpu."))
         maps->libtorch = mapping.range.start;
-    note_mpi(maps, &mapping);
+    if (mapping.offset == 0 && starts_with(mapping.file, "libmpi."))
+        maps->libmpi = mapping.range.start;
+    if (mapping.permissions[2] == 'x')
+        note_code(maps, &mapping);
 }
 
 void maps_parse(struct maps *maps, FILE *file) {
@@ -134,6 +168,8 @@ void maps_parse(struct maps *maps, FILE *file) {
     while (maps->lines++ < MAX_LINES && getline(&line, &size, file) > 0)
         parse_line(maps, line, &pending);
     free(line);
+    if (!maps->has_mpi)
+        free_code(maps);
 }
 
 int maps_read(struct maps *maps, int process) {
@@ -150,6 +186,6 @@ int maps_read(struct maps *maps, int process) {
 }
 
 void maps_free(struct maps *maps) {
-    free(maps->mpi_code);
+    free_code(maps);
     *maps = (struct maps){0};
 }

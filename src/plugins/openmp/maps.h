@@ -15,7 +15,7 @@ enum runtime {
 };
 
 enum { MAX_LIBRARIES = 8 }; /* each Python wheel may bring its own */
-enum { MAX_CONSTANT_SEGMENTS = 4, MAX_MPI_LIBRARIES = 128 };
+enum { MAX_CONSTANT_SEGMENTS = 4, MAX_CODE_RANGES = 512 };
 
 struct range {
     uint64_t start, end;
@@ -24,6 +24,14 @@ struct range {
 static inline bool range_holds(struct range range, uint64_t address) {
     return address >= range.start && address < range.end;
 }
+
+/* In rising order, as /proc lists them. */
+struct ranges {
+    struct range *items;
+    size_t count, capacity;
+};
+
+bool ranges_hold(const struct ranges *ranges, uint64_t address);
 
 struct library {
     enum runtime runtime;
@@ -43,12 +51,13 @@ struct maps {
     struct library libraries[MAX_LIBRARIES];
     size_t count;
     struct program program;
-    uint64_t libstdcxx, libtorch; /* the addresses of their ELF headers, or 0 */
+    uint64_t libstdcxx, libtorch, libmpi; /* the addresses of their ELF headers, or 0 */
     bool has_mpi;
-    struct range *mpi_code; /* of MPI, and of the transports under it; NULL without any */
-    size_t mpi_count;
-    struct range stack; /* the main thread's */
-    size_t lines;       /* a measure of what the reading cost */
+    /* These two are empty without MPI. */
+    struct ranges mpi_code; /* of MPI, and of the transports under it */
+    struct ranges own_code; /* of every file that MPI does not call while it polls */
+    struct range stack;     /* the main thread's */
+    size_t lines;           /* a measure of what the reading cost */
 };
 
 extern const char *const runtime_names[RUNTIME_COUNT];

@@ -11,11 +11,10 @@ static const char *const torch_waits[] = {
     "_ZN4c10d16ProcessGroupGloo8SendWork4wait" MILLISECONDS,
 };
 
-static bool in_mpi(const struct maps *maps, uint64_t address) {
-    for (size_t i = 0; i < maps->mpi_count; i++)
-        if (range_holds(maps->mpi_code[i], address))
-            return true;
-    return false;
+static const char *const finalize_waits[] = {"ompi_mpi_finalize"};
+
+static bool holds_either(const struct ranges *code, uint64_t before, uint64_t after) {
+    return ranges_hold(code, before) || ranges_hold(code, after);
 }
 
 static uint64_t word_at(const struct stack_copy *stack, size_t depth) {
@@ -24,16 +23,20 @@ static uint64_t word_at(const struct stack_copy *stack, size_t depth) {
 
 void peer_wait_compare(struct peer_wait *wait, struct stack_copy stack, const struct maps *maps,
                        uint64_t now) {
-    bool entered = false, polled = false, moved = false;
+    bool entered = false, within = false, polled = false, moved = false;
     for (size_t depth = 0; wait->stack.depth && depth < stack.depth && !moved; depth++) {
         uint64_t before = word_at(&wait->stack, depth), after = stack.words[depth];
         if (before == after) {
-            entered = entered || in_mpi(maps, after);
+            entered = entered || ranges_hold(&maps->mpi_code, after);
             continue;
         }
+        /* An address that was left behind may have passed for the call into MPI. The outermost call
+         * that changes shows whose loop this is. */
+        within = within || holds_either(&maps->mpi_code, before, after);
         moved = !entered || range_holds(maps->program.code, before) ||
-                range_holds(maps->program.code, after);
-        polled = polled || in_mpi(maps, after);
+                range_holds(maps->program.code, after) ||
+                (!within && holds_either(&maps->own_code, before, after));
+        polled = polled || ranges_hold(&maps->mpi_code, after);
     }
     if (moved)
         wait->moved_at = now;
@@ -45,7 +48,7 @@ void peer_wait_compare(struct peer_wait *wait, struct stack_copy stack, const st
 }
 
 void peer_wait_look(struct peer_wait *wait, struct remote *remote, const struct maps *maps,
-                    enum sleep sleep, uint64_t now) {
+                    enum sleep sleep, bool flat_out, uint64_t now) {
     bool unchanged = sleep != SLEEP_NONE && wait->asleep;
     if (!unchanged) {
         struct stack_copy stack;
@@ -53,6 +56,9 @@ void peer_wait_look(struct peer_wait *wait, struct remote *remote, const struct 
         wait->in_torch =
             sleep == SLEEP_EVENT && stack_shows_call(&stack, remote, maps->libtorch, torch_waits,
                                                      PLUGIN_COUNT(torch_waits));
+        wait->finalizing =
+            !flat_out && stack_shows_call(&stack, remote, maps->libmpi, finalize_waits,
+                                          PLUGIN_COUNT(finalize_waits));
         peer_wait_compare(wait, stack, maps, now);
     }
     wait->asleep = sleep != SLEEP_NONE;
@@ -61,6 +67,8 @@ void peer_wait_look(struct peer_wait *wait, struct remote *remote, const struct 
 }
 
 enum peer_state peer_wait_state(const struct peer_wait *wait, uint64_t now, uint64_t span) {
+    if (wait->finalizing)
+        return PEER_FINALIZING;
     if (wait->moved_at && now - wait->moved_at < span)
         return PEER_BUSY;
     if (!wait->began || now - wait->began < span)

@@ -3,7 +3,8 @@
  * A rank that spins in MPI is as busy as one that computes, and a stack still holds the return
  * addresses of calls that are long over. So what counts is what changes. A polling loop keeps
  * replacing return addresses in the MPI library, below a call into it, and nothing else changes.
- * A rank in PyTorch's collectives sleeps instead, and is known by the function that it sleeps in.
+ * A rank in PyTorch's collectives or Open MPI's MPI_Finalize sleeps instead, and is known by the
+ * function that it sleeps in.
  */
 #ifndef OPENMP_PEER_WAIT_H
 #define OPENMP_PEER_WAIT_H
@@ -12,6 +13,7 @@
 
 /* In the order in which a job's ranks outrank each other. */
 enum peer_state {
+    PEER_FINALIZING, /* or past that, which looks the same: a hang only beside one that waits */
     PEER_WAITING,
     PEER_PENDING, /* it has not been watched for long enough */
     PEER_UNKNOWN,
@@ -22,8 +24,8 @@ enum peer_state {
 struct peer_wait {
     struct stack_copy stack;
     uint64_t began;
-    bool asleep, in_torch;        /* at the latest look */
-    uint64_t waited_at, moved_at; /* the latest evidence for and against */
+    bool asleep, in_torch, finalizing; /* at the latest look */
+    uint64_t waited_at, moved_at;      /* the latest evidence for and against */
 };
 
 /* Takes over `stack`, the next copy. */
@@ -32,7 +34,7 @@ void peer_wait_compare(struct peer_wait *wait, struct stack_copy stack, const st
 
 /* Looks at the main thread, which either runs or sleeps on `sleep`. */
 void peer_wait_look(struct peer_wait *wait, struct remote *remote, const struct maps *maps,
-                    enum sleep sleep, uint64_t now);
+                    enum sleep sleep, bool flat_out, uint64_t now);
 
 /* By the evidence of the last `span`. */
 enum peer_state peer_wait_state(const struct peer_wait *wait, uint64_t now, uint64_t span);

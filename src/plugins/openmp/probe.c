@@ -201,7 +201,8 @@ static void watch_stack(struct probe *probe) {
             continue;
         probe->memory.remote.budget = STACK_BUDGET;
         enum sleep sleep = refine(&probe->memory.remote, at, at->sleep);
-        peer_wait_look(&probe->peer_wait, &probe->memory.remote, &probe->maps, sleep, probe->now);
+        peer_wait_look(&probe->peer_wait, &probe->memory.remote, &probe->maps, sleep, at->flat_out,
+                       probe->now);
     }
 }
 

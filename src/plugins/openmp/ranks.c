@@ -63,7 +63,7 @@ static enum symptom find_symptom(struct rows *rows, const struct row *first,
         return SYMPTOM_ABSENT;
     if (census->state == PEER_UNKNOWN)
         return SYMPTOM_UNKNOWN;
-    if (!census->has_regions)
+    if (!census->has_regions || census->state == PEER_FINALIZING)
         return SYMPTOM_ABSENT;
     /* What moves on the ports may be another job's, so it is no evidence either way. */
     bool still = census->state == PEER_WAITING && ports_are_still(rows->ports, rows->runner, now);

@@ -177,7 +177,7 @@ static void judge_process(struct process *process, const struct crowding *crowdi
         standstill.symptom = seen ? SYMPTOM_ABSENT : SYMPTOM_UNKNOWN;
     }
     judge_slice(&process->judge, process->threads, crowding, &standstill,
-                summary->is_rank && summary->peer_state == PEER_WAITING);
+                summary->is_rank && summary->peer_state <= PEER_WAITING);
 }
 
 static void judge_job(struct rows *rows, struct row *first, uint64_t now) {
