@@ -15,7 +15,7 @@
 enum { FEW_EVENTS = 16, FEW_IN = 1000 };
 
 /* Without a thread, the archive's own anchor or definitions. */
-static char *suffix_of(char suffix[ARCHIVE_SUFFIX_SIZE], const struct layout_thread *thread,
+static char *suffix_of(char suffix[ARCHIVE_SUFFIX_SIZE], const struct contents_thread *thread,
                        enum files_kind kind) {
     static const char *const ENDINGS[] = {[FILES_ANCHOR] = FILES_ANCHOR_SUFFIX,
                                           [FILES_DEFINITIONS] = ".def",
@@ -28,14 +28,14 @@ static char *suffix_of(char suffix[ARCHIVE_SUFFIX_SIZE], const struct layout_thr
     return suffix;
 }
 
-static char *path_of(const struct archive *archive, const struct layout_thread *thread,
+static char *path_of(const struct archive *archive, const struct contents_thread *thread,
                      enum files_kind kind) {
     char suffix[ARCHIVE_SUFFIX_SIZE];
     return kind == FILES_ANCHOR ? memory_text(archive->anchor)
                                 : files_beside(archive->anchor, suffix_of(suffix, thread, kind));
 }
 
-bool archive_refuse(struct archive *archive, const struct layout_thread *thread,
+bool archive_refuse(struct archive *archive, const struct contents_thread *thread,
                     enum files_kind kind, const char *format, ...) {
     char reason[768];
     va_list arguments;
@@ -44,7 +44,7 @@ bool archive_refuse(struct archive *archive, const struct layout_thread *thread,
     va_end(arguments);
 
     char rank[32] = "";
-    if (thread && thread->rank != LAYOUT_NONE)
+    if (thread && thread->rank != CONTENTS_NONE)
         snprintf(rank, sizeof rank, " (rank %" PRIu32 ")", thread->rank);
     suffix_of(archive->blamed, thread, kind);
     char *name = kind == FILES_ANCHOR ? memory_text("the file")
@@ -54,7 +54,7 @@ bool archive_refuse(struct archive *archive, const struct layout_thread *thread,
     return false;
 }
 
-static const char *check(struct archive *archive, const struct layout_thread *thread,
+static const char *check(struct archive *archive, const struct contents_thread *thread,
                          enum files_kind kind, struct files_facts *facts) {
     uint64_t event_chunk = 0;
     uint64_t definition_chunk = 0;
@@ -100,14 +100,14 @@ static const char *open_anchor(struct archive *archive) {
     return NULL;
 }
 
-static bool may_be_missing(const struct layout_thread *thread) {
+static bool may_be_missing(const struct contents_thread *thread) {
     return thread->location->count == 0 && !thread->main;
 }
 
 /* With thousands of ranks, this finds nearly any cut long before the exact check gets to it. */
 static bool glance_at_events(struct archive *archive) {
-    for (size_t i = 0; i < archive->layout.thread_count; i++) {
-        const struct layout_thread *thread = &archive->layout.threads[i];
+    for (size_t i = 0; i < archive->contents.thread_count; i++) {
+        const struct contents_thread *thread = &archive->contents.threads[i];
         struct files_facts facts;
         char *path = path_of(archive, thread, FILES_EVENTS);
         const char *problem = files_check(path, FILES_EVENTS, FILES_GLANCE, &facts);
@@ -123,7 +123,7 @@ static bool glance_at_events(struct archive *archive) {
 
 /* Arcane declares a few events too few, and some converters declare none. None declares more. */
 static bool check_events(struct archive *archive, size_t index) {
-    const struct layout_thread *thread = &archive->layout.threads[index];
+    const struct contents_thread *thread = &archive->contents.threads[index];
     struct files_facts *facts = &archive->event_files[index];
     uint64_t declared = thread->location->count;
     const char *problem = check(archive, thread, FILES_EVENTS, facts);
@@ -151,9 +151,9 @@ static bool written_by_score_p(const struct archive *archive) {
 /* These files map a rank's ids to the archive's. Without one, libotf2 silently delivers the wrong
  * regions. Arcane writes none at all, and needs none. */
 static bool check_local_definitions(struct archive *archive) {
-    const struct layout_thread *without = NULL;
-    for (size_t i = 0; i < archive->layout.thread_count; i++) {
-        const struct layout_thread *thread = &archive->layout.threads[i];
+    const struct contents_thread *without = NULL;
+    for (size_t i = 0; i < archive->contents.thread_count; i++) {
+        const struct contents_thread *thread = &archive->contents.threads[i];
         struct files_facts facts;
         if (archive->event_files[i].events == 0)
             continue;
@@ -184,11 +184,11 @@ bool archive_open(struct archive *archive, const char *anchor, archive_progress 
     if (problem)
         return archive_refuse(archive, NULL, FILES_DEFINITIONS, "%s", problem);
 
-    layout_build(&archive->layout, &archive->definitions);
+    contents_build(&archive->contents, &archive->definitions);
     if (!glance_at_events(archive))
         return false;
-    archive->event_files = memory_new(archive->layout.thread_count, sizeof facts);
-    for (size_t i = 0; i < archive->layout.thread_count; i++) {
+    archive->event_files = memory_new(archive->contents.thread_count, sizeof facts);
+    for (size_t i = 0; i < archive->contents.thread_count; i++) {
         if (!check_events(archive, i))
             return false;
         progress(0);
@@ -196,7 +196,7 @@ bool archive_open(struct archive *archive, const char *anchor, archive_progress 
     return check_local_definitions(archive);
 }
 
-static bool unchanged(struct archive *archive, const struct layout_thread *thread,
+static bool unchanged(struct archive *archive, const struct contents_thread *thread,
                       enum files_kind kind, uint64_t stamp) {
     char *path = path_of(archive, thread, kind);
     bool same = files_stamp(path) == stamp;
@@ -206,8 +206,8 @@ static bool unchanged(struct archive *archive, const struct layout_thread *threa
 }
 
 bool archive_unchanged(struct archive *archive) {
-    for (size_t i = 0; i < archive->layout.thread_count; i++)
-        if (!unchanged(archive, &archive->layout.threads[i], FILES_EVENTS,
+    for (size_t i = 0; i < archive->contents.thread_count; i++)
+        if (!unchanged(archive, &archive->contents.threads[i], FILES_EVENTS,
                        archive->event_files[i].stamp))
             return false;
     return unchanged(archive, NULL, FILES_ANCHOR, archive->anchor_facts.stamp);
@@ -216,7 +216,7 @@ bool archive_unchanged(struct archive *archive) {
 void archive_close(struct archive *archive) {
     if (archive->reader)
         OTF2_Reader_Close(archive->reader);
-    layout_free(&archive->layout);
+    contents_free(&archive->contents);
     definitions_free(&archive->definitions);
     free(archive->event_files);
     free(archive->problem);

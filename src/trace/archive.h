@@ -2,8 +2,8 @@
 #ifndef TRACE_ARCHIVE_H
 #define TRACE_ARCHIVE_H
 
+#include "trace/contents.h"
 #include "trace/files.h"
-#include "trace/layout.h"
 
 enum { ARCHIVE_SUFFIX_SIZE = 32 };
 
@@ -15,7 +15,7 @@ struct archive {
     archive_progress *progress;
     OTF2_Reader *reader;
     struct definitions definitions;
-    struct layout layout;
+    struct contents contents;
 
     struct files_facts anchor_facts;
     struct files_facts *event_files; /* for each thread */
@@ -37,7 +37,7 @@ bool archive_open(struct archive *archive, const char *anchor, archive_progress 
 void archive_close(struct archive *archive);
 
 /* Sets the problem, a sentence that begins with one of the thread's files. Returns false. */
-bool archive_refuse(struct archive *archive, const struct layout_thread *thread,
+bool archive_refuse(struct archive *archive, const struct contents_thread *thread,
                     enum files_kind kind, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 

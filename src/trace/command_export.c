@@ -26,8 +26,8 @@ static void define(struct flags *flags) {
     client_define_flags(flags);
 }
 
-static bool save(const struct history *history, const struct flags *flags, const char *folder) {
-    if (history->sample_count == 0) {
+static bool save(const struct recording *recording, const struct flags *flags, const char *folder) {
+    if (recording->sample_count == 0) {
         bool narrowed = flags_given(flags, "include") || flags_given(flags, "rows") ||
                         flags_given(flags, "last");
         log_error("%s", narrowed ? "--include, --rows and --last leave no sample of the history"
@@ -38,10 +38,10 @@ static bool save(const struct history *history, const struct flags *flags, const
         log_error("cannot create %s: %s", folder, strerror(errno));
         return false;
     }
-    if (!(flags_on(flags, "csv") ? export_csv : export_otf2)(history, folder))
+    if (!(flags_on(flags, "csv") ? export_csv : export_otf2)(recording, folder))
         return false;
-    printf("%zu samples of %zu rows, over %.3f s\n", history->sample_count, history->row_count,
-           (double)(history->last - history->first) / PLUGIN_SECOND);
+    printf("%zu samples of %zu rows, over %.3f s\n", recording->sample_count, recording->row_count,
+           (double)(recording->last - recording->first) / PLUGIN_SECOND);
     return true;
 }
 
@@ -56,12 +56,12 @@ static int run(const struct flags *flags, const char *folder) {
         return COMMAND_TROUBLE;
     regex_t include;
     regex_t rows;
-    struct history_choice choice = {.last = flags_nanoseconds(flags, "last"),
-                                    .include = compile(&include, flags_text(flags, "include", 0)),
-                                    .rows = compile(&rows, flags_text(flags, "rows", 0))};
-    struct history history;
-    bool saved = history_fetch(&history, client, choice) && save(&history, flags, folder);
-    history_free(&history);
+    struct recording_choice choice = {.last = flags_nanoseconds(flags, "last"),
+                                      .include = compile(&include, flags_text(flags, "include", 0)),
+                                      .rows = compile(&rows, flags_text(flags, "rows", 0))};
+    struct recording recording;
+    bool saved = recording_fetch(&recording, client, choice) && save(&recording, flags, folder);
+    recording_free(&recording);
     if (choice.include)
         regfree(&include);
     if (choice.rows)

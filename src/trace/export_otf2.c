@@ -1,4 +1,4 @@
-/* Writes a history as an OTF2 archive: a process for each table, a location for each row, and a
+/* Writes a recording as an OTF2 archive: a process for each table, a location for each row, and a
  * metric for each series.
  *
  * Each metric is a class of its own, so that a value that is unknown can be left out. Events name
@@ -24,9 +24,9 @@ static const struct {
     OTF2_MetricMode mode;
     size_t lead; /* in samples */
 } FORMS[] = {
-    [HISTORY_TOTAL] = {OTF2_TYPE_UINT64, OTF2_METRIC_ACCUMULATED_START, 0},
-    [HISTORY_RATE] = {OTF2_TYPE_DOUBLE, OTF2_METRIC_ABSOLUTE_NEXT, 1},
-    [HISTORY_GAUGE] = {OTF2_TYPE_DOUBLE, OTF2_METRIC_ABSOLUTE_POINT, 0},
+    [RECORDING_TOTAL] = {OTF2_TYPE_UINT64, OTF2_METRIC_ACCUMULATED_START, 0},
+    [RECORDING_RATE] = {OTF2_TYPE_DOUBLE, OTF2_METRIC_ABSOLUTE_NEXT, 1},
+    [RECORDING_GAUGE] = {OTF2_TYPE_DOUBLE, OTF2_METRIC_ABSOLUTE_POINT, 0},
 };
 
 /* No result of the library's needs a check, since any error ends in give_up(). */
@@ -41,7 +41,7 @@ static OTF2_StringRef define_string(struct writer *writer, const char *text) {
     return writer->strings++;
 }
 
-static void define_metric(struct writer *writer, const struct history_series *series) {
+static void define_metric(struct writer *writer, const struct recording_series *series) {
     OTF2_MetricRef id = writer->metrics++;
     OTF2_StringRef name = define_string(writer, series->name);
     OTF2_StringRef help = define_string(writer, series->help);
@@ -54,17 +54,19 @@ static void define_metric(struct writer *writer, const struct history_series *se
 }
 
 /* Marks in `recorded` the series that had a value. Returns the number of events. */
-static uint64_t write_events(OTF2_EvtWriter *out, const struct history_table *table,
-                             const struct history_row *row, OTF2_MetricRef first, bool *recorded) {
+static uint64_t write_events(OTF2_EvtWriter *out, const struct recording_table *table,
+                             const struct recording_row *row, OTF2_MetricRef first,
+                             bool *recorded) {
     uint64_t events = 0;
     for (size_t sample = 0; sample < row->sample_count; sample++) {
         for (uint32_t i = 0; i < table->series_count; i++) {
-            enum history_type type = table->series[i].type;
+            enum recording_type type = table->series[i].type;
             size_t source = sample + FORMS[type].lead;
-            if (source == row->sample_count || !history_sample(table, row, source)[i].known)
+            if (source == row->sample_count || !recording_sample(table, row, source)[i].known)
                 continue;
             /* Both are unions of the same eight bytes. */
-            OTF2_MetricValue value = {.unsigned_int = history_sample(table, row, source)[i].count};
+            OTF2_MetricValue value = {.unsigned_int =
+                                          recording_sample(table, row, source)[i].count};
             OTF2_EvtWriter_Metric(out, NULL, row->times[sample], first + i, 1, &FORMS[type].type,
                                   &value);
             recorded[i] = true;
@@ -75,21 +77,21 @@ static uint64_t write_events(OTF2_EvtWriter *out, const struct history_table *ta
 }
 
 /* "traffic device=mlx5_0 port=1": ViTE tells locations apart by their names. */
-static OTF2_StringRef define_row_name(struct writer *writer, const struct history_table *table,
-                                      const struct history_row *row) {
+static OTF2_StringRef define_row_name(struct writer *writer, const struct recording_table *table,
+                                      const struct recording_row *row) {
     struct buffer name = {0};
     buffer_add(&name, table->name);
     for (size_t i = 0; i < json_array_size(table->labels); i++)
-        if (*history_key(table, row, i))
+        if (*recording_key(table, row, i))
             buffer_format(&name, " %s=%s", json_string_value(json_array_get(table->labels, i)),
-                          history_key(table, row, i));
+                          recording_key(table, row, i));
     OTF2_StringRef string = define_string(writer, buffer_text(&name));
     buffer_free(&name);
     return string;
 }
 
-static void write_row(struct writer *writer, const struct history_table *table,
-                      const struct history_row *row, OTF2_LocationGroupRef process,
+static void write_row(struct writer *writer, const struct recording_table *table,
+                      const struct recording_row *row, OTF2_LocationGroupRef process,
                       OTF2_MetricRef first) {
     OTF2_LocationRef location = writer->locations++;
     bool *recorded = memory_new(table->series_count, sizeof *recorded);
@@ -108,7 +110,7 @@ static void write_row(struct writer *writer, const struct history_table *table,
     free(recorded);
 }
 
-static void write_table(struct writer *writer, const struct history_table *table,
+static void write_table(struct writer *writer, const struct recording_table *table,
                         OTF2_LocationGroupRef process) {
     char *name = memory_format("%s %s", table->collector, table->name);
     OTF2_GlobalDefWriter_WriteLocationGroup(
@@ -122,11 +124,11 @@ static void write_table(struct writer *writer, const struct history_table *table
         write_row(writer, table, &table->rows[i], process, first);
 }
 
-static void write_history(struct writer *writer, const struct history *history) {
-    OTF2_GlobalDefWriter_WriteClockProperties(writer->definitions, PLUGIN_SECOND, history->first,
-                                              history->last - history->first + 1,
-                                              history->first + history->wall_offset);
-    OTF2_StringRef host = define_string(writer, history->host);
+static void write_recording(struct writer *writer, const struct recording *recording) {
+    OTF2_GlobalDefWriter_WriteClockProperties(writer->definitions, PLUGIN_SECOND, recording->first,
+                                              recording->last - recording->first + 1,
+                                              recording->first + recording->wall_offset);
+    OTF2_StringRef host = define_string(writer, recording->host);
     OTF2_GlobalDefWriter_WriteSystemTreeNode(writer->definitions, 0, host,
                                              define_string(writer, "node"),
                                              OTF2_UNDEFINED_SYSTEM_TREE_NODE);
@@ -134,8 +136,8 @@ static void write_history(struct writer *writer, const struct history *history) 
                                                    OTF2_SYSTEM_TREE_DOMAIN_SHARED_MEMORY);
     OTF2_Archive_OpenEvtFiles(writer->archive);
     OTF2_Archive_OpenDefFiles(writer->archive);
-    for (uint32_t i = 0; i < history->table_count; i++)
-        write_table(writer, &history->tables[i], i);
+    for (uint32_t i = 0; i < recording->table_count; i++)
+        write_table(writer, &recording->tables[i], i);
     OTF2_Archive_CloseEvtFiles(writer->archive);
     OTF2_Archive_CloseDefFiles(writer->archive);
 }
@@ -148,17 +150,17 @@ static OTF2_FlushType always_flush(void *data __attribute__((unused)),
     return OTF2_FLUSH;
 }
 
-static void write_archive(const struct history *history, const char *folder) {
+static void write_archive(const struct recording *recording, const char *folder) {
     static const OTF2_FlushCallbacks FLUSH = {.otf2_pre_flush = always_flush};
     struct writer writer = {.archive = OTF2_Archive_Open(
                                 folder, ARCHIVE_NAME, OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,
                                 OTF2_CHUNK_SIZE_MIN, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE)};
     OTF2_Archive_SetFlushCallbacks(writer.archive, &FLUSH, NULL);
     OTF2_Archive_SetCreator(writer.archive, "hca-exporter " PACKAGE_VERSION);
-    OTF2_Archive_SetMachineName(writer.archive, history->host);
+    OTF2_Archive_SetMachineName(writer.archive, recording->host);
     OTF2_Archive_SetSerialCollectiveCallbacks(writer.archive);
     writer.definitions = OTF2_Archive_GetGlobalDefWriter(writer.archive);
-    write_history(&writer, history);
+    write_recording(&writer, recording);
     OTF2_Archive_Close(writer.archive);
 }
 
@@ -182,12 +184,12 @@ static void give_up(void *anchor) {
     _exit(COMMAND_TROUBLE);
 }
 
-bool export_otf2(const struct history *history, const char *folder) {
+bool export_otf2(const struct recording *recording, const char *folder) {
     char *anchor = memory_format("%s/" ARCHIVE_NAME FILES_ANCHOR_SUFFIX, folder);
     bool allowed = is_free(anchor);
     if (allowed) {
         library_catch_errors(give_up, anchor);
-        write_archive(history, folder);
+        write_archive(recording, folder);
         library_catch_errors(NULL, NULL);
         puts(anchor);
     }

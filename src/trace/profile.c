@@ -29,7 +29,7 @@ struct replay {
     struct recent recent[RECENT_REGIONS];
     uint64_t events_done;
     const char *fault;
-    const struct layout_thread *stray; /* a rank whose events are all outside the run's time */
+    const struct contents_thread *stray; /* a rank whose events are all outside the run's time */
     bool any_in_time;
 };
 
@@ -46,7 +46,7 @@ static bool look_up(struct replay *replay, OTF2_RegionRef id, struct recent *rec
         return false;
     }
     size_t index = (size_t)(found - definitions->lists[DEFINED_REGION].items);
-    *recent = (struct recent){true, id, replay->archive->layout.region_of[index]};
+    *recent = (struct recent){true, id, replay->archive->contents.region_of[index]};
     return true;
 }
 
@@ -106,14 +106,14 @@ static OTF2_EvtReaderCallbacks *new_callbacks(void) {
     return callbacks;
 }
 
-static bool refuse_damaged(struct archive *archive, const struct layout_thread *thread,
+static bool refuse_damaged(struct archive *archive, const struct contents_thread *thread,
                            enum files_kind kind) {
     return archive_refuse(archive, thread, kind, "is damaged (%s)",
                           library_error() ? library_error() : "libotf2 gives no reason");
 }
 
 /* The library keeps the id mappings and clock offsets, and applies them to the events. */
-static bool read_mappings(struct archive *archive, const struct layout_thread *thread) {
+static bool read_mappings(struct archive *archive, const struct contents_thread *thread) {
     OTF2_DefReader *file = OTF2_Reader_GetDefReader(archive->reader, thread->location->id);
     uint64_t count = 0;
     if (!file || OTF2_Reader_ReadAllLocalDefinitions(archive->reader, file, &count) != OTF2_SUCCESS)
@@ -123,7 +123,7 @@ static bool read_mappings(struct archive *archive, const struct layout_thread *t
 }
 
 /* Stops soon after the `expected` events, since a damaged file can deliver them for ever. */
-static bool read_events(struct replay *replay, const struct layout_thread *thread,
+static bool read_events(struct replay *replay, const struct contents_thread *thread,
                         uint64_t expected) {
     struct archive *archive = replay->archive;
     OTF2_EvtReader *file = OTF2_Reader_GetEvtReader(archive->reader, thread->location->id);
@@ -151,13 +151,13 @@ static bool read_events(struct replay *replay, const struct layout_thread *threa
 
 static void spread_add(struct profile_spread *spread, uint64_t ticks, uint32_t rank) {
     spread->sum += (double)ticks;
-    if (ticks > spread->most && rank != LAYOUT_NONE) {
+    if (ticks > spread->most && rank != CONTENTS_NONE) {
         spread->most = ticks;
         spread->rank = rank;
     }
 }
 
-static void add_main_thread(struct replay *replay, const struct layout_thread *thread,
+static void add_main_thread(struct replay *replay, const struct contents_thread *thread,
                             const struct stack_thread *times) {
     struct profile *profile = replay->profile;
     profile->ranks_seen++;
@@ -173,7 +173,7 @@ static void add_main_thread(struct replay *replay, const struct layout_thread *t
         replay->stray = thread;
 }
 
-static void finish_thread(struct replay *replay, const struct layout_thread *thread) {
+static void finish_thread(struct replay *replay, const struct contents_thread *thread) {
     struct stack_thread times = stack_finish(&replay->stack);
     for (size_t i = 0; i < STACK_REPAIRS; i++) {
         struct profile_repair *repair = &replay->profile->repairs[i];
@@ -197,7 +197,7 @@ static void finish_rank(struct replay *replay, uint32_t rank) {
     stack_clear(&replay->stack);
 }
 
-static bool read_thread(struct replay *replay, const struct layout_thread *thread,
+static bool read_thread(struct replay *replay, const struct contents_thread *thread,
                         uint64_t events) {
     if (events == 0 || thread->location->type == OTF2_LOCATION_TYPE_METRIC) {
         replay->events_done += events;
@@ -213,16 +213,16 @@ static bool read_thread(struct replay *replay, const struct layout_thread *threa
 
 static bool read_threads(struct replay *replay) {
     struct archive *archive = replay->archive;
-    const struct layout *layout = &archive->layout;
-    for (size_t i = 0; i < layout->thread_count; i++)
-        OTF2_Reader_SelectLocation(archive->reader, layout->threads[i].location->id);
+    const struct contents *contents = &archive->contents;
+    for (size_t i = 0; i < contents->thread_count; i++)
+        OTF2_Reader_SelectLocation(archive->reader, contents->threads[i].location->id);
     OTF2_Reader_OpenDefFiles(archive->reader);
     OTF2_Reader_OpenEvtFiles(archive->reader);
-    for (size_t i = 0; i < layout->thread_count; i++) {
-        const struct layout_thread *thread = &layout->threads[i];
+    for (size_t i = 0; i < contents->thread_count; i++) {
+        const struct contents_thread *thread = &contents->threads[i];
         if (!read_thread(replay, thread, archive->event_files[i].events))
             return false;
-        if (i + 1 == layout->thread_count || thread[1].rank != thread->rank)
+        if (i + 1 == contents->thread_count || thread[1].rank != thread->rank)
             finish_rank(replay, thread->rank);
     }
     /* If no rank is in time, it is the writer's clock definition that is careless. */
@@ -233,13 +233,14 @@ static bool read_threads(struct replay *replay) {
 }
 
 bool profile_read(struct profile *profile, struct archive *archive) {
-    const struct layout *layout = &archive->layout;
-    *profile = (struct profile){
-        .regions = memory_new(layout->region_count, sizeof *profile->regions), .first = UINT64_MAX};
+    const struct contents *contents = &archive->contents;
+    *profile =
+        (struct profile){.regions = memory_new(contents->region_count, sizeof *profile->regions),
+                         .first = UINT64_MAX};
     struct replay replay = {.archive = archive, .profile = profile, .callbacks = new_callbacks()};
-    stack_init(&replay.stack, layout->region_count);
-    for (size_t i = 0; i < layout->region_count; i++)
-        replay.stack.tallies[i].mpi = layout->regions[i].kind == KIND_MPI;
+    stack_init(&replay.stack, contents->region_count);
+    for (size_t i = 0; i < contents->region_count; i++)
+        replay.stack.tallies[i].mpi = contents->regions[i].kind == KIND_MPI;
     bool read = read_threads(&replay);
     stack_free(&replay.stack);
     OTF2_EvtReaderCallbacks_Delete(replay.callbacks);

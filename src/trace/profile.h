@@ -25,7 +25,7 @@ struct profile_repair {
 };
 
 struct profile {
-    struct profile_region *regions; /* as the layout's */
+    struct profile_region *regions; /* as in the archive's contents */
 
     /* Of the ranks' main threads. */
     struct profile_spread outside_mpi;

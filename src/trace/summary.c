@@ -58,11 +58,11 @@ static json_t *timestamp(const struct archive *archive) {
                      (double)clock->length / (double)clock->ticks_per_second);
 }
 
-static json_t *hosts(const struct layout *layout) {
+static json_t *hosts(const struct contents *contents) {
     json_t *seen = json_object();
     json_t *names = json_array();
-    for (size_t rank = 0; rank < layout->rank_count; rank++) {
-        const char *host = layout->hosts[rank];
+    for (size_t rank = 0; rank < contents->rank_count; rank++) {
+        const char *host = contents->hosts[rank];
         if (host && *host && !json_object_get(seen, host)) {
             json_object_set_new(seen, host, json_true());
             json_array_append_new(names, json_string(host));
@@ -109,9 +109,10 @@ static int longest_first(const void *left, const void *right) {
 }
 
 static json_t *regions(const struct archive *archive, const struct profile *profile) {
-    const struct profile_region **called = memory_new(archive->layout.region_count, sizeof(void *));
+    const struct profile_region **called =
+        memory_new(archive->contents.region_count, sizeof(void *));
     size_t called_count = 0;
-    for (size_t i = 0; i < archive->layout.region_count; i++)
+    for (size_t i = 0; i < archive->contents.region_count; i++)
         if (profile->regions[i].calls)
             called[called_count++] = &profile->regions[i];
     qsort(called, called_count, sizeof(void *), longest_first);
@@ -119,7 +120,7 @@ static json_t *regions(const struct archive *archive, const struct profile *prof
     json_t *list = json_array();
     for (size_t i = 0; i < called_count; i++) {
         const struct profile_region *sums = called[i];
-        const struct layout_region *region = &archive->layout.regions[sums - profile->regions];
+        const struct contents_region *region = &archive->contents.regions[sums - profile->regions];
         json_t *object =
             json_pack("{ss ss so so so so}", "name", region->name, "kind", kind_name(region->kind),
                       "calls", count(sums->calls), "seconds", seconds(archive, sums->inclusive.sum),
@@ -138,7 +139,7 @@ static void add_repair(json_t *list, const char *kind, uint64_t times, json_t *m
 }
 
 static json_t *repairs(const struct archive *archive, const struct profile *profile) {
-    const struct layout *layout = &archive->layout;
+    const struct contents *contents = &archive->contents;
     json_t *list = json_array();
     if (archive->undeclared_events)
         add_repair(list, "undeclared_events", archive->undeclared_events,
@@ -150,10 +151,10 @@ static json_t *repairs(const struct archive *archive, const struct profile *prof
         if (repair->count == 0)
             continue;
         char rank[32] = "";
-        if (repair->rank != LAYOUT_NONE)
+        if (repair->rank != CONTENTS_NONE)
             snprintf(rank, sizeof rank, " on rank %" PRIu32, repair->rank);
         json_t *message = json_sprintf("%s (%" PRIu64 "; the first is %s%s)", REPAIRS[i].action,
-                                       repair->count, layout->regions[repair->region].name, rank);
+                                       repair->count, contents->regions[repair->region].name, rank);
         add_repair(list, REPAIRS[i].kind, repair->count, message);
     }
     return list;
@@ -172,17 +173,17 @@ static void add_rank_times(json_t *summary, const struct archive *archive,
         json_object_set_new(summary, "mpi_ratio",
                             json_real(profile->in_mpi / (profile->in_mpi + outside->sum)));
     add_imbalance(summary, outside, profile->ranks_seen);
-    const char *host = archive->layout.hosts[outside->rank];
-    if (json_object_get(summary, "slowest_rank") && host && !archive->layout.arcane)
+    const char *host = archive->contents.hosts[outside->rank];
+    if (json_object_get(summary, "slowest_rank") && host && !archive->contents.arcane)
         json_object_set_new(summary, "slowest_host", json_string(host));
 }
 
 static json_t *summarise(const struct archive *archive, const struct profile *profile) {
-    const struct layout *layout = &archive->layout;
+    const struct contents *contents = &archive->contents;
     json_t *summary = json_pack(
         "{so so so so so sb so}", "application", application(archive, profile), "timestamp",
-        timestamp(archive), "ranks", count(layout->rank_count), "events", count(archive->events),
-        "hosts", hosts(layout), "hosts_complete", !layout->arcane || layout->rank_count < 2,
+        timestamp(archive), "ranks", count(contents->rank_count), "events", count(archive->events),
+        "hosts", hosts(contents), "hosts_complete", !contents->arcane || contents->rank_count < 2,
         "communicators", communicators(&archive->definitions));
     if (profile->ranks_seen)
         add_rank_times(summary, archive, profile);

@@ -163,7 +163,7 @@ static void build_table(struct fake *fake, enum fake_kind kind, size_t size) {
 
 static uint64_t build_team(struct fake *fake, const struct offsets *at, uint64_t parent,
                            size_t size) {
-    uint64_t team = allocate(fake, LAYOUT_BLOCK), list = allocate(fake, 64);
+    uint64_t team = allocate(fake, OFFSETS_BLOCK), list = allocate(fake, 64);
     if (at == &usual)
         put(fake, team + at->size - 12, team + at->size + 100); /* its arguments */
     put(fake, team + at->parent, parent);

@@ -51,18 +51,18 @@ TEST(an_older_libgomp_is_read) {
     fake_free(fake);
 }
 
-static enum layout_result read_table(struct fake *fake) {
+static enum offsets_result read_table(struct fake *fake) {
     struct image image;
-    struct layout layout;
+    struct libomp_offsets offsets;
     fake->remote.budget = 100;
     assert_int_equal(image_open(&image, &fake->remote, FAKE_BASE), IMAGE_READ);
-    enum layout_result result = layout_from_table(&layout, &fake->remote, &image);
+    enum offsets_result result = offsets_from_table(&offsets, &fake->remote, &image);
     fake_free(fake);
     return result;
 }
 
 TEST(the_placeholder_is_no_table) {
-    assert_int_equal(read_table(fake_new(FAKE_STRIPPED)), LAYOUT_NONE);
+    assert_int_equal(read_table(fake_new(FAKE_STRIPPED)), OFFSETS_NONE);
 }
 
 TEST(a_table_that_fails_any_check_is_not_used) {
@@ -79,7 +79,7 @@ TEST(a_table_that_fails_any_check_is_not_used) {
         for (size_t i = 0; i < PLUGIN_COUNT(faults); i++) {
             struct fake *fake = fake_new(kind);
             fake_put(fake, fake->table + fake_position(kind, faults[i].entry), faults[i].value, 4);
-            assert_int_equal(read_table(fake), LAYOUT_BAD);
+            assert_int_equal(read_table(fake), OFFSETS_BAD);
         }
     }
 }

@@ -1,4 +1,4 @@
-/* Reads the state of LLVM's and Intel's OpenMP runtime, by the offsets of a layout.
+/* Reads the state of LLVM's and Intel's OpenMP runtime, given its fields' offsets.
  *
  * All threads are copied in one call, so that their states are of nearly one instant. Their teams,
  * roots and tasks are read after that, and may have moved on: only what persists can be judged. */
@@ -40,7 +40,7 @@ struct kmp_team {
 
 struct look {
     struct libomp *libomp;
-    const struct layout *layout;
+    const struct libomp_offsets *offsets;
     struct remote *remote;
     struct snapshot *snapshot;
     struct kmp_thread *threads;
@@ -63,36 +63,36 @@ static size_t largest(const size_t *offsets, size_t count) {
     (largest((size_t[]){__VA_ARGS__}, PLUGIN_COUNT(((size_t[]){__VA_ARGS__}))) + sizeof(uint64_t))
 
 static void decode_thread(struct look *look, struct kmp_thread *thread, const char *block) {
-    const struct layout *layout = look->layout;
-    thread->handle = block_word(block, layout->thread.handle);
-    thread->team = block_word(block, layout->thread.team);
-    thread->root = block_word(block, layout->thread.root);
-    thread->task_team = block_word(block, layout->thread.task_team);
-    thread->task = block_word(block, layout->thread.task);
-    thread->spinning = block_int(block, layout->thread.spinning) != 0;
-    if (layout->thread.ompt_state) {
-        thread->sleeping = block_word(block, layout->thread.sleeping) != 0;
-        thread->ompt_state = block_int(block, layout->thread.ompt_state);
-        look->libomp->ompt |= block_word(block, layout->thread.ompt_state + OMPT_IDLE_FRAME) != 0;
+    const struct libomp_offsets *offsets = look->offsets;
+    thread->handle = block_word(block, offsets->thread.handle);
+    thread->team = block_word(block, offsets->thread.team);
+    thread->root = block_word(block, offsets->thread.root);
+    thread->task_team = block_word(block, offsets->thread.task_team);
+    thread->task = block_word(block, offsets->thread.task);
+    thread->spinning = block_int(block, offsets->thread.spinning) != 0;
+    if (offsets->thread.ompt_state) {
+        thread->sleeping = block_word(block, offsets->thread.sleeping) != 0;
+        thread->ompt_state = block_int(block, offsets->thread.ompt_state);
+        look->libomp->ompt |= block_word(block, offsets->thread.ompt_state + OMPT_IDLE_FRAME) != 0;
     }
-    for (size_t kind = 0; layout->thread.arrivals && kind < layout->barrier_kinds; kind++)
+    for (size_t kind = 0; offsets->thread.arrivals && kind < offsets->barrier_kinds; kind++)
         thread->arrivals[kind] =
-            block_int(block, layout->thread.arrivals + kind * layout->thread.barrier_stride);
+            block_int(block, offsets->thread.arrivals + kind * offsets->thread.barrier_stride);
 }
 
 static size_t read_capacity(struct look *look, uint64_t array) {
     uint32_t given = 0;
     uint64_t capacity = 0;
-    if (!look->layout->capacity)
-        capacity = (remote_word(look->remote, look->layout->roots) - array) / sizeof array;
-    else if (remote_read(look->remote, look->layout->capacity, &given, sizeof given))
+    if (!look->offsets->capacity)
+        capacity = (remote_word(look->remote, look->offsets->roots) - array) / sizeof array;
+    else if (remote_read(look->remote, look->offsets->capacity, &given, sizeof given))
         capacity = given;
     return capacity < MAX_GTIDS ? capacity : MAX_GTIDS;
 }
 
 /* Leaves the threads' addresses in `addresses` too. */
 static bool list_threads(struct look *look) {
-    uint64_t array = remote_word(look->remote, look->layout->threads);
+    uint64_t array = remote_word(look->remote, look->offsets->threads);
     size_t capacity = read_capacity(look, array);
     uint64_t *addresses = (void *)buffer_reserve(&look->libomp->addresses, capacity * sizeof array);
     if (!capacity || !remote_read(look->remote, array, addresses, capacity * sizeof array))
@@ -110,18 +110,18 @@ static bool list_threads(struct look *look) {
 }
 
 static bool read_threads(struct look *look) {
-    const struct layout *layout = look->layout;
-    size_t last_barrier = (layout->barrier_kinds - 1) * layout->thread.barrier_stride;
-    size_t size =
-        EXTENT(layout->thread.handle, layout->thread.gtid, layout->thread.team, layout->thread.root,
-               layout->thread.spinning, layout->thread.task_team, layout->thread.task,
-               layout->thread.sleeping, layout->thread.arrivals + last_barrier);
+    const struct libomp_offsets *offsets = look->offsets;
+    size_t last_barrier = (offsets->barrier_kinds - 1) * offsets->thread.barrier_stride;
+    size_t size = EXTENT(offsets->thread.handle, offsets->thread.gtid, offsets->thread.team,
+                         offsets->thread.root, offsets->thread.spinning, offsets->thread.task_team,
+                         offsets->thread.task, offsets->thread.sleeping,
+                         offsets->thread.arrivals + last_barrier);
     char *blocks = buffer_reserve(&look->libomp->blocks, look->count * size);
     if (!remote_gather(look->remote, (void *)look->libomp->addresses.data, look->count, size,
                        blocks))
         return false;
     for (size_t i = 0; i < look->count; i++) {
-        if (block_int(blocks + i * size, layout->thread.gtid) != look->threads[i].gtid)
+        if (block_int(blocks + i * size, offsets->thread.gtid) != look->threads[i].gtid)
             return false;
         decode_thread(look, &look->threads[i], blocks + i * size);
     }
@@ -129,7 +129,7 @@ static bool read_threads(struct look *look) {
 }
 
 static bool read_tasks(struct look *look) {
-    size_t size = EXTENT(look->layout->task.flags, look->layout->task.waiter), count = 0;
+    size_t size = EXTENT(look->offsets->task.flags, look->offsets->task.waiter), count = 0;
     uint64_t *addresses = (void *)look->libomp->addresses.data;
     for (size_t i = 0; i < look->count; i++)
         if (look->threads[i].team && look->threads[i].task)
@@ -141,30 +141,30 @@ static bool read_tasks(struct look *look) {
         struct kmp_thread *thread = &look->threads[i];
         if (!thread->team || !thread->task)
             continue;
-        thread->explicit_task = block_int(block, look->layout->task.flags) & TASK_EXPLICIT;
-        thread->in_taskwait = block_int(block, look->layout->task.waiter) == thread->gtid + 1;
+        thread->explicit_task = block_int(block, look->offsets->task.flags) & TASK_EXPLICIT;
+        thread->in_taskwait = block_int(block, look->offsets->task.waiter) == thread->gtid + 1;
         block += size;
     }
     return true;
 }
 
 static bool read_team(struct look *look, struct kmp_team *team) {
-    const struct layout *layout = look->layout;
-    char block[LAYOUT_BLOCK];
+    const struct libomp_offsets *offsets = look->offsets;
+    char block[OFFSETS_BLOCK];
     size_t barriers_end =
-        layout->team.barriers + layout->barrier_kinds * layout->team.barrier_stride;
+        offsets->team.barriers + offsets->barrier_kinds * offsets->team.barrier_stride;
     if (!remote_read(look->remote, team->address, block,
-                     EXTENT(layout->team.parent, layout->team.size, layout->team.threads,
+                     EXTENT(offsets->team.parent, offsets->team.size, offsets->team.threads,
                             barriers_end - sizeof(uint64_t))))
         return false;
-    team->parent = block_word(block, layout->team.parent);
-    team->size = block_int(block, layout->team.size);
-    team->master = remote_word(look->remote, block_word(block, layout->team.threads));
-    for (size_t kind = 0; kind < layout->barrier_kinds; kind++) {
-        const char *barrier = block + layout->team.barriers + kind * layout->team.barrier_stride;
+    team->parent = block_word(block, offsets->team.parent);
+    team->size = block_int(block, offsets->team.size);
+    team->master = remote_word(look->remote, block_word(block, offsets->team.threads));
+    for (size_t kind = 0; kind < offsets->barrier_kinds; kind++) {
+        const char *barrier = block + offsets->team.barriers + kind * offsets->team.barrier_stride;
         team->passed[kind] = block_word(barrier, 0) / BARRIER_STEP;
-        team->arrivals[kind] = block_int(barrier, layout->team.arrivals);
-        team->master_arrivals[kind] = block_int(barrier, layout->team.master_arrivals);
+        team->arrivals[kind] = block_int(barrier, offsets->team.arrivals);
+        team->master_arrivals[kind] = block_int(barrier, offsets->team.master_arrivals);
         look->snapshot->facts.progress += team->passed[kind];
         look->snapshot->facts.barriers += team->passed[kind];
     }
@@ -199,10 +199,10 @@ static bool read_root(struct look *look, uint64_t address) {
     if (address && address == look->root.address)
         return true;
     look->root.address = address;
-    look->root.master = remote_word(look->remote, address + look->layout->root.master);
+    look->root.master = remote_word(look->remote, address + look->offsets->root.master);
     const struct kmp_thread *master = thread_at(look, look->root.master);
     const struct kmp_team *hot =
-        team_at(look, remote_word(look->remote, address + look->layout->root.hot_team));
+        team_at(look, remote_word(look->remote, address + look->offsets->root.hot_team));
     if (!master || !hot || hot->master != master->address)
         return false;
     /* The hidden helpers, which wait in a region of their own for target tasks. */
@@ -246,11 +246,11 @@ static bool find_region(struct look *look, const struct kmp_thread *thread,
 /* Only a runtime with the debugger's table counts arrivals, and not at the end of a region. */
 static bool has_arrived(const struct look *look, const struct kmp_thread *thread,
                         const struct kmp_team *team) {
-    if (!look->layout->thread.arrivals || thread->team != team->address)
+    if (!look->offsets->thread.arrivals || thread->team != team->address)
         return false;
     const uint32_t *own =
         thread->address == team->master ? team->master_arrivals : thread->arrivals;
-    for (size_t kind = 0; kind < look->layout->barrier_kinds; kind++)
+    for (size_t kind = 0; kind < look->offsets->barrier_kinds; kind++)
         if (own[kind] == team->arrivals[kind] + 1)
             return true;
     return false;
@@ -276,7 +276,7 @@ static bool sum_queues(struct look *look, uint64_t array, size_t count) {
     uint64_t *addresses = (void *)buffer_reserve(&look->libomp->addresses, count * sizeof array);
     int32_t *lengths = (void *)buffer_reserve(&look->libomp->blocks, count * sizeof *lengths);
     for (size_t i = 0; i < count; i++)
-        addresses[i] = array + i * look->layout->queues.stride + look->layout->queues.length;
+        addresses[i] = array + i * look->offsets->queues.stride + look->offsets->queues.length;
     if (!remote_gather(look->remote, addresses, count, sizeof *lengths, lengths))
         return false;
     for (size_t i = 0; i < count; i++) {
@@ -288,20 +288,20 @@ static bool sum_queues(struct look *look, uint64_t array, size_t count) {
 }
 
 static bool read_queues(struct look *look, struct kmp_team *team, uint64_t task_team) {
-    struct layout *layout = &look->libomp->layout;
+    struct libomp_offsets *offsets = &look->libomp->offsets;
     team->queues_read = true;
-    if (!layout->queues.stride)
-        layout_discover_queues(layout, look->remote, task_team, team->master);
-    if (!layout->queues.stride)
+    if (!offsets->queues.stride)
+        offsets_discover_queues(offsets, look->remote, task_team, team->master);
+    if (!offsets->queues.stride)
         return true;
-    char block[LAYOUT_BLOCK];
+    char block[OFFSETS_BLOCK];
     if (!remote_read(look->remote, task_team, block,
-                     EXTENT(layout->queues.array, layout->queues.in_use)))
+                     EXTENT(offsets->queues.array, offsets->queues.in_use)))
         return false;
-    if (!block_int(block, layout->queues.in_use))
+    if (!block_int(block, offsets->queues.in_use))
         return true;
     look->snapshot->facts.tasking = true;
-    return sum_queues(look, block_word(block, layout->queues.array), team->size);
+    return sum_queues(look, block_word(block, offsets->queues.array), team->size);
 }
 
 static void enrol(struct snapshot *snapshot, uint64_t handle, enum thread_state state) {
@@ -333,12 +333,12 @@ static bool follow_thread(struct look *look, const struct kmp_thread *thread) {
 
 bool libomp_sample(struct libomp *libomp, struct remote *remote, struct snapshot *snapshot) {
     struct look look = {
-        .libomp = libomp, .layout = &libomp->layout, .remote = remote, .snapshot = snapshot};
+        .libomp = libomp, .offsets = &libomp->offsets, .remote = remote, .snapshot = snapshot};
     libomp->teams.length = 0;
     bool sound = list_threads(&look) && read_threads(&look) && read_tasks(&look);
     for (size_t i = 0; sound && i < look.count; i++)
         sound = follow_thread(&look, &look.threads[i]);
-    snapshot->facts.has_tasks |= sound && libomp->layout.queues.stride != 0;
+    snapshot->facts.has_tasks |= sound && libomp->offsets.queues.stride != 0;
     buffer_free(&libomp->blocks); /* a kilobyte for each thread, which the next process can use */
     return sound;
 }

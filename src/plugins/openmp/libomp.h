@@ -3,12 +3,12 @@
 #define OPENMP_LIBOMP_H
 
 #include "common/buffer.h"
-#include "plugins/openmp/layout.h"
+#include "plugins/openmp/offsets.h"
 #include "plugins/openmp/snapshot.h"
 
-/* All zero but the layout is ready to read. */
+/* It is ready to read with `offsets` filled in, and the rest zero. */
 struct libomp {
-    struct layout layout;
+    struct libomp_offsets offsets;
     bool ompt; /* a worker has shown that the runtime keeps its threads' states */
     struct buffer addresses, blocks, threads, teams;
 };

@@ -32,8 +32,8 @@ bool reader_sample(struct reader *reader, struct remote *remote) {
     return any_enrolled(&reader->snapshot);
 }
 
-static enum access find_layout(struct source *source, struct remote *remote,
-                               const struct snapshot *snapshot) {
+static enum access find_offsets(struct source *source, struct remote *remote,
+                                const struct snapshot *snapshot) {
     struct image image;
     enum image_result opened = image_open(&image, remote, source->library.base);
     if (opened == IMAGE_FOREIGN)
@@ -48,22 +48,22 @@ static enum access find_layout(struct source *source, struct remote *remote,
     if (source->library.runtime == RUNTIME_LIBGOMP)
         return libgomp_attach(&source->libgomp, remote, &image, snapshot) ? ACCESS_MEMORY
                                                                           : ACCESS_NOT_STARTED;
-    struct layout *layout = &source->libomp.layout;
-    if (layout_from_table(layout, remote, &image) == LAYOUT_FOUND)
-        return remote_word(remote, layout->threads) ? ACCESS_DEBUG_TABLE : ACCESS_NOT_STARTED;
+    struct libomp_offsets *offsets = &source->libomp.offsets;
+    if (offsets_from_table(offsets, remote, &image) == OFFSETS_FOUND)
+        return remote_word(remote, offsets->threads) ? ACCESS_DEBUG_TABLE : ACCESS_NOT_STARTED;
     static const enum access outcomes[] = {
-        [LAYOUT_FOUND] = ACCESS_MEMORY,
-        [LAYOUT_NONE] = ACCESS_NOT_STARTED,
-        [LAYOUT_BAD] = ACCESS_UNRECOGNIZED,
+        [OFFSETS_FOUND] = ACCESS_MEMORY,
+        [OFFSETS_NONE] = ACCESS_NOT_STARTED,
+        [OFFSETS_BAD] = ACCESS_UNRECOGNIZED,
     };
-    return outcomes[layout_discover(layout, remote, &image)];
+    return outcomes[offsets_discover(offsets, remote, &image)];
 }
 
 /* Among several runtimes, one that has never had a team is not really used. */
 static enum access try_source(struct source *source, struct remote *remote,
                               struct snapshot *snapshot, bool alone) {
     remote->budget = ATTACH_BUDGET + BUDGET_PER_THREAD * snapshot->count;
-    enum access access = find_layout(source, remote, snapshot);
+    enum access access = find_offsets(source, remote, snapshot);
     if (!access_reads_memory(access))
         return access;
     snapshot_begin(snapshot);

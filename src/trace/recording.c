@@ -1,5 +1,5 @@
 /* Fetches the rings' history from the daemon. It goes by the catalogue, and knows no plugin. */
-#include "trace/history.h"
+#include "trace/recording.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -27,9 +27,9 @@ static const struct {
 };
 
 struct fetch {
-    struct history *history;
+    struct recording *recording;
     struct client *client;
-    struct history_choice choice;
+    struct recording_choice choice;
     uint64_t from, until; /* the same for all rows, however long the fetching takes */
 };
 
@@ -48,12 +48,12 @@ static bool ends_with(const char *text, const char *ending) {
 }
 
 /* A column that is off /metrics gets a name in the same style. */
-static char *family_of(const struct history_table *table, const json_t *column,
-                       enum history_type type) {
+static char *family_of(const struct recording_table *table, const json_t *column,
+                       enum recording_type type) {
     char *family = *text_of(column, "metric") ? memory_text(text_of(column, "metric"))
                                               : memory_format("%s_%s_%s", table->collector,
                                                               table->name, text_of(column, "name"));
-    if (type != HISTORY_RATE)
+    if (type != RECORDING_RATE)
         return family;
     size_t stem = strlen(family) - (ends_with(family, "_total") ? strlen("_total") : 0);
     char *rate = memory_format("%.*s_per_second", (int)stem, family);
@@ -61,8 +61,8 @@ static char *family_of(const struct history_table *table, const json_t *column,
     return rate;
 }
 
-static void add_series(struct history_table *table, const json_t *column, enum history_type type,
-                       const regex_t *include) {
+static void add_series(struct recording_table *table, const json_t *column,
+                       enum recording_type type, const regex_t *include) {
     char *family = family_of(table, column, type);
     const char *labels = text_of(column, "labels");
     char *name = *labels ? memory_format("%s{%s}", family, labels) : memory_text(family);
@@ -74,35 +74,36 @@ static void add_series(struct history_table *table, const json_t *column, enum h
         free(name);
         return;
     }
-    table->series[table->series_count++] = (struct history_series){
+    table->series[table->series_count++] = (struct recording_series){
         .name = name,
         .column = text_of(column, "name"),
         .help = text_of(column, "help"),
         .unit = UNITS[unit].unit,
         .type = type,
-        .decimals = type == HISTORY_TOTAL ? (uint8_t)integer_of(column, "decimals") : 0};
+        .decimals = type == RECORDING_TOTAL ? (uint8_t)integer_of(column, "decimals") : 0};
 }
 
-static void choose_series(struct history_table *table, const json_t *columns,
+static void choose_series(struct recording_table *table, const json_t *columns,
                           const regex_t *include) {
     table->series = memory_new(2 * json_array_size(columns), sizeof *table->series);
     for (size_t i = 0; i < json_array_size(columns); i++) {
         const json_t *column = json_array_get(columns, i);
         bool counter = strcmp(text_of(column, "type"), "counter") == 0;
         if (strcmp(text_of(column, "type"), "text") != 0)
-            add_series(table, column, counter ? HISTORY_TOTAL : HISTORY_GAUGE, include);
+            add_series(table, column, counter ? RECORDING_TOTAL : RECORDING_GAUGE, include);
         if (counter && json_is_true(json_object_get(column, "rate")))
-            add_series(table, column, HISTORY_RATE, include);
+            add_series(table, column, RECORDING_RATE, include);
     }
 }
 
 /* A count past 2^63 arrives as a real. */
-static struct history_value value_of(const struct history_series *series, const json_t *frame) {
-    const json_t *cell = json_object_get(
-        json_object_get(frame, series->type == HISTORY_RATE ? "rates" : "values"), series->column);
-    struct history_value value = {.known = json_is_number(cell)};
+static struct recording_value value_of(const struct recording_series *series, const json_t *frame) {
+    const json_t *cell =
+        json_object_get(json_object_get(frame, series->type == RECORDING_RATE ? "rates" : "values"),
+                        series->column);
+    struct recording_value value = {.known = json_is_number(cell)};
     double number = json_number_value(cell);
-    if (series->type != HISTORY_TOTAL)
+    if (series->type != RECORDING_TOTAL)
         value.number = number;
     else if (json_is_integer(cell))
         value.count = (uint64_t)json_integer_value(cell);
@@ -112,7 +113,7 @@ static struct history_value value_of(const struct history_series *series, const 
 }
 
 /* Returns the time of the last frame, or `after` if there was none. */
-static uint64_t add_frames(const struct history_table *table, struct history_row *row,
+static uint64_t add_frames(const struct recording_table *table, struct recording_row *row,
                            const json_t *frames, uint64_t after, uint64_t until) {
     size_t most = row->sample_count + json_array_size(frames) + 1;
     row->times = memory_check(reallocarray(row->times, most, sizeof *row->times));
@@ -125,7 +126,7 @@ static uint64_t add_frames(const struct history_table *table, struct history_row
         after = integer_of(frame, "ended");
         if (after > until)
             break;
-        struct history_value *values = row->values + row->sample_count * table->series_count;
+        struct recording_value *values = row->values + row->sample_count * table->series_count;
         for (size_t j = 0; j < table->series_count; j++)
             values[j] = value_of(&table->series[j], frame);
         row->times[row->sample_count++] = after;
@@ -134,8 +135,8 @@ static uint64_t add_frames(const struct history_table *table, struct history_row
 }
 
 /* A row that has gone since it was listed, as a job may, is no error. */
-static bool fetch_samples(const struct fetch *fetch, const struct history_table *table,
-                          struct history_row *row, uint64_t id) {
+static bool fetch_samples(const struct fetch *fetch, const struct recording_table *table,
+                          struct recording_row *row, uint64_t id) {
     for (uint64_t after = fetch->from;;) {
         json_t *page = client_get(
             fetch->client, "/api/v1/history?collector=%s&table=%s&row=%" PRIu64 "&after=%" PRIu64,
@@ -152,42 +153,43 @@ static bool fetch_samples(const struct fetch *fetch, const struct history_table 
     }
 }
 
-static bool has_values(const struct history_table *table, const struct history_row *row) {
+static bool has_values(const struct recording_table *table, const struct recording_row *row) {
     for (size_t i = 0; i < row->sample_count * table->series_count; i++)
         if (row->values[i].known)
             return true;
     return false;
 }
 
-static void keep_row(struct history *history, struct history_table *table, struct history_row row) {
+static void keep_row(struct recording *recording, struct recording_table *table,
+                     struct recording_row row) {
     uint64_t last = row.times[row.sample_count - 1];
-    history->first = row.times[0] < history->first ? row.times[0] : history->first;
-    history->last = last > history->last ? last : history->last;
-    history->sample_count += row.sample_count;
-    history->row_count++;
+    recording->first = row.times[0] < recording->first ? row.times[0] : recording->first;
+    recording->last = last > recording->last ? last : recording->last;
+    recording->sample_count += row.sample_count;
+    recording->row_count++;
     json_incref(row.keys);
     table->rows[table->row_count++] = row;
 }
 
-static bool is_chosen(const struct history_table *table, const struct history_row *row,
+static bool is_chosen(const struct recording_table *table, const struct recording_row *row,
                       const regex_t *rows) {
     for (size_t i = 0; rows && i < json_array_size(table->labels); i++)
-        if (regexec(rows, history_key(table, row, i), 0, NULL, 0) == 0)
+        if (regexec(rows, recording_key(table, row, i), 0, NULL, 0) == 0)
             return true;
     return !rows;
 }
 
-static bool fetch_rows(const struct fetch *fetch, struct history_table *table) {
+static bool fetch_rows(const struct fetch *fetch, struct recording_table *table) {
     json_t *rows = client_rows(fetch->client, table->collector, table->name);
     bool fetched = rows != NULL;
     table->rows = memory_new(json_array_size(rows), sizeof *table->rows);
     for (size_t i = 0; fetched && i < json_array_size(rows); i++) {
         const json_t *listed = json_array_get(rows, i);
-        struct history_row row = {.keys = json_object_get(listed, "keys")};
+        struct recording_row row = {.keys = json_object_get(listed, "keys")};
         if (is_chosen(table, &row, fetch->choice.rows))
             fetched = fetch_samples(fetch, table, &row, integer_of(listed, "id"));
         if (row.sample_count && has_values(table, &row)) {
-            keep_row(fetch->history, table, row);
+            keep_row(fetch->recording, table, row);
         } else {
             free(row.times);
             free(row.values);
@@ -197,7 +199,7 @@ static bool fetch_rows(const struct fetch *fetch, struct history_table *table) {
     return fetched;
 }
 
-static void free_table(struct history_table *table) {
+static void free_table(struct recording_table *table) {
     for (size_t i = 0; i < table->series_count; i++)
         free(table->series[i].name);
     for (size_t i = 0; i < table->row_count; i++) {
@@ -214,10 +216,10 @@ static bool is_plain(const char *name) {
 }
 
 static bool fetch_table(const struct fetch *fetch, const char *collector, const json_t *declared) {
-    struct history *history = fetch->history;
-    struct history_table table = {.collector = collector,
-                                  .name = text_of(declared, "name"),
-                                  .labels = json_object_get(declared, "keys")};
+    struct recording *recording = fetch->recording;
+    struct recording_table table = {.collector = collector,
+                                    .name = text_of(declared, "name"),
+                                    .labels = json_object_get(declared, "keys")};
     if (!is_plain(collector) || !is_plain(table.name)) {
         log_warn("table '%s' of '%s' is left out: its name is not fit for a file", table.name,
                  collector);
@@ -226,9 +228,9 @@ static bool fetch_table(const struct fetch *fetch, const char *collector, const 
     choose_series(&table, json_object_get(declared, "columns"), fetch->choice.include);
     bool fetched = table.series_count == 0 || fetch_rows(fetch, &table);
     if (table.row_count) {
-        history->tables =
-            memory_check(reallocarray(history->tables, history->table_count + 1, sizeof table));
-        history->tables[history->table_count++] = table;
+        recording->tables =
+            memory_check(reallocarray(recording->tables, recording->table_count + 1, sizeof table));
+        recording->tables[recording->table_count++] = table;
     } else {
         free_table(&table);
     }
@@ -236,7 +238,7 @@ static bool fetch_table(const struct fetch *fetch, const char *collector, const 
 }
 
 static bool fetch_tables(const struct fetch *fetch) {
-    const json_t *collectors = json_object_get(fetch->history->status, "collectors");
+    const json_t *collectors = json_object_get(fetch->recording->status, "collectors");
     for (size_t i = 0; i < json_array_size(collectors); i++) {
         const json_t *collector = json_array_get(collectors, i);
         const json_t *tables = json_object_get(collector, "tables");
@@ -250,14 +252,15 @@ static bool fetch_tables(const struct fetch *fetch) {
     return true;
 }
 
-bool history_fetch(struct history *history, struct client *client, struct history_choice choice) {
+bool recording_fetch(struct recording *recording, struct client *client,
+                     struct recording_choice choice) {
     json_t *status = client_get(client, "/api/v1/status");
     uint64_t now = integer_of(status, "now");
-    *history = (struct history){.status = status,
-                                .host = text_of(status, "host"),
-                                .first = UINT64_MAX,
-                                .wall_offset = integer_of(status, "wall") - now};
-    struct fetch fetch = {.history = history,
+    *recording = (struct recording){.status = status,
+                                    .host = text_of(status, "host"),
+                                    .first = UINT64_MAX,
+                                    .wall_offset = integer_of(status, "wall") - now};
+    struct fetch fetch = {.recording = recording,
                           .client = client,
                           .choice = choice,
                           .from = choice.last && choice.last < now ? now - choice.last : 0,
@@ -268,15 +271,15 @@ bool history_fetch(struct history *history, struct client *client, struct histor
     return false;
 }
 
-void history_free(struct history *history) {
-    for (size_t i = 0; i < history->table_count; i++)
-        free_table(&history->tables[i]);
-    free(history->tables);
-    json_decref(history->status);
+void recording_free(struct recording *recording) {
+    for (size_t i = 0; i < recording->table_count; i++)
+        free_table(&recording->tables[i]);
+    free(recording->tables);
+    json_decref(recording->status);
 }
 
-const char *history_key(const struct history_table *table, const struct history_row *row,
-                        size_t index) {
+const char *recording_key(const struct recording_table *table, const struct recording_row *row,
+                          size_t index) {
     const char *label = json_string_value(json_array_get(table->labels, index));
     return label ? text_of(row->keys, label) : "";
 }

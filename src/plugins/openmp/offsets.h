@@ -1,18 +1,18 @@
 /* Where libomp keeps what is read of it. The debugger's table fills this in, or else a search. */
-#ifndef OPENMP_LAYOUT_H
-#define OPENMP_LAYOUT_H
+#ifndef OPENMP_OFFSETS_H
+#define OPENMP_OFFSETS_H
 
 #include "plugins/openmp/image.h"
 
 enum {
-    LAYOUT_BLOCK = 2048, /* every offset leaves room for a word below this */
+    OFFSETS_BLOCK = 2048, /* every offset leaves room for a word below this */
     CACHE_LINE = 64,
 };
 
 enum barrier_kind { BARRIER_PLAIN, BARRIER_JOIN, BARRIER_REDUCTION, BARRIER_KINDS };
 
 /* Offsets are in bytes. Those marked optional are 0 if unknown. */
-struct layout {
+struct libomp_offsets {
     uint64_t threads, roots; /* the addresses of __kmp_threads and __kmp_root */
     uint64_t capacity;       /* of __kmp_threads_capacity; optional */
     size_t barrier_kinds;
@@ -37,21 +37,21 @@ struct layout {
     } queues; /* optional */
 };
 
-enum layout_result { LAYOUT_FOUND, LAYOUT_NONE, LAYOUT_BAD };
+enum offsets_result { OFFSETS_FOUND, OFFSETS_NONE, OFFSETS_BAD };
 
-/* LAYOUT_NONE: the runtime has no table, or only the placeholder. */
-enum layout_result layout_from_table(struct layout *layout, struct remote *remote,
+/* OFFSETS_NONE: the runtime has no table, or only the placeholder. */
+enum offsets_result offsets_from_table(struct libomp_offsets *offsets, struct remote *remote,
+                                       const struct image *image);
+
+/* OFFSETS_NONE: nothing looks like a thread array, as before the runtime's first use. */
+enum offsets_result offsets_discover(struct libomp_offsets *offsets, struct remote *remote,
                                      const struct image *image);
 
-/* LAYOUT_NONE: nothing looks like a thread array, as before the runtime's first use. */
-enum layout_result layout_discover(struct layout *layout, struct remote *remote,
-                                   const struct image *image);
-
 /* Fills in `queues` from a task team, once that has had a task. `master` is its team's. */
-void layout_discover_queues(struct layout *layout, struct remote *remote, uint64_t task_team,
-                            uint64_t master);
+void offsets_discover_queues(struct libomp_offsets *offsets, struct remote *remote,
+                             uint64_t task_team, uint64_t master);
 
 /* Places the fields that lie between th_serial_team and th_ident, by the size of that gap. */
-bool layout_fill_gap(struct layout *layout, size_t serial_team, size_t ident);
+bool offsets_fill_gap(struct libomp_offsets *offsets, size_t serial_team, size_t ident);
 
 #endif

@@ -1,5 +1,6 @@
-/* Reads libomp's layout from __kmp_omp_debug_struct_info, the table that it keeps for debuggers. */
-#include "plugins/openmp/layout.h"
+/* Reads libomp's offsets from __kmp_omp_debug_struct_info, the table that it keeps for debuggers.
+ */
+#include "plugins/openmp/offsets.h"
 
 enum { VARIANTS = 2, LARGEST_TABLE = 944, NEWEST_VERSION = 9 };
 
@@ -103,7 +104,7 @@ static uint32_t size_of(const struct table *table, enum entry entry) {
 /* An offset_and_size_t within a struct that starts at `base`. A `size` of 0 accepts any. */
 static size_t field(struct table *table, size_t base, enum entry entry, uint32_t size) {
     size_t offset = base + number(table, entry);
-    table->sound &= offset + sizeof(uint64_t) <= LAYOUT_BLOCK;
+    table->sound &= offset + sizeof(uint64_t) <= OFFSETS_BLOCK;
     table->sound &= size == 0 || size_of(table, entry) == size;
     return offset;
 }
@@ -117,48 +118,48 @@ static size_t arrivals(struct table *table, size_t base, enum entry entry) {
 static size_t barrier_stride(struct table *table, enum entry array, size_t kinds) {
     size_t stride = size_of(table, array) / kinds;
     table->sound &= stride >= sizeof(uint64_t) &&
-                    (size_t)number(table, array) + size_of(table, array) <= LAYOUT_BLOCK;
+                    (size_t)number(table, array) + size_of(table, array) <= OFFSETS_BLOCK;
     return stride;
 }
 
-static void fill_thread(struct layout *layout, struct table *table) {
-    layout_fill_gap(layout, field(table, 0, TH_SERIAL_TEAM, 8), field(table, 0, TH_IDENT, 8));
+static void fill_thread(struct libomp_offsets *offsets, struct table *table) {
+    offsets_fill_gap(offsets, field(table, 0, TH_SERIAL_TEAM, 8), field(table, 0, TH_IDENT, 8));
     size_t description = field(table, 0, TH_INFO, 0);
-    layout->thread.handle = field(table, description, DS_THREAD, 8);
-    layout->thread.gtid = field(table, description, DS_GTID, 4);
-    layout->thread.team = field(table, 0, TH_TEAM, 8);
-    layout->thread.root = field(table, 0, TH_ROOT, 8);
-    layout->thread.spinning = field(table, 0, TH_SPIN_HERE, 4);
-    layout->thread.task_team = field(table, 0, TH_TASK_TEAM, 8);
-    layout->thread.task = field(table, 0, TH_CURRENT_TASK, 8);
-    layout->thread.barrier_stride = barrier_stride(table, TH_BAR, layout->barrier_kinds);
-    layout->thread.arrivals = arrivals(table, field(table, 0, TH_BAR, 0), TH_B_WORKER_ARRIVED);
-    table->sound &= !layout->thread.arrivals ||
-                    (size_t)number(table, TH_B_WORKER_ARRIVED) + 4 <= layout->thread.barrier_stride;
+    offsets->thread.handle = field(table, description, DS_THREAD, 8);
+    offsets->thread.gtid = field(table, description, DS_GTID, 4);
+    offsets->thread.team = field(table, 0, TH_TEAM, 8);
+    offsets->thread.root = field(table, 0, TH_ROOT, 8);
+    offsets->thread.spinning = field(table, 0, TH_SPIN_HERE, 4);
+    offsets->thread.task_team = field(table, 0, TH_TASK_TEAM, 8);
+    offsets->thread.task = field(table, 0, TH_CURRENT_TASK, 8);
+    offsets->thread.barrier_stride = barrier_stride(table, TH_BAR, offsets->barrier_kinds);
+    offsets->thread.arrivals = arrivals(table, field(table, 0, TH_BAR, 0), TH_B_WORKER_ARRIVED);
+    table->sound &= !offsets->thread.arrivals || (size_t)number(table, TH_B_WORKER_ARRIVED) + 4 <=
+                                                     offsets->thread.barrier_stride;
 }
 
-static void fill_team(struct layout *layout, struct table *table) {
-    layout->team.parent = field(table, 0, T_PARENT, 8);
-    layout->team.size = field(table, 0, T_NPROC, 4);
-    layout->team.threads = field(table, 0, T_THREADS, 8);
-    layout->team.barriers = field(table, 0, T_BAR, 0);
-    layout->team.barrier_stride = barrier_stride(table, T_BAR, layout->barrier_kinds);
-    layout->team.master_arrivals = arrivals(table, 0, T_B_MASTER_ARRIVED);
-    layout->team.arrivals = arrivals(table, 0, T_B_TEAM_ARRIVED);
-    table->sound &= layout->team.master_arrivals + 4 <= layout->team.barrier_stride &&
-                    layout->team.arrivals + 4 <= layout->team.barrier_stride;
-    if (!layout->team.master_arrivals || !layout->team.arrivals)
-        layout->thread.arrivals = 0;
+static void fill_team(struct libomp_offsets *offsets, struct table *table) {
+    offsets->team.parent = field(table, 0, T_PARENT, 8);
+    offsets->team.size = field(table, 0, T_NPROC, 4);
+    offsets->team.threads = field(table, 0, T_THREADS, 8);
+    offsets->team.barriers = field(table, 0, T_BAR, 0);
+    offsets->team.barrier_stride = barrier_stride(table, T_BAR, offsets->barrier_kinds);
+    offsets->team.master_arrivals = arrivals(table, 0, T_B_MASTER_ARRIVED);
+    offsets->team.arrivals = arrivals(table, 0, T_B_TEAM_ARRIVED);
+    table->sound &= offsets->team.master_arrivals + 4 <= offsets->team.barrier_stride &&
+                    offsets->team.arrivals + 4 <= offsets->team.barrier_stride;
+    if (!offsets->team.master_arrivals || !offsets->team.arrivals)
+        offsets->thread.arrivals = 0;
 }
 
-static void fill_tasks(struct layout *layout, struct table *table) {
-    layout->task.flags = field(table, 0, TD_FLAGS, 4);
-    layout->task.waiter = field(table, 0, TD_TASKWAIT_THREAD, 4);
-    layout->queues.array = field(table, 0, TT_THREADS_DATA, 8);
-    layout->queues.in_use = field(table, 0, TT_FOUND_TASKS, 4);
-    layout->queues.stride = number(table, HD_SIZEOF_STRUCT);
-    layout->queues.length = field(table, 0, HD_DEQUE_NTASKS, 4);
-    table->sound &= layout->queues.length + 4 <= layout->queues.stride;
+static void fill_tasks(struct libomp_offsets *offsets, struct table *table) {
+    offsets->task.flags = field(table, 0, TD_FLAGS, 4);
+    offsets->task.waiter = field(table, 0, TD_TASKWAIT_THREAD, 4);
+    offsets->queues.array = field(table, 0, TT_THREADS_DATA, 8);
+    offsets->queues.in_use = field(table, 0, TT_FOUND_TASKS, 4);
+    offsets->queues.stride = number(table, HD_SIZEOF_STRUCT);
+    offsets->queues.length = field(table, 0, HD_DEQUE_NTASKS, 4);
+    table->sound &= offsets->queues.length + 4 <= offsets->queues.stride;
 }
 
 static bool read_table(struct table *table, struct remote *remote, uint64_t address, size_t size) {
@@ -176,23 +177,23 @@ static bool read_table(struct table *table, struct remote *remote, uint64_t addr
            number(table, LAST_BARRIER) <= BARRIER_KINDS;
 }
 
-enum layout_result layout_from_table(struct layout *layout, struct remote *remote,
-                                     const struct image *image) {
+enum offsets_result offsets_from_table(struct libomp_offsets *offsets, struct remote *remote,
+                                       const struct image *image) {
     uint64_t size = 0;
     uint64_t address = image_symbol(image, remote, "__kmp_omp_debug_struct_info", &size);
     if (!address || size == sizeof(int32_t)) /* a placeholder keeps the linker's script happy */
-        return LAYOUT_NONE;
+        return OFFSETS_NONE;
     struct table table = {.sound = true};
     if (!read_table(&table, remote, address, size))
-        return LAYOUT_BAD;
-    *layout = (struct layout){.barrier_kinds = number(&table, LAST_BARRIER)};
-    layout->threads = variable(&table, THREADS, 8);
-    layout->roots = variable(&table, ROOTS, 8);
-    layout->capacity = variable(&table, CAPACITY, 4);
-    layout->root.hot_team = field(&table, 0, R_HOT_TEAM, 8);
-    layout->root.master = field(&table, 0, R_UBER_THREAD, 8);
-    fill_thread(layout, &table);
-    fill_team(layout, &table);
-    fill_tasks(layout, &table);
-    return table.sound ? LAYOUT_FOUND : LAYOUT_BAD;
+        return OFFSETS_BAD;
+    *offsets = (struct libomp_offsets){.barrier_kinds = number(&table, LAST_BARRIER)};
+    offsets->threads = variable(&table, THREADS, 8);
+    offsets->roots = variable(&table, ROOTS, 8);
+    offsets->capacity = variable(&table, CAPACITY, 4);
+    offsets->root.hot_team = field(&table, 0, R_HOT_TEAM, 8);
+    offsets->root.master = field(&table, 0, R_UBER_THREAD, 8);
+    fill_thread(offsets, &table);
+    fill_team(offsets, &table);
+    fill_tasks(offsets, &table);
+    return table.sound ? OFFSETS_FOUND : OFFSETS_BAD;
 }

@@ -1,5 +1,5 @@
 /* Works out a run's regions, ranks and threads from its definitions. */
-#include "trace/layout.h"
+#include "trace/contents.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +9,7 @@
 enum { DEEPEST_SYSTEM_TREE = 32 };
 
 struct named {
-    struct layout_region region;
+    struct contents_region region;
     size_t definition;
 };
 
@@ -40,13 +40,13 @@ static enum kind kind_of(const struct definitions *definitions, const struct def
 }
 
 static int by_kind_and_name(const void *left, const void *right) {
-    const struct layout_region *one = &((const struct named *)left)->region;
-    const struct layout_region *other = &((const struct named *)right)->region;
+    const struct contents_region *one = &((const struct named *)left)->region;
+    const struct contents_region *other = &((const struct named *)right)->region;
     return one->kind != other->kind ? (int)one->kind - (int)other->kind
                                     : strcmp(one->name, other->name);
 }
 
-static void merge_regions(struct layout *layout, const struct definitions *definitions) {
+static void merge_regions(struct contents *contents, const struct definitions *definitions) {
     const struct definition_list *list = &definitions->lists[DEFINED_REGION];
     struct named *sorted = memory_new(list->count, sizeof *sorted);
     bool mpi_marked = marks_mpi_regions(list);
@@ -54,15 +54,15 @@ static void merge_regions(struct layout *layout, const struct definitions *defin
         const char *name = definitions_text(definitions, list->items[i].name);
         enum kind kind = kind_of(definitions, &list->items[i], mpi_marked);
         sorted[i] = (struct named){{*name ? name : "(unnamed)", kind}, i};
-        layout->arcane |= kind == KIND_ENTRY_POINT;
+        contents->arcane |= kind == KIND_ENTRY_POINT;
     }
     qsort(sorted, list->count, sizeof *sorted, by_kind_and_name);
-    layout->regions = memory_new(list->count, sizeof *layout->regions);
-    layout->region_of = memory_new(list->count, sizeof *layout->region_of);
+    contents->regions = memory_new(list->count, sizeof *contents->regions);
+    contents->region_of = memory_new(list->count, sizeof *contents->region_of);
     for (size_t i = 0; i < list->count; i++) {
         if (i == 0 || by_kind_and_name(&sorted[i - 1], &sorted[i]) != 0)
-            layout->regions[layout->region_count++] = sorted[i].region;
-        layout->region_of[sorted[i].definition] = (uint32_t)layout->region_count - 1;
+            contents->regions[contents->region_count++] = sorted[i].region;
+        contents->region_of[sorted[i].definition] = (uint32_t)contents->region_count - 1;
     }
     free(sorted);
 }
@@ -94,45 +94,45 @@ static const struct definition *process_of(const struct definitions *definitions
     return group;
 }
 
-static void add_rank(struct layout *layout, const struct definitions *definitions,
-                     struct layout_thread *thread, uint32_t *process_ranks, bool even_if_ranked) {
+static void add_rank(struct contents *contents, const struct definitions *definitions,
+                     struct contents_thread *thread, uint32_t *process_ranks, bool even_if_ranked) {
     const struct definition *process = process_of(definitions, thread->location);
     uint32_t *known =
         process ? &process_ranks[process - definitions->lists[DEFINED_PROCESS].items] : NULL;
-    if (thread->main || (known && *known != LAYOUT_NONE && !even_if_ranked))
+    if (thread->main || (known && *known != CONTENTS_NONE && !even_if_ranked))
         return;
     thread->main = true;
-    thread->rank = (uint32_t)layout->rank_count++;
-    layout->hosts[thread->rank] = process ? host_of(definitions, process) : NULL;
-    if (known && *known == LAYOUT_NONE)
+    thread->rank = (uint32_t)contents->rank_count++;
+    contents->hosts[thread->rank] = process ? host_of(definitions, process) : NULL;
+    if (known && *known == CONTENTS_NONE)
         *known = thread->rank;
 }
 
 /* MPI's own list numbers the ranks. Any other process follows, with its first thread as main. */
-static void number_ranks(struct layout *layout, const struct definitions *definitions,
+static void number_ranks(struct contents *contents, const struct definitions *definitions,
                          uint32_t *process_ranks) {
     const struct definition *locations = definitions->lists[DEFINED_LOCATION].items;
     for (size_t i = 0; i < definitions->world_size; i++) {
         const struct definition *location =
             definitions_find(definitions, DEFINED_LOCATION, definitions->world[i]);
         if (location)
-            add_rank(layout, definitions, &layout->threads[location - locations], process_ranks,
+            add_rank(contents, definitions, &contents->threads[location - locations], process_ranks,
                      true);
     }
-    for (size_t i = 0; i < layout->thread_count; i++)
+    for (size_t i = 0; i < contents->thread_count; i++)
         if (locations[i].type == OTF2_LOCATION_TYPE_CPU_THREAD)
-            add_rank(layout, definitions, &layout->threads[i], process_ranks, false);
-    for (size_t i = 0; i < layout->thread_count; i++) {
+            add_rank(contents, definitions, &contents->threads[i], process_ranks, false);
+    for (size_t i = 0; i < contents->thread_count; i++) {
         const struct definition *process = process_of(definitions, &locations[i]);
-        if (process && !layout->threads[i].main)
-            layout->threads[i].rank =
+        if (process && !contents->threads[i].main)
+            contents->threads[i].rank =
                 process_ranks[process - definitions->lists[DEFINED_PROCESS].items];
     }
 }
 
 static int by_rank(const void *left, const void *right) {
-    const struct layout_thread *one = left;
-    const struct layout_thread *other = right;
+    const struct contents_thread *one = left;
+    const struct contents_thread *other = right;
     if (one->rank != other->rank)
         return one->rank < other->rank ? -1 : 1;
     if (one->main != other->main)
@@ -140,31 +140,31 @@ static int by_rank(const void *left, const void *right) {
     return (one->location > other->location) - (one->location < other->location);
 }
 
-static void order_threads(struct layout *layout, const struct definitions *definitions) {
+static void order_threads(struct contents *contents, const struct definitions *definitions) {
     const struct definition_list *locations = &definitions->lists[DEFINED_LOCATION];
-    layout->thread_count = locations->count;
-    layout->threads = memory_new(locations->count, sizeof *layout->threads);
-    layout->hosts = memory_new(locations->count, sizeof *layout->hosts);
+    contents->thread_count = locations->count;
+    contents->threads = memory_new(locations->count, sizeof *contents->threads);
+    contents->hosts = memory_new(locations->count, sizeof *contents->hosts);
     for (size_t i = 0; i < locations->count; i++)
-        layout->threads[i] = (struct layout_thread){&locations->items[i], LAYOUT_NONE, false};
+        contents->threads[i] = (struct contents_thread){&locations->items[i], CONTENTS_NONE, false};
 
     size_t processes = definitions->lists[DEFINED_PROCESS].count;
     uint32_t *process_ranks = memory_new(processes, sizeof *process_ranks);
     for (size_t i = 0; i < processes; i++)
-        process_ranks[i] = LAYOUT_NONE;
-    number_ranks(layout, definitions, process_ranks);
+        process_ranks[i] = CONTENTS_NONE;
+    number_ranks(contents, definitions, process_ranks);
     free(process_ranks);
-    qsort(layout->threads, layout->thread_count, sizeof *layout->threads, by_rank);
+    qsort(contents->threads, contents->thread_count, sizeof *contents->threads, by_rank);
 }
 
-void layout_build(struct layout *layout, const struct definitions *definitions) {
-    merge_regions(layout, definitions);
-    order_threads(layout, definitions);
+void contents_build(struct contents *contents, const struct definitions *definitions) {
+    merge_regions(contents, definitions);
+    order_threads(contents, definitions);
 }
 
-void layout_free(struct layout *layout) {
-    free(layout->regions);
-    free(layout->region_of);
-    free(layout->threads);
-    free(layout->hosts);
+void contents_free(struct contents *contents) {
+    free(contents->regions);
+    free(contents->region_of);
+    free(contents->threads);
+    free(contents->hosts);
 }

@@ -1,10 +1,10 @@
-/* Discovers the layout of a stripped libomp, from the cycles that its pointers form.
+/* Discovers the offsets of a stripped libomp, from the cycles that its pointers form.
  *
  * Some variable of the library points at the thread array. That array's first thread has a root,
  * which points back at it, and a second variable points at the array of roots. The root's teams
  * list the same thread first, and its task names one of those teams. The fields between these
  * landmarks have kept their order in every version; what lies around them has not. */
-#include "plugins/openmp/layout.h"
+#include "plugins/openmp/offsets.h"
 
 #include <stdlib.h>
 
@@ -42,20 +42,20 @@ struct landmarks {
     uint64_t master, root_team, hot_team;
 };
 
-bool layout_fill_gap(struct layout *layout, size_t serial_team, size_t ident) {
+bool offsets_fill_gap(struct libomp_offsets *offsets, size_t serial_team, size_t ident) {
     for (size_t i = 0; i < PLUGIN_COUNT(gaps); i++) {
         if (serial_team + gaps[i].gap != ident)
             continue;
-        layout->thread.ompt_state = serial_team + gaps[i].ompt_state;
-        layout->thread.spinning = serial_team + gaps[i].spinning;
-        layout->thread.sleeping = serial_team + gaps[i].sleeping;
+        offsets->thread.ompt_state = serial_team + gaps[i].ompt_state;
+        offsets->thread.spinning = serial_team + gaps[i].spinning;
+        offsets->thread.sleeping = serial_team + gaps[i].sleeping;
         return true;
     }
     return false;
 }
 
 /* Returns the root of the array's first thread, if the two point at each other. */
-static uint64_t first_root(struct layout *layout, struct remote *remote, uint64_t array,
+static uint64_t first_root(struct libomp_offsets *offsets, struct remote *remote, uint64_t array,
                            struct landmarks *marks) {
     char thread[THREAD_ROOT + WORD], root[CACHE_LINE];
     uint64_t master = remote_word(remote, array);
@@ -66,8 +66,8 @@ static uint64_t first_root(struct layout *layout, struct remote *remote, uint64_
     for (size_t at = 3 * (size_t)WORD; at < sizeof root; at += WORD) {
         if (block_word(root, at) != master)
             continue;
-        layout->root.master = at;
-        layout->root.hot_team = at - WORD;
+        offsets->root.master = at;
+        offsets->root.hot_team = at - WORD;
         *marks = (struct landmarks){master, block_word(root, at - 2 * (size_t)WORD),
                                     block_word(root, at - WORD)};
         return block_word(thread, THREAD_ROOT);
@@ -76,18 +76,18 @@ static uint64_t first_root(struct layout *layout, struct remote *remote, uint64_
 }
 
 /* The two arrays are one allocation, the roots after the threads. */
-static bool find_arrays(struct layout *layout, struct remote *remote, uint64_t address,
+static bool find_arrays(struct libomp_offsets *offsets, struct remote *remote, uint64_t address,
                         const uint64_t *words, size_t count, struct landmarks *marks) {
     for (size_t i = 0, tried = 0; i < count && tried < MAX_CANDIDATES; i++) {
         uint64_t root =
-            remote_points(words[i], CACHE_LINE) ? first_root(layout, remote, words[i], marks) : 0;
+            remote_points(words[i], CACHE_LINE) ? first_root(offsets, remote, words[i], marks) : 0;
         tried += root != 0;
         for (size_t j = 0; root && j < count; j++) {
             if (words[j] <= words[i] || words[j] - words[i] > MAX_ARRAY ||
                 remote_word(remote, words[j]) != root)
                 continue;
-            layout->threads = address + i * WORD;
-            layout->roots = address + j * WORD;
+            offsets->threads = address + i * WORD;
+            offsets->roots = address + j * WORD;
             return true;
         }
     }
@@ -98,58 +98,59 @@ static bool lists_first(struct remote *remote, uint64_t team, size_t threads, ui
     return remote_word(remote, remote_word(remote, team + threads)) == thread;
 }
 
-static bool find_team_fields(struct layout *layout, struct remote *remote,
+static bool find_team_fields(struct libomp_offsets *offsets, struct remote *remote,
                              const struct landmarks *marks) {
-    char hot[LAYOUT_BLOCK], root[LAYOUT_BLOCK];
+    char hot[OFFSETS_BLOCK], root[OFFSETS_BLOCK];
     if (!remote_read(remote, marks->hot_team, hot, sizeof hot) ||
         !remote_read(remote, marks->root_team, root, sizeof root))
         return false;
     size_t at = TEAM_BARRIERS + BARRIER_KINDS * (size_t)CACHE_LINE;
     while (at < sizeof hot && block_word(hot, at) != marks->root_team)
         at += WORD;
-    layout->team.parent = at;
+    offsets->team.parent = at;
 
     /* The root team has one thread, and keeps its empty list of arguments inside itself. */
     for (at += CACHE_LINE - at % CACHE_LINE; at < sizeof root; at += CACHE_LINE) {
-        if (!layout->team.size && block_word(root, at) - marks->root_team < sizeof root &&
+        if (!offsets->team.size && block_word(root, at) - marks->root_team < sizeof root &&
             block_int(root, at + ARGUMENTS_TO_SIZE) == 1)
-            layout->team.size = at + ARGUMENTS_TO_SIZE;
-        if (layout->team.size && lists_first(remote, marks->root_team, at, marks->master) &&
+            offsets->team.size = at + ARGUMENTS_TO_SIZE;
+        if (offsets->team.size && lists_first(remote, marks->root_team, at, marks->master) &&
             lists_first(remote, marks->hot_team, at, marks->master)) {
-            layout->team.threads = at;
+            offsets->team.threads = at;
             return true;
         }
     }
     return false;
 }
 
-static bool is_current_task(struct remote *remote, const struct layout *layout, uint64_t task,
-                            uint64_t master) {
-    return remote_points(task, WORD) &&
-           lists_first(remote, remote_word(remote, task + TASK_TEAM), layout->team.threads, master);
+static bool is_current_task(struct remote *remote, const struct libomp_offsets *offsets,
+                            uint64_t task, uint64_t master) {
+    return remote_points(task, WORD) && lists_first(remote, remote_word(remote, task + TASK_TEAM),
+                                                    offsets->team.threads, master);
 }
 
-static bool find_thread_fields(struct layout *layout, struct remote *remote, uint64_t master) {
+static bool find_thread_fields(struct libomp_offsets *offsets, struct remote *remote,
+                               uint64_t master) {
     char thread[THREAD_BLOCK];
     if (!remote_read(remote, master, thread, sizeof thread))
         return false;
     size_t serial = 2 * (size_t)CACHE_LINE, last = sizeof thread - 3 * (size_t)CACHE_LINE;
     while (serial < last &&
-           !lists_first(remote, block_word(thread, serial), layout->team.threads, master))
+           !lists_first(remote, block_word(thread, serial), offsets->team.threads, master))
         serial += CACHE_LINE;
     for (size_t i = 0; serial < last && i < PLUGIN_COUNT(gaps); i++) {
         size_t ident = serial + gaps[i].gap;
-        layout->thread.task = ident + IDENT_TO_TASK;
-        layout->thread.task_team = layout->thread.task - WORD;
-        if (is_current_task(remote, layout, block_word(thread, layout->thread.task), master))
-            return layout_fill_gap(layout, serial, ident);
+        offsets->thread.task = ident + IDENT_TO_TASK;
+        offsets->thread.task_team = offsets->thread.task - WORD;
+        if (is_current_task(remote, offsets, block_word(thread, offsets->thread.task), master))
+            return offsets_fill_gap(offsets, serial, ident);
     }
     return false;
 }
 
-enum layout_result layout_discover(struct layout *layout, struct remote *remote,
-                                   const struct image *image) {
-    *layout = (struct layout){
+enum offsets_result offsets_discover(struct libomp_offsets *offsets, struct remote *remote,
+                                     const struct image *image) {
+    *offsets = (struct libomp_offsets){
         .barrier_kinds = BARRIER_KINDS,
         .thread = {.handle = THREAD_HANDLE,
                    .gtid = THREAD_GTID,
@@ -164,30 +165,30 @@ enum layout_result layout_discover(struct layout *layout, struct remote *remote,
     uint64_t *words = memory_new(count + 1, WORD);
     struct landmarks marks = {0};
     bool found = remote_read(remote, address, words, count * WORD) &&
-                 find_arrays(layout, remote, address, words, count, &marks);
+                 find_arrays(offsets, remote, address, words, count, &marks);
     free(words);
     if (!found)
-        return LAYOUT_NONE;
-    return find_team_fields(layout, remote, &marks) &&
-                   find_thread_fields(layout, remote, marks.master)
-               ? LAYOUT_FOUND
-               : LAYOUT_BAD;
+        return OFFSETS_NONE;
+    return find_team_fields(offsets, remote, &marks) &&
+                   find_thread_fields(offsets, remote, marks.master)
+               ? OFFSETS_FOUND
+               : OFFSETS_BAD;
 }
 
 /* Each queue starts with its thread, and has the thread's deque in its last cache line. */
-static size_t queue_stride(const struct layout *layout, struct remote *remote, uint64_t array,
-                           uint64_t master) {
-    uint64_t root = remote_word(remote, master + layout->thread.root);
+static size_t queue_stride(const struct libomp_offsets *offsets, struct remote *remote,
+                           uint64_t array, uint64_t master) {
+    uint64_t root = remote_word(remote, master + offsets->thread.root);
     for (size_t stride = CACHE_LINE; root && stride < QUEUES_BLOCK; stride += CACHE_LINE) {
         uint64_t second = remote_word(remote, array + stride);
-        if (second != master && remote_word(remote, second + layout->thread.root) == root)
+        if (second != master && remote_word(remote, second + offsets->thread.root) == root)
             return stride;
     }
     return 0;
 }
 
-void layout_discover_queues(struct layout *layout, struct remote *remote, uint64_t task_team,
-                            uint64_t master) {
+void offsets_discover_queues(struct libomp_offsets *offsets, struct remote *remote,
+                             uint64_t task_team, uint64_t master) {
     char block[QUEUES_BLOCK];
     if (!remote_read(remote, task_team, block, sizeof block))
         return;
@@ -195,10 +196,10 @@ void layout_discover_queues(struct layout *layout, struct remote *remote, uint64
         uint64_t array = block_word(block, at);
         if (!remote_points(array, CACHE_LINE) || remote_word(remote, array) != master)
             continue;
-        layout->queues.array = at;
-        layout->queues.in_use = at + WORD;
-        layout->queues.stride = queue_stride(layout, remote, array, master);
-        layout->queues.length = layout->queues.stride + QUEUE_TO_LENGTH - CACHE_LINE;
+        offsets->queues.array = at;
+        offsets->queues.in_use = at + WORD;
+        offsets->queues.stride = queue_stride(offsets, remote, array, master);
+        offsets->queues.length = offsets->queues.stride + QUEUE_TO_LENGTH - CACHE_LINE;
         return;
     }
 }
