@@ -27,10 +27,16 @@ CPUS = sorted(os.sched_getaffinity(0))[:2]
 CPU_LIST = ",".join(map(str, CPUS))
 
 
+def files_of(source, pattern="*.c"):
+    """A program's main file, and those in the folder of its name."""
+    return [HERE / source, *sorted((HERE / source).with_suffix("").glob(pattern))]
+
+
 @functools.cache
 def build(compiler, source="openmp_shapes.c", *options):
     """A program that is stripped, unless `options` has -g."""
-    digest = hashlib.sha256((HERE / source).read_bytes() + repr(options).encode()).hexdigest()[:16]
+    text = b"".join(path.read_bytes() for path in files_of(source, "*.[ch]"))
+    digest = hashlib.sha256(text + repr(options).encode()).hexdigest()[:16]
     name = Path(source).stem.removeprefix("openmp_")
     program = harness.CACHE / "openmp" / f"{compiler}-{digest}" / name
     if not program.exists():
@@ -38,8 +44,8 @@ def build(compiler, source="openmp_shapes.c", *options):
         partial = program.with_suffix(f".{os.getpid()}")
         # A RUNPATH, unlike an RPATH, lets LD_LIBRARY_PATH choose another libomp.
         result = harness.run(compiler, "-O1", *([] if "-g" in options else ["-s"]), "-fopenmp",
-                             "-D_GNU_SOURCE", HERE / source, "-Wl,--enable-new-dtags", *options,
-                             "-o", partial)
+                             "-D_GNU_SOURCE", *files_of(source), "-Wl,--enable-new-dtags",
+                             *options, "-o", partial)
         assert result.returncode == 0, result.stderr
         partial.rename(program)
     return program

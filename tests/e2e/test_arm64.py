@@ -29,13 +29,16 @@ PROGRAMS = ["hca-exporter", "hca-exporter-collector", "hca-exporter-snmp.so", "p
 def compile_programs(folder):
     """Returns their paths."""
     gcc = [f"{arm64.TRIPLET}-gcc", *arm64.compiler_options(), "-D_GNU_SOURCE", "-O1"]
-    shapes, libomp = HERE / "openmp_shapes.c", arm64.root() / f"usr/lib/{arm64.TRIPLET}/libomp.so.5"
+    shapes = openmp_rig.files_of("openmp_shapes.c")
+    objects = [folder / f"{source.stem}.o" for source in shapes]
+    libomp = arm64.root() / f"usr/lib/{arm64.TRIPLET}/libomp.so.5"
     checked(*gcc, HERE / "rc_traffic.c", "-libverbs", "-o", folder / "rc_traffic")
-    checked(*gcc, "-fopenmp", shapes, "-s", "-o", folder / "libgomp")
-    checked(*gcc, "-fopenmp", shapes, "-static", "-o", folder / "libgomp-static")
-    checked("clang", f"--target={arm64.TRIPLET}", f"--sysroot={arm64.root()}", "-D_GNU_SOURCE",
-            "-O1", "-fopenmp", "-c", shapes, "-o", folder / "shapes.o")
-    checked(*gcc, folder / "shapes.o", libomp, "-s", "-o", folder / "libomp")
+    checked(*gcc, "-fopenmp", *shapes, "-s", "-o", folder / "libgomp")
+    checked(*gcc, "-fopenmp", *shapes, "-static", "-o", folder / "libgomp-static")
+    for source, output in zip(shapes, objects):
+        checked("clang", f"--target={arm64.TRIPLET}", f"--sysroot={arm64.root()}", "-D_GNU_SOURCE",
+                "-O1", "-fopenmp", "-c", source, "-o", output)
+    checked(*gcc, *objects, libomp, "-s", "-o", folder / "libomp")
     return [folder / name for name in ["rc_traffic", "libgomp", "libgomp-static", "libomp"]]
 
 

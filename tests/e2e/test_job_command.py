@@ -50,9 +50,9 @@ def functions(stack):
 
 
 def source_lines(report):
-    text = SHAPES.read_text().split("\n")
-    return {text[frame["line"] - 1].strip() for stack in report["stacks"]
-            for frame in stack["frames"] if frame.get("file", "").endswith(SHAPES.name)}
+    return {Path(frame["file"]).read_text().split("\n")[frame["line"] - 1].strip()
+            for stack in report["stacks"] for frame in stack["frames"]
+            if SHAPES.stem in frame.get("file", "")}
 
 
 def debuggable(compiler="gcc"):
@@ -68,7 +68,7 @@ def test_a_deadlock_is_shown_with_its_line(compiler, folder, started):
                                  for stack in stacks(job)["stacks"]))
     text = harness.run(*JOB, "stacks", f"--pid={job.pid}").stdout
     assert "was paused" in text and f"1 thread, pid {job.pid}:" in text
-    assert re.search(r"^    lock_order at \S*openmp_shapes.c:\d+$", text, re.M)
+    assert re.search(r"^    lock_order at \S*deadlocked.c:\d+$", text, re.M)
 
 
 def test_equal_stacks_merge_and_the_rank_that_differs_comes_first(asleep):
