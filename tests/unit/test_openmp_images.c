@@ -125,7 +125,7 @@ enum { PROGRAM = 0x1000, MPI = 0x2000, FRAMES = 4 };
 
 /* Shows two stacks in turn, the outermost word first, for longer than the span. */
 static enum peer_state alternate(const uint64_t stacks[2][FRAMES]) {
-    static const struct maps maps = {
+    const struct maps maps = {
         .program.code = {PROGRAM, MPI}, .mpi_code = &(struct range){MPI, 2 * MPI}, .mpi_count = 1};
     struct peer_wait wait = {0};
     for (uint64_t now = 1; now <= 10; now++) {
