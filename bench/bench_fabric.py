@@ -2,7 +2,6 @@
 fabric."""
 import contextlib
 import itertools
-import shutil
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,7 +15,6 @@ ibsim = report.rig("ibsim")
 shipping = report.rig("shipping")
 
 CPU = "hca_exporter_collector_cpu_seconds_total"
-RELEASE = "ebde3f2"
 ROUNDS = 5  # of which the fastest counts, for us and for the peer
 
 
@@ -110,17 +108,9 @@ def beside_ibqueryerrors(folder: Path) -> None:
 
 
 def build_release() -> Path:
-    """From git history, once. The tests' own copy is not optimised."""
-    source: Path = harness.CACHE / f"release-{RELEASE}-optimised"
-    if not (source / "built").exists():
-        shutil.rmtree(source, ignore_errors=True)
-        source.mkdir(parents=True)
-        shipping.checked("git", "archive", f"--output={source}/source.tar", RELEASE,
-                         cwd=harness.SOURCE)
-        shipping.checked("tar", "-xf", "source.tar", cwd=source)
-        shipping.checked("autoreconf", "--install", cwd=source)
-        shipping.make(shipping.configure(source, source), "all")
-        (source / "built").touch()
+    """The tests' own copy is not optimised."""
+    source: Path = shipping.build_release(shipping.RELEASES[0], "optimised", lambda source: (
+        shipping.make(shipping.configure(source, source), "all")))
     return source / "build"
 
 

@@ -10,7 +10,7 @@
 %global __provides_exclude_from ^%{_libdir}/%{name}/
 
 Name:           hca-exporter
-Version:        0.1.0
+Version:        0.2.0
 Release:        1%{?dist}
 Summary:        Health of RDMA adapters and OpenMP jobs, for Prometheus and SNMP
 License:        Apache-2.0

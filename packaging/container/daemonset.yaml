@@ -30,7 +30,7 @@ spec:
         - operator: Exists
       containers:
         - name: hca-exporter
-          image: hca-exporter:0.1.0 # where you pushed the Containerfile's image
+          image: hca-exporter:0.2.0 # where you pushed the Containerfile's image
           args:
             - --path.sysfs=/host/sys
             - --state.directory=/state

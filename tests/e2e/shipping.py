@@ -1,6 +1,7 @@
-"""What the packaging tests share: the tarball, and the main job."""
+"""What the packaging tests share: the tarball, the releases, and the main job."""
 import os
 import re
+import shutil
 
 import harness
 import snmp
@@ -10,6 +11,7 @@ from prometheus import Prometheus
 
 VERSION = re.search(r"AC_INIT\(.*\[([\d.]+)\]", (SOURCE / "configure.ac").read_text())[1]
 QUICK = "CFLAGS=-O0"  # these tests are of what is built, not of how well
+RELEASES = ["ebde3f2"]
 
 
 def checked(*command, **options):
@@ -28,6 +30,21 @@ def configure(folder, source=SOURCE, *options):
     tree.mkdir(parents=True)
     checked(source / "configure", "--quiet", *options, cwd=tree)
     return tree
+
+
+def build_release(commit, purpose, build):
+    """Returns its source tree, from git history. `build` is given that once for each purpose."""
+    source = harness.CACHE / f"release-{commit}-{purpose}"
+    with harness.lock(source):
+        if not (source / "built").exists():
+            shutil.rmtree(source, ignore_errors=True)
+            source.mkdir(parents=True)
+            checked("git", "archive", f"--output={source}/source.tar", commit, cwd=SOURCE)
+            checked("tar", "-xf", "source.tar", cwd=source)
+            checked("autoreconf", "--install", cwd=source)
+            build(source)
+            (source / "built").touch()
+    return source
 
 
 def check_main_job(folder, started, program, hcactl, prefix=()):

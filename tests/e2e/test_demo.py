@@ -9,6 +9,17 @@ import pytest
 import harness
 
 
+def check_the_bad_cable(demo):
+    harness.wait_for(lambda: "hcactl ack" in demo.log, 60)
+    assert re.search(r"^WARNING .*leaf1/U1 port 8.*module_alarm.*DEMO0001", demo.log, re.MULTILINE)
+    assert re.search(r" raised +warning .*module_alarm", demo.log)
+    cable, ack = re.findall(r"^  (\S+ (?:cable|ack) .*)", demo.log, re.MULTILINE)
+    ticket = harness.run("bash", "-c", cable).stdout
+    assert "serial DEMO0001" in ticket and "light is lost on the way" in ticket
+    check = cable.replace("cable leaf1/8", "check --collector=fabric")
+    assert [harness.run("bash", "-c", each).returncode for each in (check, ack, check)] == [1, 0, 0]
+
+
 @pytest.mark.unsanitized  # the script preloads the ibsim shim without the sanitizers' settings
 def test_the_demo_serves_what_it_says_and_leaves_nothing_behind(folder, started):
     command = [harness.SOURCE / "scripts/run", "--state.directory", "kept"]
@@ -25,6 +36,7 @@ def test_the_demo_serves_what_it_says_and_leaves_nothing_behind(folder, started)
         harness.wait_for(prints(curl, r'hca_port_errors_total\{.*"symbol".*\} [1-9]'))
         harness.wait_for(prints(curl, r'omp_threads\{.*"demo-solver"\} 2'))
         harness.wait_for(prints(walk, r'hcaPortSymbol\w*\."ibsim0"\.1 = Counter64: [1-9]'))
+        check_the_bad_cable(demo)
     assert "error:" not in demo.log
     children = harness.run("pgrep", "-P", demo.pid).stdout.split()
     demo.stop()

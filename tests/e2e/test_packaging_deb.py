@@ -1,5 +1,6 @@
-"""The .deb: what lintian says, and what it does in a fresh root and under a real systemd."""
+"""The .deb: what lintian says, what it does in a fresh root, and an upgrade under a real systemd."""
 import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -7,9 +8,10 @@ from pathlib import Path
 import pytest
 
 import guest
+import sysfs
 from accounts import needs_root
 from harness import BUILD, SOURCE, run
-from shipping import check_main_job, checked, configure
+from shipping import RELEASES, VERSION, build_release, check_main_job, checked, configure
 
 FRESH_ROOT = SOURCE / "scripts/fresh-root"
 INSTALL = ["apt-get", "-qq", "install", "--yes", "--no-install-recommends"]
@@ -36,6 +38,19 @@ capabilities() { grep -h CapEff $(sed 's|.*|/proc/&/status|' \
     /sys/fs/cgroup/system.slice/hca-exporter.service/cgroup.procs) | sort | uniq -c | xargs; }
 systemctl show -p ActiveState hca-exporter
 systemctl -q is-active hca-exporter || exec journalctl -u hca-exporter -o cat
+
+symbols='^hca_port_errors_total.*mlx5_0.*"symbol".*'
+await "$symbols 100$"
+echo '3  ' 1<>/opt/sys/class/infiniband/mlx5_0/ports/1/counters/symbol_error
+echo "before: $(await "$symbols 103$") $(await ^hca_exporter_build_info)"
+dpkg --install /opt/*.deb </dev/null
+echo "dpkg: $?"
+echo "after: $(await "$symbols") $(await ^hca_exporter_build_info)"
+hcactl ack down --for=1h --why=upgraded && hcactl events
+
+echo 'ARGS=""' >/etc/default/hca-exporter
+cp /opt/probe.so /usr/lib/*/hca-exporter/plugins
+systemctl restart hca-exporter
 ip link add v0 type veth peer name v1 && rdma link add rxe0 type rxe netdev v0
 await '^hca_port_state.*rxe0'
 await '^probe_errno.* 0$'
@@ -65,17 +80,21 @@ def check_contents(packages):
     assert (result.returncode, result.stdout) == (0, "")
 
 
-def boot(folder, root):
+def boot(folder, root, upgrades):
     """Returns the console of a machine that runs from a copy of `root`."""
     shutil.copytree(guest.kernel() / "modules", root / "modules")
-    shutil.copy(BUILD / "tests/plugins/probe-umad.so",
-                next(root.glob("usr/lib/*/hca-exporter/plugins")) / "probe.so")
+    shutil.copy(BUILD / "tests/plugins/probe-umad.so", root / "opt/probe.so")
+    for package in upgrades:
+        shutil.copy(package, root / "opt")
+    sysfs.mlx5(root / "opt/sys", 1).devices["mlx5_0"].port.set("counters/symbol_error", 100)
+    (root / "etc/default/hca-exporter").write_text('ARGS="--path.sysfs=/opt/sys"\n')
+    (root / "usr/sbin/policy-rc.d").unlink()
     for name, text in {"init": INIT, "report": REPORT,
                        "etc/systemd/system/report.service": UNIT}.items():
         (root / name).write_text(text)
     (root / "init").chmod(0o755)
     checked("sh", "-c", r"find . \( -path ./var/lib/apt -o -path ./var/cache -o -name locale -o "
-            r"-name doc -o -name 'perl*' \) -prune -o -print | cpio -o -H newc >$0",
+            r"-name doc -o -name perl \) -prune -o -print | cpio -o -H newc >$0",
             folder / "root.cpio", cwd=root)
     # Its clock counts instructions, so that a busy host trips none of its time limits.
     return checked("timeout", 900, "qemu-system-x86_64", "-accel", "tcg", "-m", 1024, "-nodefaults",
@@ -84,6 +103,13 @@ def boot(folder, root):
                    guest.kernel() / "vmlinuz", "-initrd", folder / "root.cpio", "-append",
                    "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests "
                    "systemd.mask=systemd-udev-trigger.service", input="", errors="replace")
+
+
+def check_upgrade(console):
+    assert "dpkg: 0" in console and "upgraded" in console, console
+    for moment, version in ("before", "0.1.0"), ("after", VERSION):
+        assert re.search(rf'{moment}: hca_port_errors_total\S+ 103 \S+version="{version}"',
+                         console), console
 
 
 def check_service(console):
@@ -96,17 +122,26 @@ def check_service(console):
     assert "hca-exporter: error" not in console, console
 
 
+def make_packages(tree, *options):
+    checked("make", "deb", cwd=tree, env={
+        **os.environ, "DEB_BUILD_OPTIONS": " ".join(["nocheck", "noautodbgsym", *options])})
+
+
+def packages_of(tree, folder):
+    return {path.name.split("_")[0]: shutil.copy(path, folder) for path in tree.glob("deb/*.deb")}
+
+
 @pytest.mark.slow
 @needs_root
-def test_the_deb_from_install_to_purge(folder, started):
+def test_the_deb_from_install_to_purge_and_as_an_upgrade(folder, started):
     """One test, because each step takes the costly result of the one before."""
     tree = configure(folder)
-    checked("make", "deb", cwd=tree,
-            env={**os.environ, "DEB_BUILD_OPTIONS": "nocheck noautodbgsym"})
-    packages = {path.name.split("_")[0]: shutil.copy(path, folder)
-                for path in tree.glob("deb/*.deb")}
+    make_packages(tree)
+    packages = packages_of(tree, folder)
     shutil.rmtree(tree)
     check_contents(packages)
+    released = packages_of(build_release(RELEASES[0], "deb", lambda source: make_packages(
+        configure(source, source), "noopt")) / "build", folder)
 
     with tempfile.TemporaryDirectory() as elsewhere:
         root = Path(elsewhere, "root")
@@ -123,9 +158,11 @@ def test_the_deb_from_install_to_purge(folder, started):
         checked(*inside, *INSTALL, *packages.values(), "systemd", "udev", "kmod", "iproute2")
         assert "--collector.fabric.plan" in checked(*inside, "hca-exporter", "--help")
         checked(*inside, "sh", "-c", "hcactl trace --help && hcactl topology --help")
-        check_service(boot(folder, root))
-
         (root / "var/lib/hca-exporter/totals").mkdir(parents=True)
-        checked(*inside, "sh", "-c", "rm /usr/lib/*/hca-exporter/plugins/probe.so")
         checked(*inside, "dpkg", "--purge", *packages)
         assert checked("find", root, "-name", "*hca-exporter*", "-not", "-name", "*.deb") == ""
+
+        checked(*inside, *INSTALL, *released.values())
+        console = boot(folder, root, packages.values())
+        check_upgrade(console)
+        check_service(console)

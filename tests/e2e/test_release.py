@@ -12,9 +12,7 @@ import snmp
 import sysfs
 from harness import BUILD, SOURCE
 from scripted import Script, row
-from shipping import QUICK, checked, configure, make
-
-RELEASES = ["ebde3f2"]
+from shipping import QUICK, RELEASES, build_release, configure, make
 
 pytestmark = pytest.mark.slow
 
@@ -22,17 +20,8 @@ pytestmark = pytest.mark.slow
 @pytest.fixture(scope="module", params=RELEASES)
 def release(request):
     """Its source tree, which has its build in build/."""
-    source = harness.CACHE / f"release-{request.param}"
-    with harness.lock(source):
-        if not (source / "built").exists():
-            shutil.rmtree(source, ignore_errors=True)
-            source.mkdir(parents=True)
-            checked("git", "archive", f"--output={source}/source.tar", request.param, cwd=SOURCE)
-            checked("tar", "-xf", "source.tar", cwd=source)
-            checked("autoreconf", "--install", cwd=source)
-            make(configure(source, source, QUICK), "all", "tests/plugins/scripted.so")
-            (source / "built").touch()
-    return source
+    return build_release(request.param, "tests", lambda source: make(
+        configure(source, source, QUICK), "all", "tests/plugins/scripted.so"))
 
 
 def help_of(build, words):
