@@ -45,7 +45,7 @@ static json_t *window_to_json(const struct window *window) {
 static json_t *rule_to_json(const struct subject *subject, const struct catalogue_rule *rule,
                             const struct subject_rule *memory) {
     json_t *baselines = json_array();
-    for (size_t i = 0; i < catalogue_counted_columns(rule); i++)
+    for (size_t i = 0; memory->based && i < catalogue_counted_columns(rule); i++)
         json_array_append_new(baselines,
                               memory->based >> i & 1
                                   ? json_integer((json_int_t)subject->baselines[rule->baseline + i])
