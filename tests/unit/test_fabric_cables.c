@@ -345,6 +345,22 @@ TEST(a_host_whose_port_another_has_taken_is_still_missed) {
     assert_int_equal(server_rows(TABLE_CABLES), HOSTS);
 }
 
+/* Discovery now goes out by the host's other port, and asks nothing of this one. */
+TEST(a_cable_between_two_hosts_that_is_out_of_sight_is_no_loss) {
+    struct topology_node *far = add(TOPOLOGY_ADAPTER, "far", 1);
+    struct topology_node *local = add(TOPOLOGY_ADAPTER, "local", 2);
+    plug(&local->ports[1], &far->ports[1]);
+    pass(1);
+    pull(&local->ports[1]);
+    local->ports[1].state = TOPOLOGY_STATE_UNKNOWN;
+    far->guid = 1000;
+    pass(3);
+    assert_int_equal(count_losses(), 0);
+    local->ports[1].state = TOPOLOGY_DOWN;
+    pass(3);
+    assert_int_equal(count_losses(), 1);
+}
+
 TEST(a_cable_that_is_moved_at_one_end_is_no_loss) {
     struct topology_node *spine = add_spine("spine", UPLINK);
     pass(1);
@@ -469,6 +485,7 @@ int main(void) {
         CASE(half_of_a_split_cable_is_no_longer_odd_once_the_other_half_is_seen),
         CASE(uplinks_that_are_put_back_crossed_are_one_loss_until_both_are_seated),
         CASE(a_host_whose_port_another_has_taken_is_still_missed),
+        CASE(a_cable_between_two_hosts_that_is_out_of_sight_is_no_loss),
         CASE(a_cable_that_is_moved_at_one_end_is_no_loss),
         CASE(a_loss_of_the_link_excuses_only_the_few_packets_that_it_can_damage),
         CASE(slow_uplinks_do_not_excuse_each_other_where_both_switches_have_faster_ones),

@@ -173,7 +173,8 @@ static void look_at(struct cable *cable) {
     }
     /* An orphan that is a host's cannot be asked, and its old port shows that it is not there. */
     const struct cable_end *first = cables_first_end(cable);
-    if (!first->is_switch && !first->port && cables_other_end(first)->port)
+    if (cables_is_orphan(cable) && !first->is_switch && !first->port &&
+        cables_other_end(first)->port)
         cable->sight = CABLE_DOWN;
     cable->explained = cable->repeated = false;
     cable->like_gigabits = 0;
