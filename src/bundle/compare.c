@@ -38,10 +38,10 @@ static size_t find_disagreements(const char *source, json_t *values, const json_
     return compared;
 }
 
-/* `excuse` is why the source is not to be asked, or NULL. */
-static json_t *timed(const struct source_port *port, source_read *read, const char *excuse) {
-    if (excuse)
-        return json_pack("{ss}", "not_asked", excuse);
+/* `skip_reason` is why the source is not to be asked, or NULL. */
+static json_t *timed(const struct source_port *port, source_read *read, const char *skip_reason) {
+    if (skip_reason)
+        return json_pack("{ss}", "not_asked", skip_reason);
     json_t *values = json_object();
     uint64_t began = clock_now();
     const char *failure = read(port, values);
@@ -62,7 +62,7 @@ static bool is_smi_device(struct worker *worker, const char *device) {
     return smi;
 }
 
-static const char *excuse_from_mads(const struct source_port *port) {
+static const char *reason_to_skip_mads(const struct source_port *port) {
     struct line layer = files_copied(port->worker, port->folder.text, "link_layer");
     struct path driver = files_path(FILES_DEVICES "/%s/device/driver", port->device);
     if (*layer.text && strcmp(layer.text, "InfiniBand") != 0)
@@ -80,7 +80,7 @@ static json_t *compare_port(const struct source_port *port) {
     const char *foreign = idle || files_is_live(port->worker, port->device)
                               ? idle
                               : "the kernel does not have this device";
-    const char *no_mads = excuse_from_mads(port);
+    const char *no_mads = reason_to_skip_mads(port);
     json_t *sources = json_object(), *found = json_array(), *source = NULL;
     json_t *before = timed(port, source_sysfs, idle);
     json_object_set_new(sources, "sysfs", before);

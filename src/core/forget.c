@@ -2,8 +2,8 @@
 #include "core/forget.h"
 
 #include "core/judge.h"
+#include "core/not_back.h"
 #include "core/presence.h"
-#include "core/roll_call.h"
 
 #define REASON "an operator had it forgotten"
 
@@ -43,7 +43,7 @@ static void forget_awaited(const struct table *table, size_t column) {
         const struct catalogue_rule *rule = &catalogue->rules[catalogue->places[column].rule + i];
         struct table *other = &table->siblings[rule->table];
         for (size_t j = 0; rule->declared->kind == PLUGIN_NOT_BACK && j < other->row_count; j++)
-            if (roll_call_awaits(other->rows[j]))
+            if (not_back_is_awaited(other->rows[j]))
                 forget_loss(other, other->rows[j]);
     }
 }

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
-#include "core/roll_call.h"
+#include "core/shares.h"
 
 /* One condition of one row. */
 struct slot {
@@ -86,10 +86,10 @@ static void take_evidence(const struct slot *slot, const struct observation *obs
     for (size_t i = 0; i < slot->declared->rule_count; i++)
         if (rules[i].declared->kind == PLUGIN_SHARED_BY)
             set_text(slot, &condition->shares,
-                     roll_call_shares(slot->table, slot->row, &rules[i], &gravity));
+                     shares_of_groups(slot->table, slot->row, &rules[i], &gravity));
         else if (rules[i].declared->kind == PLUGIN_NOT_BACK)
             set_text(slot, &condition->shares,
-                     roll_call_awaited(&slot->table->siblings[rules[i].table]));
+                     shares_of_not_back(&slot->table->siblings[rules[i].table]));
     if (gravity != condition->gravity) {
         subject_republish(slot->table, slot->row->subject);
         subject_resave(slot->table, slot->row->subject, SUBJECT_SAVE_SOMETIME);

@@ -7,7 +7,7 @@
 
 #include "common/memory.h"
 #include "common/text.h"
-#include "core/roll_call.h"
+#include "core/not_back.h"
 
 /* An acknowledged count has got worse when it comes this many times as fast. Counts are too uneven
  * for less. */
@@ -324,7 +324,7 @@ void rule_observe(const struct rule_input *input, size_t index, bool raised,
     const struct table *source = &input->table->siblings[rule->table];
     rule_begin(observation, SYMPTOM_UNSEEN);
     if (rule->declared->kind == PLUGIN_NOT_BACK)
-        roll_call_observe(source, limit->window, input->now, observation);
+        not_back_observe(source, limit->window, input->now, observation);
     if (rule->declared->kind >= PLUGIN_COUNT(OBSERVERS))
         return;
     uint64_t room[FRAME_MAX_WORDS];

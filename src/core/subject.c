@@ -91,6 +91,11 @@ const char *subject_text(const struct row *row, size_t column) {
                : NULL;
 }
 
+const struct subject_condition *subject_loss_condition(const struct row *row) {
+    const struct catalogue_table *table = row->table;
+    return &row->subject->conditions[table->places[table->raised_when_lost].condition];
+}
+
 size_t subject_name_length(const struct row *row) {
     const char *identity = subject_text(row, row->table->identity);
     const char *mark = identity && row->key_length ? strrchr(row->key, '@') : NULL;

@@ -96,6 +96,9 @@ bool subject_is_worth_saving(const struct catalogue_table *table, const struct s
 /* The last known text of a column that is kept. NULL if none is, or for CATALOGUE_NONE. */
 const char *subject_text(const struct row *row, size_t column);
 
+/* The state of the row's PLUGIN_RAISED_WHEN_LOST condition, which its table must have. */
+const struct subject_condition *subject_loss_condition(const struct row *row);
+
 /* How long the row's first key is without the @IDENTITY that it has if it had to step aside. */
 size_t subject_name_length(const struct row *row);
 

@@ -19,12 +19,12 @@ bool unsaved_saves_running(struct row *row, size_t column) {
     return !unsaved_of(row)->self_restoring || counter_of(row, column)->started;
 }
 
-struct outlook {
+struct effect {
     bool rises, urgent;
 };
 
-static struct outlook preview_reading(struct row *row, size_t column,
-                                      const struct plugin_value *value) {
+static struct effect preview_reading(struct row *row, size_t column,
+                                     const struct plugin_value *value) {
     struct counter *counter = counter_of(row, column);
     struct counter_step step = counter_preview(counter, value->count, value->format);
     /* Prometheus takes a total that has fallen a little for that many new events. One that starts
@@ -33,11 +33,11 @@ static struct outlook preview_reading(struct row *row, size_t column,
         (step.event == COUNTER_RESET || step.event == COUNTER_REBASED))
         *counter = (struct counter){0};
     row_set_bit(row->unsaved->doubtful, column, false);
-    return (struct outlook){step.gained > 0,
-                            step.event != COUNTER_FIRST && step.event != COUNTER_COUNTED};
+    return (struct effect){step.gained > 0,
+                           step.event != COUNTER_FIRST && step.event != COUNTER_COUNTED};
 }
 
-static struct outlook preview(struct row *row, size_t column, const struct plugin_sample *sample) {
+static struct effect preview(struct row *row, size_t column, const struct plugin_sample *sample) {
     const struct plugin_value *value = &sample->values[column];
     uint64_t total = counter_of(row, column)->total;
     bool was_self_restoring = row->unsaved->self_restoring;
@@ -46,14 +46,14 @@ static struct outlook preview(struct row *row, size_t column, const struct plugi
     case PLUGIN_VALUE_SPARSE:
         return preview_reading(row, column, value);
     case PLUGIN_VALUE_INCREMENT:
-        return (struct outlook){value->count > 0, value->count > 0 && !was_self_restoring};
+        return (struct effect){value->count > 0, value->count > 0 && !was_self_restoring};
     case PLUGIN_VALUE_AT_LEAST:
         row->unsaved->self_restoring = sample->interval < TOO_OFTEN_TO_SAVE;
-        return (struct outlook){value->count > total, total && !was_self_restoring};
+        return (struct effect){value->count > total, total && !was_self_restoring};
     case PLUGIN_VALUE_VERBATIM:
-        return (struct outlook){.rises = value->count != total};
+        return (struct effect){.rises = value->count != total};
     default:
-        return (struct outlook){0};
+        return (struct effect){0};
     }
 }
 
@@ -73,12 +73,12 @@ void unsaved_note(struct table *table, struct row *row, const struct plugin_samp
     for (size_t i = 0; i < catalogue->column_count; i++) {
         if (catalogue->declared->columns[i].type != PLUGIN_COUNTER)
             continue;
-        struct outlook outlook = preview(row, i, sample);
-        if (outlook.rises) {
+        struct effect effect = preview(row, i, sample);
+        if (effect.rises) {
             table->changes |= TABLE_TOTALS_CHANGED;
-            outlook.urgent |= is_first_rise(row, i, &sample->values[i]);
+            effect.urgent |= is_first_rise(row, i, &sample->values[i]);
         }
-        if (outlook.urgent)
+        if (effect.urgent)
             table->changes |= TABLE_TOTALS_URGENT;
     }
 }

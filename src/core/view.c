@@ -43,33 +43,33 @@ double view_rate_between(const struct catalogue_table *table, const uint64_t *ea
 }
 
 /* A rate's far end: the oldest reading with no gap between it and the newest. */
-struct reach {
+struct rate_start {
     uint64_t total, began;
     bool found, blocked;
 };
 
-static void fold_frame(struct view *view, const uint64_t *frame, struct reach *reaches,
+static void fold_frame(struct view *view, const uint64_t *frame, struct rate_start *starts,
                        bool for_peak) {
     const struct catalogue_table *table = view->entry->row->table;
     for (size_t i = 0; i < table->rated_count; i++) {
         size_t column = table->rated[i];
         const struct catalogue_place *place = &table->places[column];
         unsigned marks = frame_marks(frame, column);
-        if (!reaches[i].blocked && (marks & FRAME_KNOWN) && frame != view->frame)
-            reaches[i] = (struct reach){frame[place->word], frame[FRAME_BEGAN], .found = true};
-        reaches[i].blocked |= (marks & FRAME_GAP_IN_STEP) != 0;
+        if (!starts[i].blocked && (marks & FRAME_KNOWN) && frame != view->frame)
+            starts[i] = (struct rate_start){frame[place->word], frame[FRAME_BEGAN], .found = true};
+        starts[i].blocked |= (marks & FRAME_GAP_IN_STEP) != 0;
         if (place->peak_word && for_peak)
             view->peaks[column] = fmax(view->peaks[column], frame_number(frame[place->peak_word]));
     }
 }
 
-static void walk_window(struct view *view, struct reach *reaches) {
+static void walk_window(struct view *view, struct rate_start *starts) {
     const struct row *row = view->entry->row;
     uint64_t window = row->retention->window;
     uint64_t slack = window / WINDOW_SLACK_PART;
     uint64_t newest = view->frame[FRAME_ENDED];
     uint64_t frame[FRAME_MAX_WORDS];
-    fold_frame(view, view->frame, reaches, true);
+    fold_frame(view, view->frame, starts, true);
     bool first = true;
     const struct ring *steps = row->steps;
     for (uint64_t count = ring_count(steps); count && ring_read(steps, count - 1, frame); count--) {
@@ -79,26 +79,26 @@ static void walk_window(struct view *view, struct reach *reaches) {
         uint64_t age = newest - frame[FRAME_ENDED];
         if (age > window + slack && !first)
             break;
-        fold_frame(view, frame, reaches, age + slack < window);
+        fold_frame(view, frame, starts, age + slack < window);
         first = false;
     }
 }
 
 static void compute_rates(struct view *view) {
     const struct catalogue_table *table = view->entry->row->table;
-    struct reach reaches[PLUGIN_MAX_COLUMNS];
-    memset(reaches, 0, table->rated_count * sizeof *reaches);
+    struct rate_start starts[PLUGIN_MAX_COLUMNS];
+    memset(starts, 0, table->rated_count * sizeof *starts);
     for (size_t i = 0; i < table->column_count; i++)
         view->rates[i] = view->peaks[i] = -1;
-    walk_window(view, reaches);
+    walk_window(view, starts);
     for (size_t i = 0; i < table->rated_count; i++) {
         size_t column = table->rated[i];
-        double rate = reaches[i].found ? frame_rate(reaches[i].total, reaches[i].began,
-                                                    view->frame[table->places[column].word],
-                                                    view->frame[FRAME_ENDED])
-                                       : -1;
+        double rate = starts[i].found ? frame_rate(starts[i].total, starts[i].began,
+                                                   view->frame[table->places[column].word],
+                                                   view->frame[FRAME_ENDED])
+                                      : -1;
         view->rates[column] = in_units(table, column, rate);
-        view->gains[column] = view->frame[table->places[column].word] - reaches[i].total;
+        view->gains[column] = view->frame[table->places[column].word] - starts[i].total;
         /* Time spent reading weighs more in a short span, but no peak is below its mean. */
         view->peaks[column] = in_units(table, column, fmax(view->peaks[column], rate));
     }

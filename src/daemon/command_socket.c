@@ -13,7 +13,7 @@
 #include "common/memory.h"
 #include "daemon/privileges.h"
 
-#define PATIENCE (2 * PLUGIN_SECOND)
+#define TIMEOUT (2 * PLUGIN_SECOND)
 
 enum { LONGEST_REQUEST = 8192, ANSWER_ROOM = 1 << 19 };
 
@@ -134,7 +134,7 @@ static bool run_command(struct command_client *client, const struct commands *co
     json_t *request = json_loadb(text, (size_t)length, 0, NULL);
     json_t *answer = memory_check(commands_run(commands, request, peer.uid));
     client->answer = memory_check(json_dumps(answer, JSON_COMPACT | JSON_REAL_PRECISION(15)));
-    client->deadline = now + PATIENCE;
+    client->deadline = now + TIMEOUT;
     json_decref(answer);
     json_decref(request);
     return true;
@@ -150,7 +150,7 @@ bool command_socket_serve(struct command_socket *socket, const struct pollfd eve
     if (events[0].revents && place < COMMAND_CLIENTS)
         socket->clients[place] = (struct command_client){
             accept4(socket->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK),
-            .deadline = now + PATIENCE};
+            .deadline = now + TIMEOUT};
     return any;
 }
 

@@ -14,7 +14,7 @@ static const char *name_of(const struct feed *feed) {
 
 /* Where a stale row is a fault of its device, a collector that has stopped must be found out by the
  * time its rows go stale, or the node would be well with nothing known of it. */
-static uint64_t patience_with(const struct catalogue *catalogue, uint64_t interval) {
+static uint64_t silence_limit_of(const struct catalogue *catalogue, uint64_t interval) {
     for (size_t i = 0; i < catalogue->table_count; i++)
         if (catalogue->tables[i].raised_when_stale != CATALOGUE_NONE)
             return row_lifetime(interval);
@@ -26,7 +26,7 @@ void feed_init(struct feed *feed, struct store *store, uint32_t fingerprint, uin
     *feed = (struct feed){store,
                           fingerprint,
                           timeout,
-                          patience_with(store_catalogue(store), interval),
+                          silence_limit_of(store_catalogue(store), interval),
                           .state.folder = -1,
                           .socket = -1,
                           .deadline = PLUGIN_FOREVER,
@@ -72,7 +72,7 @@ static uint64_t later(uint64_t time, uint64_t span) {
 /* `next` is when it is to be heard from. */
 static void allow_until(struct feed *feed, uint64_t next, uint64_t now) {
     feed->deadline = later(next > now ? next : now, feed->timeout);
-    uint64_t late = later(now, feed->patience), least = later(next, 2 * PLUGIN_SECOND);
+    uint64_t late = later(now, feed->silence_limit), least = later(next, 2 * PLUGIN_SECOND);
     feed->late = late > least ? late : least;
 }
 

@@ -13,9 +13,9 @@
 #include "common/log.h"
 #include "common/memory.h"
 #include "core/self.h"
-#include "daemon/control.h"
 #include "daemon/event_log.h"
 #include "daemon/introspect.h"
+#include "daemon/message.h"
 #include "daemon/service.h"
 #include "journal/journal.h"
 #include "ledger/ledger.h"
@@ -27,12 +27,12 @@
 #define REFRESH_LATEST (2 * PLUGIN_SECOND)
 
 /* The command socket's places follow the feeds'. */
-enum { POLL_SIGNAL, POLL_CONTROL, POLL_JOURNAL, POLL_DEMAND, POLL_FEEDS };
+enum { POLL_SIGNAL, POLL_SUPERVISOR, POLL_JOURNAL, POLL_DEMAND, POLL_FEEDS };
 
 struct ingest {
     const struct config *config;
     struct retention *retention;
-    int control, signals;
+    int supervisor, signals;
     struct stores stores;
     struct feed *feeds;
     size_t feed_count;
@@ -75,7 +75,8 @@ static void add_collector(struct ingest *ingest, size_t index) {
         flags_nanoseconds(ingest->config->flags, plugin->options.flags[OPTION_INTERVAL].name));
 }
 
-struct ingest *ingest_new(const struct config *config, struct retention *retention, int control) {
+struct ingest *ingest_new(const struct config *config, struct retention *retention,
+                          int supervisor) {
     sigset_t stop;
     sigemptyset(&stop);
     sigaddset(&stop, SIGTERM);
@@ -85,7 +86,7 @@ struct ingest *ingest_new(const struct config *config, struct retention *retenti
     *ingest = (struct ingest){
         .config = config,
         .retention = retention,
-        .control = control,
+        .supervisor = supervisor,
         .signals = signalfd(-1, &stop, SFD_CLOEXEC),
         .stores = {memory_new(1 + count, sizeof(struct store *)), 1 + count},
         .feeds = memory_new(count, sizeof *ingest->feeds),
@@ -164,8 +165,8 @@ struct demand *ingest_demand(const struct ingest *ingest) {
     return ingest->demand;
 }
 
-static void tell(const struct ingest *ingest, enum control_type type) {
-    control_send(ingest->control, (struct control){.type = type}, -1);
+static void tell(const struct ingest *ingest, enum message_type type) {
+    message_send(ingest->supervisor, (struct message){.type = type}, -1);
 }
 
 /* A collector that has given its one round is left alone: its exit is no failure. */
@@ -190,7 +191,7 @@ static void wait_for_events(struct ingest *ingest) {
         (changes_with_time(ingest) ? ingest->refreshed : clock_now()) + REFRESH_LATEST;
     deadline = ingest->watchdog_due < deadline ? ingest->watchdog_due : deadline;
     ingest->events[POLL_SIGNAL] = (struct pollfd){ingest->signals, .events = POLLIN};
-    ingest->events[POLL_CONTROL] = (struct pollfd){ingest->control, .events = POLLIN};
+    ingest->events[POLL_SUPERVISOR] = (struct pollfd){ingest->supervisor, .events = POLLIN};
     ingest->events[POLL_JOURNAL] = (struct pollfd){
         ingest->journal ? journal_descriptor(ingest->journal) : -1, .events = POLLIN};
     ingest->events[POLL_DEMAND] =
@@ -217,19 +218,19 @@ static bool serve_feed(struct ingest *ingest, size_t index) {
     if (ingest->events[POLL_FEEDS + index].revents)
         feed_read(feed);
     if (!is_finished(ingest, feed) && feed_is_overdue(feed, clock_now()))
-        control_send(ingest->control, (struct control){CONTROL_OVERDUE, (uint32_t)index, feed->pid},
-                     -1);
+        message_send(ingest->supervisor,
+                     (struct message){MESSAGE_OVERDUE, (uint32_t)index, feed->pid}, -1);
     return store_health(feed->store) != before ||
            (ingest->has_news && store_generation(feed->store) != generation);
 }
 
 /* Fails if the supervisor has gone. */
-static bool take_control(struct ingest *ingest) {
-    struct control message;
+static bool take_message(struct ingest *ingest) {
+    struct message message;
     int attached = -1;
-    if (!control_receive(ingest->control, &message, &attached))
+    if (!message_receive(ingest->supervisor, &message, &attached))
         return false;
-    if (message.type == CONTROL_SNMP_FILE)
+    if (message.type == MESSAGE_SNMP_FILE)
         snmp_reload(ingest->snmp, attached);
     else
         feed_connect(&ingest->feeds[message.collector], attached, message.pid, clock_now());
@@ -295,7 +296,7 @@ static bool take_rounds(struct ingest *ingest) {
         for (size_t i = 0; i < ingest->feed_count; i++)
             changed |= serve_feed(ingest, i);
         if (ingest->events[POLL_SIGNAL].revents ||
-            (ingest->events[POLL_CONTROL].revents && !take_control(ingest)))
+            (ingest->events[POLL_SUPERVISOR].revents && !take_message(ingest)))
             return false;
 
         uint64_t now = clock_now();
@@ -312,7 +313,7 @@ static bool take_rounds(struct ingest *ingest) {
             keep_journal(ingest, now);
         if (now >= ingest->watchdog_due) {
             ingest->watchdog_due = now + ingest->watchdog_interval;
-            tell(ingest, CONTROL_ALIVE);
+            tell(ingest, MESSAGE_ALIVE);
         }
     }
     return true;
@@ -320,7 +321,7 @@ static bool take_rounds(struct ingest *ingest) {
 
 bool ingest_run(struct ingest *ingest) {
     refresh(ingest, clock_now());
-    tell(ingest, CONTROL_SERVING);
+    tell(ingest, MESSAGE_SERVING);
     bool finished = take_rounds(ingest);
     for (size_t i = 0; i < ingest->feed_count; i++)
         state_close(&ingest->feeds[i].state);

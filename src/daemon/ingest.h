@@ -11,8 +11,8 @@
 
 struct ingest;
 
-/* `control` is the socket to the supervisor. */
-struct ingest *ingest_new(const struct config *config, struct retention *retention, int control);
+/* `supervisor` is the socket to the supervisor. */
+struct ingest *ingest_new(const struct config *config, struct retention *retention, int supervisor);
 void ingest_free(struct ingest *ingest);
 
 /* For opening it while there are privileges. */

@@ -15,9 +15,9 @@
 
 #include "collector/confine.h"
 #include "common/log.h"
-#include "daemon/control.h"
+#include "daemon/message.h"
 
-enum { MAX_PATHS = 4, HOLDER_SOCKET = 3, PATIENCE_MILLISECONDS = 2000 };
+enum { MAX_PATHS = 4, HOLDER_SOCKET = 3, TIMEOUT_MILLISECONDS = 2000 };
 
 static struct {
     char paths[MAX_PATHS][PATH_MAX];
@@ -30,9 +30,9 @@ static int open_here(const char *path) {
     return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 }
 
-static bool receive(int socket, int milliseconds, struct control *message, int *file) {
+static bool receive(int socket, int milliseconds, struct message *message, int *file) {
     return poll(&(struct pollfd){socket, .events = POLLIN}, 1, milliseconds) > 0 &&
-           control_receive(socket, message, file);
+           message_receive(socket, message, file);
 }
 
 /* It ends when the server's end of the socket closes. */
@@ -41,10 +41,10 @@ static _Noreturn void hold(int socket) {
     if (dup2(socket, HOLDER_SOCKET) < 0 || !confine_capabilities(CONFINE_BIT(CAP_DAC_READ_SEARCH)))
         _exit(1);
     closefrom(HOLDER_SOCKET + 1);
-    struct control message;
+    struct message message;
     while (receive(HOLDER_SOCKET, -1, &message, NULL) && message.collector < holder.count) {
         int file = open_here(holder.paths[message.collector]);
-        control_send(HOLDER_SOCKET, message, file);
+        message_send(HOLDER_SOCKET, message, file);
         if (file >= 0)
             close(file);
     }
@@ -53,11 +53,11 @@ static _Noreturn void hold(int socket) {
 
 /* `type` carries a serial number, by which a late answer to an earlier question is known. */
 static int ask(uint32_t index) {
-    struct control message = {.type = ++holder.serial, .collector = index};
+    struct message message = {.type = ++holder.serial, .collector = index};
     int file = -1;
-    if (!control_send(holder.socket, message, -1))
+    if (!message_send(holder.socket, message, -1))
         return -1;
-    while (receive(holder.socket, PATIENCE_MILLISECONDS, &message, &file)) {
+    while (receive(holder.socket, TIMEOUT_MILLISECONDS, &message, &file)) {
         if (message.type == holder.serial)
             return file;
         if (file >= 0)

@@ -41,12 +41,12 @@ void server_define_flags(struct flags *flags) {
 
 /* A change of user cancels the death signal, so it is asked for afterwards. Should the supervisor
  * die before that, the closing of its socket ends us. */
-static bool settle(const struct flags *flags) {
+static bool drop_privileges(const struct flags *flags) {
     return privileges_drop(flags_text(flags, "user", 0)) && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0;
 }
 
 static int print_once(const struct config *config, struct ingest *ingest) {
-    if (!settle(config->flags))
+    if (!drop_privileges(config->flags))
         return EXIT_USAGE;
     if (!ingest_run(ingest))
         return EXIT_FAILURE;
@@ -62,7 +62,7 @@ static int serve(const struct config *config, struct ingest *ingest,
     struct snmp snmp;
     if (!state_directory_open(&directory, config->flags) ||
         !command_socket_open(ingest_command_socket(ingest), config->flags) ||
-        !snmp_load(&snmp, config->flags, directory.totals) || !settle(config->flags))
+        !snmp_load(&snmp, config->flags, directory.totals) || !drop_privileges(config->flags))
         return EXIT_USAGE;
     struct http_sources sources = {ingest_stores(ingest), retention,
                                    ingest_remember(ingest, &directory), ingest_demand(ingest),
@@ -94,7 +94,7 @@ static int serve_by_policy(const struct config *config, struct ingest *ingest,
     return status;
 }
 
-int server_run(const struct config *config, int listener, int control) {
+int server_run(const struct config *config, int listener, int supervisor) {
     /* Left to adapt, malloc keeps the room of the largest answer that it has ever freed. */
     mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_BYTES);
     struct retention retention = {
@@ -102,7 +102,7 @@ int server_run(const struct config *config, int listener, int control) {
         .history = config->once ? 0 : flags_nanoseconds(config->flags, "history.duration"),
         .budget = (size_t)(flags_number(config->flags, "history.max-megabytes") * (1 << 20)),
     };
-    struct ingest *ingest = ingest_new(config, &retention, control);
+    struct ingest *ingest = ingest_new(config, &retention, supervisor);
     int status = config->once ? print_once(config, ingest)
                               : serve_by_policy(config, ingest, &retention, listener);
     ingest_free(ingest);

@@ -8,6 +8,6 @@ void server_define_flags(struct flags *flags);
 
 /* Call in a child of the supervisor, with SIGTERM, SIGINT and SIGHUP blocked. Returns the exit
  * status. */
-int server_run(const struct config *config, int listener, int control);
+int server_run(const struct config *config, int listener, int supervisor);
 
 #endif

@@ -16,19 +16,19 @@
 #include "common/log.h"
 #include "common/memory.h"
 #include "daemon/child.h"
-#include "daemon/control.h"
+#include "daemon/message.h"
 #include "daemon/privileges.h"
 #include "daemon/server.h"
 #include "daemon/service.h"
 
-#define GRACE (PLUGIN_SECOND * 3 / 2)
-#define REAPING (PLUGIN_SECOND / 4)
+#define SIGTERM_TIMEOUT (PLUGIN_SECOND * 3 / 2)
+#define SIGKILL_TIMEOUT (PLUGIN_SECOND / 4)
 
 enum { RUNNING = -1 };
 
 struct supervisor {
     const struct config *config;
-    int listener, signals, control;
+    int listener, signals, channel;
     struct child *children; /* the collectors, and last the server */
     struct child *server;
     bool has_served;
@@ -54,7 +54,7 @@ static void start_collector(struct supervisor *supervisor, size_t index) {
         fail_to_start(child);
     else
         child_started(child, pid, clock_now());
-    control_send(supervisor->control, (struct control){CONTROL_COLLECTOR, (uint32_t)index, pid},
+    message_send(supervisor->channel, (struct message){MESSAGE_COLLECTOR, (uint32_t)index, pid},
                  ends[0]);
     config_free_command(command);
     close(ends[0]);
@@ -81,19 +81,19 @@ static bool start_server(struct supervisor *supervisor) {
         close(ends[0]);
     } else {
         child_started(supervisor->server, pid, clock_now());
-        supervisor->control = ends[0];
+        supervisor->channel = ends[0];
     }
     return false;
 }
 
-static void close_control(struct supervisor *supervisor) {
-    if (supervisor->control >= 0)
-        close(supervisor->control);
-    supervisor->control = -1;
+static void close_channel(struct supervisor *supervisor) {
+    if (supervisor->channel >= 0)
+        close(supervisor->channel);
+    supervisor->channel = -1;
 }
 
 static void server_ended(struct supervisor *supervisor, int status) {
-    close_control(supervisor);
+    close_channel(supervisor);
     bool refused_to_start = !supervisor->has_served && WIFEXITED(status);
     if (supervisor->config->once || refused_to_start) {
         supervisor->status = WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE;
@@ -128,14 +128,14 @@ static void reap(struct supervisor *supervisor) {
 /* It holds secrets, so the server's user may be unable to open it. */
 static void send_snmp_file(const struct supervisor *supervisor) {
     const char *path = flags_text(supervisor->config->flags, "snmp.config.file", 0);
-    if (!path || !*path || supervisor->control < 0)
+    if (!path || !*path || supervisor->channel < 0)
         return;
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (file < 0) {
         log_error("--snmp.config.file=%s: %m", path);
         return;
     }
-    control_send(supervisor->control, (struct control){.type = CONTROL_SNMP_FILE}, file);
+    message_send(supervisor->channel, (struct message){.type = MESSAGE_SNMP_FILE}, file);
     close(file);
 }
 
@@ -160,19 +160,19 @@ static void take_signal(struct supervisor *supervisor) {
         supervisor->status = supervisor->config->once ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-static void take_control(struct supervisor *supervisor) {
-    struct control message;
-    if (!control_receive(supervisor->control, &message, NULL)) {
-        close_control(supervisor);
-    } else if (message.type == CONTROL_SERVING) {
+static void take_message(struct supervisor *supervisor) {
+    struct message message;
+    if (!message_receive(supervisor->channel, &message, NULL)) {
+        close_channel(supervisor);
+    } else if (message.type == MESSAGE_SERVING) {
         supervisor->has_served = true;
         for (struct child *child = supervisor->children; child < supervisor->server; child++)
             child->due = child->pid ? child->due : 0;
-        /* Not after their first rounds: a large fabric's outlasts systemd's patience. */
+        /* Not after their first rounds: a large fabric's outlasts systemd's timeout. */
         service_notify("READY=1");
-    } else if (message.type == CONTROL_ALIVE) {
+    } else if (message.type == MESSAGE_ALIVE) {
         service_notify("WATCHDOG=1");
-    } else if (message.type == CONTROL_OVERDUE &&
+    } else if (message.type == MESSAGE_OVERDUE &&
                message.collector < supervisor->config->enabled_count) {
         struct child *child = &supervisor->children[message.collector];
         if (child->pid > 0 && child->pid == message.pid) {
@@ -184,11 +184,11 @@ static void take_control(struct supervisor *supervisor) {
 
 static void wait_for_event(struct supervisor *supervisor, uint64_t deadline) {
     struct pollfd events[] = {{supervisor->signals, .events = POLLIN},
-                              {supervisor->control, .events = POLLIN}};
+                              {supervisor->channel, .events = POLLIN}};
     if (poll(events, PLUGIN_COUNT(events), clock_timeout(deadline)) <= 0)
         return;
     if (events[1].revents)
-        take_control(supervisor);
+        take_message(supervisor);
     if (events[0].revents)
         take_signal(supervisor);
 }
@@ -211,10 +211,10 @@ static bool supervise(struct supervisor *supervisor) {
     return false;
 }
 
-static void end_children(struct supervisor *supervisor, int signal, uint64_t patience) {
+static void end_children(struct supervisor *supervisor, int signal, uint64_t timeout) {
     for (struct child *child = supervisor->children; child <= supervisor->server; child++)
         child_signal(child, signal);
-    uint64_t deadline = clock_now() + patience;
+    uint64_t deadline = clock_now() + timeout;
     for (struct child *child = supervisor->children; child <= supervisor->server; child++)
         while (child->pid && clock_now() < deadline)
             wait_for_event(supervisor, deadline);
@@ -234,7 +234,7 @@ static int watch_signals(void) {
 int supervisor_run(const struct config *config, int listener) {
     if (!privileges_limit(config))
         return EXIT_FAILURE;
-    struct supervisor supervisor = {config, listener, watch_signals(), .control = -1,
+    struct supervisor supervisor = {config, listener, watch_signals(), .channel = -1,
                                     .status = RUNNING};
     if (supervisor.signals < 0) {
         log_error("cannot watch for signals: %m");
@@ -249,8 +249,8 @@ int supervisor_run(const struct config *config, int listener) {
 
     if (!supervise(&supervisor)) {
         service_notify("STOPPING=1");
-        end_children(&supervisor, SIGTERM, GRACE);
-        end_children(&supervisor, SIGKILL, REAPING);
+        end_children(&supervisor, SIGTERM, SIGTERM_TIMEOUT);
+        end_children(&supervisor, SIGKILL, SIGKILL_TIMEOUT);
     }
     free(supervisor.children);
     return supervisor.status;

@@ -32,9 +32,9 @@ static json_t *exchange(int channel, const char *path, const char *request, uint
     if (strlen(path) >= sizeof address.sun_path)
         return NULL;
     memcpy(address.sun_path, path, strlen(path) + 1);
-    struct timeval patience = {(time_t)(timeout / PLUGIN_SECOND),
-                               (suseconds_t)(timeout % PLUGIN_SECOND / 1000)};
-    setsockopt(channel, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience); /* connect() too */
+    struct timeval limit = {(time_t)(timeout / PLUGIN_SECOND),
+                            (suseconds_t)(timeout % PLUGIN_SECOND / 1000)};
+    setsockopt(channel, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit); /* connect() too */
     if (connect(channel, (const struct sockaddr *)&address, sizeof address) != 0 ||
         send(channel, request, strlen(request), MSG_NOSIGNAL) < 0)
         return NULL;

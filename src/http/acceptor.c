@@ -16,7 +16,7 @@
 #include "common/log.h"
 #include "common/memory.h"
 
-enum { MAX_HANDED_OVER = 8, SHED_MILLISECONDS = 2, STARVED_MILLISECONDS = 100 };
+enum { MAX_HANDED_OVER = 8, SHED_MILLISECONDS = 2, RETRY_MILLISECONDS = 100 };
 #define QUIET (60 * PLUGIN_SECOND)
 
 struct acceptor {
@@ -24,9 +24,9 @@ struct acceptor {
     struct connections *connections;
     struct MHD_Daemon *daemon; /* set while the thread runs */
     pthread_t thread;
-    sem_t credits;     /* connections that the daemon has yet to take up escape every limit */
-    uint64_t accepted; /* when one last was */
-    uint64_t starved;  /* when one last could not be, or 0 */
+    sem_t credits;         /* connections that the daemon has yet to take up escape every limit */
+    uint64_t accepted;     /* when one last was */
+    uint64_t last_refused; /* when one last could not be, or 0 */
 };
 
 struct acceptor *acceptor_new(int listener, struct connections *connections) {
@@ -47,12 +47,11 @@ static void take_credit(struct acceptor *acceptor) {
     sem_timedwait(&acceptor->credits, &deadline);
 }
 
-static void starve(struct acceptor *acceptor) {
-    if (!acceptor->starved)
+static void shed_and_wait(struct acceptor *acceptor) {
+    if (!acceptor->last_refused)
         log_warn("cannot accept a connection: %m; closing old ones, and trying again");
-    acceptor->starved = clock_now();
-    poll(NULL, 0,
-         connections_shed(acceptor->connections) ? SHED_MILLISECONDS : STARVED_MILLISECONDS);
+    acceptor->last_refused = clock_now();
+    poll(NULL, 0, connections_shed(acceptor->connections) ? SHED_MILLISECONDS : RETRY_MILLISECONDS);
 }
 
 static void accept_one(struct acceptor *acceptor) {
@@ -63,7 +62,7 @@ static void accept_one(struct acceptor *acceptor) {
     if (socket < 0) {
         if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM ||
             errno == EINVAL || errno == EOPNOTSUPP) /* or systemd passed the wrong kind of socket */
-            starve(acceptor);
+            shed_and_wait(acceptor);
         return;
     }
     take_credit(acceptor);
@@ -71,8 +70,8 @@ static void accept_one(struct acceptor *acceptor) {
         MHD_YES)
         acceptor_acknowledge(acceptor);
     acceptor->accepted = clock_now();
-    if (acceptor->starved && acceptor->accepted > acceptor->starved + QUIET) {
-        acceptor->starved = 0;
+    if (acceptor->last_refused && acceptor->accepted > acceptor->last_refused + QUIET) {
+        acceptor->last_refused = 0;
         log_info("connections are accepted freely again");
     }
 }
@@ -91,7 +90,7 @@ static void *run(void *context) {
         if (newest > now && newest < deadline)
             deadline = newest;
         if (poll(events, PLUGIN_COUNT(events), clock_timeout(deadline)) < 0)
-            poll(NULL, 0, STARVED_MILLISECONDS); /* it needs a descriptor limit of two */
+            poll(NULL, 0, RETRY_MILLISECONDS); /* it needs a descriptor limit of two */
     }
     return NULL;
 }

@@ -1,6 +1,6 @@
 /* Bounds what clients can hold. Refusing new connections at a limit would let idle ones shut out
- * the scraper, so old ones are closed instead. A stranger has had no request admitted yet; a
- * regular has. Neither kind can push the other out of its half of the room.
+ * the scraper, so old ones are closed instead. A unadmitted has had no request admitted yet; a
+ * admitted has. Neither kind can push the other out of its half of the room.
  *
  * To close is to shut the socket down, which libmicrohttpd sees as the client leaving. */
 #include "http/connections.h"
@@ -21,7 +21,7 @@ enum { MAX_PINNED_BYTES = 64 << 20, MAX_OWN_BODIES = 32 };
 struct queue {
     TAILQ_HEAD(members, connection) members;
     size_t count;
-    uint64_t patience;
+    uint64_t timeout;
 };
 
 struct connection {
@@ -34,16 +34,16 @@ struct connection {
 
 struct connections {
     pthread_mutex_t mutex;
-    struct queue strangers, regulars;
+    struct queue unadmitted, admitted;
 };
 
 struct connections *connections_new(void) {
     struct connections *connections = memory_new(1, sizeof *connections);
     pthread_mutex_init(&connections->mutex, NULL);
-    TAILQ_INIT(&connections->strangers.members);
-    TAILQ_INIT(&connections->regulars.members);
-    connections->strangers.patience = CONNECTIONS_FIRST_REQUEST;
-    connections->regulars.patience = NEXT_REQUEST;
+    TAILQ_INIT(&connections->unadmitted.members);
+    TAILQ_INIT(&connections->admitted.members);
+    connections->unadmitted.timeout = CONNECTIONS_FIRST_REQUEST;
+    connections->admitted.timeout = NEXT_REQUEST;
     return connections;
 }
 
@@ -65,7 +65,7 @@ static void join(struct queue *queue, struct connection *connection) {
     TAILQ_INSERT_TAIL(&queue->members, connection, link);
     queue->count++;
     connection->queue = queue;
-    connection->deadline = clock_now() + queue->patience;
+    connection->deadline = clock_now() + queue->timeout;
 }
 
 /* Without lingering, the kernel drops what the client has not read. */
@@ -77,9 +77,9 @@ static void shut(struct connection *connection) {
 }
 
 static bool shed(struct connections *connections) {
-    struct queue *larger = connections->strangers.count >= connections->regulars.count
-                               ? &connections->strangers
-                               : &connections->regulars;
+    struct queue *larger = connections->unadmitted.count >= connections->admitted.count
+                               ? &connections->unadmitted
+                               : &connections->admitted;
     if (larger->count == 0)
         return false;
     shut(TAILQ_FIRST(&larger->members));
@@ -106,9 +106,9 @@ struct connection *connections_add(struct connections *connections, int socket) 
     connection->socket = socket;
     size_t most = room();
     pthread_mutex_lock(&connections->mutex);
-    while (connections->strangers.count + connections->regulars.count >= most && shed(connections))
+    while (connections->unadmitted.count + connections->admitted.count >= most && shed(connections))
         continue;
-    join(&connections->strangers, connection);
+    join(&connections->unadmitted, connection);
     pthread_mutex_unlock(&connections->mutex);
     return connection;
 }
@@ -141,17 +141,17 @@ static void shut_oldest_readers(struct queue *queue, enum connection_load load, 
 
 void connections_answering(struct connections *connections, struct connection *connection,
                            enum connection_load load, size_t pinned_bytes) {
-    struct queue *regulars = &connections->regulars;
+    struct queue *admitted = &connections->admitted;
     pthread_mutex_lock(&connections->mutex);
     /* Half, because many may share the oldest body, and a request pins at most one more. */
     if (pinned_bytes > MAX_PINNED_BYTES)
-        shut_oldest_readers(regulars, CONNECTION_SHARED_BODY,
-                            (count_readers(regulars, CONNECTION_SHARED_BODY) + 1) / 2);
-    if (load == CONNECTION_OWN_BODY && count_readers(regulars, load) >= MAX_OWN_BODIES)
-        shut_oldest_readers(regulars, load, 1);
+        shut_oldest_readers(admitted, CONNECTION_SHARED_BODY,
+                            (count_readers(admitted, CONNECTION_SHARED_BODY) + 1) / 2);
+    if (load == CONNECTION_OWN_BODY && count_readers(admitted, load) >= MAX_OWN_BODIES)
+        shut_oldest_readers(admitted, load, 1);
     connection->load = load;
     if (connection->queue)
-        join(regulars, connection);
+        join(admitted, connection);
     pthread_mutex_unlock(&connections->mutex);
 }
 
@@ -169,8 +169,8 @@ static uint64_t expire(struct queue *queue, uint64_t now) {
 
 uint64_t connections_expire(struct connections *connections, uint64_t now) {
     pthread_mutex_lock(&connections->mutex);
-    uint64_t stranger = expire(&connections->strangers, now);
-    uint64_t regular = expire(&connections->regulars, now);
+    uint64_t unadmitted = expire(&connections->unadmitted, now);
+    uint64_t admitted = expire(&connections->admitted, now);
     pthread_mutex_unlock(&connections->mutex);
-    return stranger < regular ? stranger : regular;
+    return unadmitted < admitted ? unadmitted : admitted;
 }

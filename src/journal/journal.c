@@ -19,8 +19,8 @@
 #include "core/condition.h"
 
 #define RETRY_INTERVAL (2 * PLUGIN_SECOND)
-#define READ_PATIENCE (PLUGIN_SECOND / 4)
-#define CLOSE_PATIENCE PLUGIN_SECOND
+#define READ_TIMEOUT (PLUGIN_SECOND / 4)
+#define CLOSE_TIMEOUT PLUGIN_SECOND
 
 enum { MOST_QUEUED = 100000 };
 
@@ -179,7 +179,7 @@ static bool drain(struct journal *journal, uint64_t deadline) {
 }
 
 void journal_close(struct journal *journal) {
-    uint64_t deadline = clock_now() + CLOSE_PATIENCE;
+    uint64_t deadline = clock_now() + CLOSE_TIMEOUT;
     journal->remembered.routine_due = 0;
     if (drain(journal, deadline)) {
         journal_commit(journal, clock_now());
@@ -244,7 +244,7 @@ static void take_unwritten(struct journal *journal, struct reading *reading) {
 
 /* With the database's lock held, an event is in the database or in a batch, and never in both. */
 json_t *journal_read(struct journal *journal, const struct journal_query *query) {
-    struct timespec until = clock_to_timespec(clock_wall() + READ_PATIENCE);
+    struct timespec until = clock_to_timespec(clock_wall() + READ_TIMEOUT);
     if (pthread_mutex_timedlock(&journal->database_lock, &until) != 0)
         return NULL;
     struct reading reading = {query, json_array()};

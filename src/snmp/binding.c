@@ -76,12 +76,12 @@ void binding_answer(struct lookup *lookup, netsnmp_agent_request_info *info,
 }
 
 netsnmp_variable_list *binding_notification(const struct object_id *root,
-                                            const struct layout_table *raised,
+                                            const struct subtree_table *raised,
                                             const struct notification *notification) {
     oid name[OID_MAX_LENGTH];
     size_t length = library_oid(root, name);
-    name[length++] = LAYOUT_NOTIFICATIONS;
-    name[length++] = notification->raised ? LAYOUT_RAISED : LAYOUT_CLEARED;
+    name[length++] = SUBTREE_NOTIFICATIONS;
+    name[length++] = notification->raised ? SUBTREE_RAISED : SUBTREE_CLEARED;
     netsnmp_variable_list *list = NULL;
     snmp_varlist_add_variable(&list, TRAP_OID, PLUGIN_COUNT(TRAP_OID), ASN_OBJECT_ID, name,
                               length * sizeof *name);

@@ -14,7 +14,7 @@ void binding_answer(struct lookup *lookup, netsnmp_agent_request_info *info,
 
 /* The caller frees the list. `raised` is the table of raised conditions. */
 netsnmp_variable_list *binding_notification(const struct object_id *root,
-                                            const struct layout_table *raised,
+                                            const struct subtree_table *raised,
                                             const struct notification *notification);
 
 #endif

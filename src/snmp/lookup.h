@@ -3,8 +3,8 @@
 #define SNMP_LOOKUP_H
 
 #include "core/store.h"
-#include "snmp/layout.h"
 #include "snmp/order.h"
+#include "snmp/subtree.h"
 
 /* One column of one row. */
 struct instance {
@@ -32,7 +32,7 @@ bool lookup_next(struct lookup *lookup, const struct object_id *id, bool inclusi
                  struct instance *found);
 
 /* Fails if the value is absent. */
-bool lookup_read(const struct layout_table *table, const struct layout_column *column,
+bool lookup_read(const struct subtree_table *table, const struct subtree_column *column,
                  const struct ordered *row, uint64_t now, struct instance *found);
 
 #endif

@@ -92,9 +92,9 @@ static void write_heading(struct smi *smi, const struct object_id *root) {
     smi_describe(smi, "Whether a condition holds, with the numbers that /metrics has.");
     smi_clause(smi, "SYNTAX", "INTEGER { clear(0), raised(1) }");
 
-    smi_node(smi, "hcaNotifications", "", MODULE, LAYOUT_NOTIFICATIONS);
-    smi_node(smi, "hcaObjects", "", MODULE, LAYOUT_OBJECTS);
-    smi_node(smi, "hcaConformance", "", MODULE, LAYOUT_CONFORMANCE);
+    smi_node(smi, "hcaNotifications", "", MODULE, SUBTREE_NOTIFICATIONS);
+    smi_node(smi, "hcaObjects", "", MODULE, SUBTREE_OBJECTS);
+    smi_node(smi, "hcaConformance", "", MODULE, SUBTREE_CONFORMANCE);
     smi_node(smi, "hcaCompliances", "", "hcaConformance", 1);
     smi_node(smi, "hcaGroups", "", "hcaConformance", 2);
 }
@@ -113,15 +113,15 @@ static char *node_name(const struct plugin *plugin, const char *suffix) {
     return buffer_text(&name);
 }
 
-static bool write_plugin(struct smi *smi, const struct layout *layout) {
-    const struct plugin *plugin = layout->plugin;
+static bool write_plugin(struct smi *smi, const struct subtree *subtree) {
+    const struct plugin *plugin = subtree->plugin;
     const struct smi mark = *smi;
     char *objects = node_name(plugin, "Objects");
     char *groups = node_name(plugin, "Groups");
     smi_node(smi, objects, "", "hcaObjects", plugin->snmp_arc);
     smi_node(smi, groups, "", "hcaGroups", plugin->snmp_arc);
-    for (size_t i = 0; i < layout->table_count; i++)
-        mib_table_write(smi, &layout->tables[i], objects, groups);
+    for (size_t i = 0; i < subtree->table_count; i++)
+        mib_table_write(smi, &subtree->tables[i], objects, groups);
     free(objects);
     free(groups);
     const char *bad = smi_bad_name(smi, mark.name_count);
@@ -134,20 +134,20 @@ static bool write_plugin(struct smi *smi, const struct layout *layout) {
     return false;
 }
 
-static void write_notifications(struct smi *smi, const struct layout *own) {
+static void write_notifications(struct smi *smi, const struct subtree *own) {
     static const char *const NOTIFICATIONS[][2] = {
-        [LAYOUT_RAISED] = {"hcaConditionRaised",
-                           "A port, a job, a board or the exporter has a new condition. The "
-                           "objects are its row in hcaRaisedTable. Notices are sent only if the "
-                           "agent is asked to. Notifications are limited in rate, and wait while "
-                           "the master agent is away, so one may come late."},
-        [LAYOUT_CLEARED] = {"hcaConditionCleared",
-                            "A condition has ended, or what had it is gone. The objects are those "
-                            "of its hcaConditionRaised."},
+        [SUBTREE_RAISED] = {"hcaConditionRaised",
+                            "A port, a job, a board or the exporter has a new condition. The "
+                            "objects are its row in hcaRaisedTable. Notices are sent only if the "
+                            "agent is asked to. Notifications are limited in rate, and wait while "
+                            "the master agent is away, so one may come late."},
+        [SUBTREE_CLEARED] = {"hcaConditionCleared",
+                             "A condition has ended, or what had it is gone. The objects are those "
+                             "of its hcaConditionRaised."},
     };
-    for (unsigned arc = LAYOUT_RAISED; arc <= LAYOUT_CLEARED; arc++) {
+    for (unsigned arc = SUBTREE_RAISED; arc <= SUBTREE_CLEARED; arc++) {
         smi_begin(smi, NOTIFICATIONS[arc][0], "", "NOTIFICATION-TYPE");
-        mib_table_list_objects(smi, layout_find(own, SELF_RAISED));
+        mib_table_list_objects(smi, subtree_find(own, SELF_RAISED));
         smi_describe(smi, NOTIFICATIONS[arc][1]);
         smi_end(smi, "hcaNotifications", "", arc);
     }
@@ -158,16 +158,16 @@ static void write_notifications(struct smi *smi, const struct layout *own) {
 }
 
 /* The clauses of hcaCompliance for a plugin's groups. */
-static void add_groups(struct buffer *out, const struct layout *layout, bool mandatory) {
-    for (size_t i = 0; i < layout->table_count; i++) {
-        const char *name = layout->tables[i].table->declared->snmp_name;
+static void add_groups(struct buffer *out, const struct subtree *subtree, bool mandatory) {
+    for (size_t i = 0; i < subtree->table_count; i++) {
+        const char *name = subtree->tables[i].table->declared->snmp_name;
         if (mandatory)
             buffer_format(out, "            %s" MIB_TABLE_GROUP ",\n", name);
         else
             buffer_format(out,
                           "        GROUP %s" MIB_TABLE_GROUP "\n"
                           "        DESCRIPTION \"Served while the %s collector is enabled.\"\n",
-                          name, layout->plugin->name);
+                          name, subtree->plugin->name);
     }
     if (mandatory)
         buffer_add(out, "            hcaNotificationGroup\n        }\n");
@@ -187,14 +187,14 @@ bool mib_print(const struct catalogue *const *catalogues, size_t count,
     bool whole = true;
     write_heading(&smi, root);
     for (size_t i = 0; i < count; i++) {
-        struct layout layout = layout_new(catalogues[i], root);
-        if (layout.table_count && !write_plugin(&smi, &layout))
+        struct subtree subtree = subtree_new(catalogues[i], root);
+        if (subtree.table_count && !write_plugin(&smi, &subtree))
             whole = false;
         else
-            add_groups(&groups, &layout, i == 0);
+            add_groups(&groups, &subtree, i == 0);
         if (i == 0)
-            write_notifications(&smi, &layout);
-        layout_free(&layout);
+            write_notifications(&smi, &subtree);
+        subtree_free(&subtree);
     }
     write_compliance(&smi, buffer_text(&groups));
     write_imports(out, root, buffer_text(&smi.text));

@@ -50,7 +50,7 @@ static void add_meaning(struct buffer *out, const struct catalogue *catalogue,
 
 /* How to get from the integer to the series on /metrics. */
 static void add_metric(struct buffer *out, const struct plugin_column *declared,
-                       const struct layout_column *column) {
+                       const struct subtree_column *column) {
     const struct plugin_output *output = column->output->declared;
     if (!output->metric)
         return;
@@ -68,8 +68,8 @@ static void add_metric(struct buffer *out, const struct plugin_column *declared,
     buffer_add(out, ".");
 }
 
-static void describe_column(struct smi *smi, const struct layout_table *table,
-                            const struct layout_column *column) {
+static void describe_column(struct smi *smi, const struct subtree_table *table,
+                            const struct subtree_column *column) {
     const struct plugin_table *declared = table->table->declared;
     struct buffer text = {0};
     if (column->output) {
@@ -89,10 +89,10 @@ static void describe_column(struct smi *smi, const struct layout_table *table,
     buffer_free(&text);
 }
 
-static void write_columns(struct smi *smi, const struct layout_table *table, const char *parent) {
+static void write_columns(struct smi *smi, const struct subtree_table *table, const char *parent) {
     const char *name = table->table->declared->snmp_name;
     for (size_t i = 0; i < table->column_count; i++) {
-        const struct layout_column *column = &table->columns[i];
+        const struct subtree_column *column = &table->columns[i];
         smi_begin(smi, name, column->name, "OBJECT-TYPE");
         smi_clause(smi, "SYNTAX", SYNTAXES[column->syntax]);
         if (column->output && column->output->declared->snmp_units)
@@ -122,13 +122,13 @@ static void write_index(struct smi *smi, const struct catalogue_table *table, si
     smi_clause(smi, "SYNTAX", syntax);
     smi_clause(smi, "MAX-ACCESS", "not-accessible");
     smi_describe(smi, text);
-    smi_end(smi, name, "Entry", LAYOUT_FIRST_INDEX_COLUMN + (unsigned)position);
+    smi_end(smi, name, "Entry", SUBTREE_FIRST_INDEX_COLUMN + (unsigned)position);
     free(text);
     free(syntax);
     free(suffix);
 }
 
-static void write_sequence(struct smi *smi, const struct layout_table *table, const char *type) {
+static void write_sequence(struct smi *smi, const struct subtree_table *table, const char *type) {
     const struct plugin_table *declared = table->table->declared;
     buffer_format(&smi->text, "\n%s ::= SEQUENCE {", type);
     for (size_t i = 0; i < table->table->key_count; i++)
@@ -158,7 +158,7 @@ static const char *help_of(const struct plugin_table *table) {
     return table->help && *table->help ? table->help : table->name;
 }
 
-static void write_keyed(struct smi *smi, const struct layout_table *table, const char *objects) {
+static void write_keyed(struct smi *smi, const struct subtree_table *table, const char *objects) {
     const struct plugin_table *declared = table->table->declared;
     const char *name = declared->snmp_name;
     char *type = memory_format("%c%sEntry", toupper((unsigned char)*name), name + 1);
@@ -175,7 +175,7 @@ static void write_keyed(struct smi *smi, const struct layout_table *table, const
     free(type);
 }
 
-void mib_table_list_objects(struct smi *smi, const struct layout_table *table) {
+void mib_table_list_objects(struct smi *smi, const struct subtree_table *table) {
     buffer_add(&smi->text, "    OBJECTS {");
     for (size_t i = 0; i < table->column_count; i++)
         buffer_format(&smi->text, "%s\n        %s%s", i ? "," : "",
@@ -183,7 +183,7 @@ void mib_table_list_objects(struct smi *smi, const struct layout_table *table) {
     buffer_add(&smi->text, "\n    }\n");
 }
 
-void mib_table_write(struct smi *smi, const struct layout_table *table, const char *objects,
+void mib_table_write(struct smi *smi, const struct subtree_table *table, const char *objects,
                      const char *groups) {
     const struct plugin_table *declared = table->table->declared;
     if (table->table->key_count) {

@@ -11,7 +11,7 @@
 #include "snmp/binding.h"
 #include "snmp/role.h"
 
-#define STOP_PATIENCE (PLUGIN_SECOND / 5)
+#define STOP_TIMEOUT (PLUGIN_SECOND / 5)
 
 static struct {
     const struct snmp_settings *settings;
@@ -29,7 +29,7 @@ static struct {
     struct lookup *lookup; /* NULL once stopped */
     struct demand *demand;
     struct notifier *notifier;
-    struct layout own_layout;
+    struct subtree own_subtree;
 } module = {.new_file = -1, .lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* Fails, without the lock, once the module has stopped. */
@@ -90,7 +90,7 @@ static uint64_t notify(void) {
     netsnmp_variable_list *variables = NULL;
     if (due != PLUGIN_FOREVER && notifier_take(module.notifier, clock_now(), &notification))
         variables = binding_notification(
-            &module.settings->root, layout_find(&module.own_layout, SELF_RAISED), &notification);
+            &module.settings->root, subtree_find(&module.own_subtree, SELF_RAISED), &notification);
     leave();
     if (variables)
         module.role->notify(variables, settle);
@@ -100,7 +100,7 @@ static uint64_t notify(void) {
 static void *serve(void *unused) {
     module.role->begin();
     while (!module.stopping) {
-        if (!library_wait(module.wake, module.role->tend() ? notify() : PLUGIN_FOREVER))
+        if (!library_wait(module.wake, module.role->maintain() ? notify() : PLUGIN_FOREVER))
             continue;
         note_conditions();
         int file = atomic_exchange(&module.new_file, -1);
@@ -134,7 +134,7 @@ static void release_stores(void) {
     lookup_free(module.lookup);
     module.lookup = NULL;
     notifier_free(module.notifier);
-    layout_free(&module.own_layout);
+    subtree_free(&module.own_subtree);
     pthread_mutex_unlock(&module.lock);
     directory_release(module.announced);
 }
@@ -145,7 +145,7 @@ static bool module_start(const struct stores *stores, struct demand *demand) {
         return false;
     module.demand = demand;
     module.own = stores->items[0];
-    module.own_layout = layout_new(store_catalogue(module.own), &settings->root);
+    module.own_subtree = subtree_new(store_catalogue(module.own), &settings->root);
     module.lookup = lookup_new(stores, &settings->root);
     module.notifier = notifier_new(settings->least_severity, settings->notifications_per_minute);
     module.wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -184,7 +184,7 @@ static void exit_at_once(int status, void *unused) {
 static void module_stop(void) {
     module.stopping = true;
     eventfd_write(module.wake, 1);
-    uint64_t deadline = clock_wall() + STOP_PATIENCE;
+    uint64_t deadline = clock_wall() + STOP_TIMEOUT;
     struct timespec until = clock_to_timespec(deadline);
     if (pthread_timedjoin_np(module.thread, NULL, &until) != 0) {
         pthread_detach(module.thread);

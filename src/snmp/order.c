@@ -7,7 +7,7 @@
 
 #include "common/memory.h"
 #include "common/text.h"
-#include "snmp/layout.h"
+#include "snmp/subtree.h"
 
 enum { HASH_DIGITS = 8 };
 
@@ -15,7 +15,7 @@ size_t order_text_limit(const struct catalogue_table *table) {
     size_t texts = 0;
     for (size_t i = 0; i < table->key_count; i++)
         texts += !table->declared->keys[i].numeric;
-    return texts ? (LAYOUT_MAX_INDEX_LENGTH - table->key_count) / texts : 0;
+    return texts ? (SUBTREE_MAX_INDEX_LENGTH - table->key_count) / texts : 0;
 }
 
 /* Only a cut text has the full length, so no name that a job picks can pass for one. */

@@ -12,7 +12,7 @@ struct role {
     bool (*start)(const struct snmp_settings *settings);
     void (*begin)(void);
     /* After every wait. Returns whether a notification can be sent. */
-    bool (*tend)(void);
+    bool (*maintain)(void);
     /* Takes the variables, and calls `settle` once, now or later. */
     void (*notify)(netsnmp_variable_list *variables, void (*settle)(bool delivered));
     /* Takes over the open file. Only a role that has one needs this. */

@@ -53,7 +53,7 @@ static void standalone_begin(void) {
     send_easy_trap(SNMP_TRAP_COLDSTART, 0);
 }
 
-static bool standalone_tend(void) {
+static bool standalone_maintain(void) {
     return true;
 }
 
@@ -79,5 +79,5 @@ static void standalone_reload(const struct snmp_settings *settings, int file) {
     free(text);
 }
 
-const struct role ROLE_STANDALONE = {standalone_open, standalone_start,  standalone_begin,
-                                     standalone_tend, standalone_notify, standalone_reload};
+const struct role ROLE_STANDALONE = {standalone_open,     standalone_start,  standalone_begin,
+                                     standalone_maintain, standalone_notify, standalone_reload};

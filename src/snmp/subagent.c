@@ -13,7 +13,7 @@ enum {
     RETRY_SECONDS = 1,
     REFUSED_RETRY_SECONDS = 10, /* snmpd logs each refusal */
     PING_SECONDS = 30,
-    PATIENCE_SECONDS = 60,
+    TIMEOUT_SECONDS = 60,
     AGENTX_NOTIFY = 12, /* RFC 2741, 6.1; net-snmp's header for it is not installed */
 };
 
@@ -21,7 +21,7 @@ enum {
 #define DROP_IN_SOCKET "/var/net-snmp/hca-exporter/master"
 #define FORMER_SOCKET "/run/hca-exporter-agentx/master"
 
-enum standing { UNTRIED, SERVING, ABSENT, REFUSED };
+enum connection { UNTRIED, SERVING, ABSENT, REFUSED };
 
 static struct {
     char *address;
@@ -29,7 +29,7 @@ static struct {
     bool follows_drop_in; /* FORMER_SOCKET was asked for */
     netsnmp_session *session;
     bool is_new; /* the session, whose registration is yet to be judged */
-    enum standing standing;
+    enum connection state;
     void (*settle)(bool delivered); /* of the notification in flight */
     int request;
 } master;
@@ -57,7 +57,7 @@ static int session_changed(int major, int minor, void *session, void *context) {
         binding_note_uptime();
     }
     /* A local master's end closes the socket, so there is no need to wake up and ask. It is set
-     * back in subagent_tend(), or here if the session ends before that. */
+     * back in subagent_maintain(), or here if the session ends before that. */
     set_interval(!master.is_new ? RETRY_SECONDS : master.path ? 0 : PING_SECONDS);
     settle_notification(false);
     return 0;
@@ -96,7 +96,7 @@ static bool subagent_start(const struct snmp_settings *settings) {
     set_interval(RETRY_SECONDS);
     /* A stream loses nothing, and a slow master would act on every copy. */
     netsnmp_ds_set_int(NETSNMP_DS_LIBRARY_ID, NETSNMP_DS_LIB_RETRIES, 0);
-    netsnmp_ds_set_int(NETSNMP_DS_LIBRARY_ID, NETSNMP_DS_LIB_TIMEOUT, PATIENCE_SECONDS);
+    netsnmp_ds_set_int(NETSNMP_DS_LIBRARY_ID, NETSNMP_DS_LIB_TIMEOUT, TIMEOUT_SECONDS);
     snmp_register_callback(SNMP_CALLBACK_APPLICATION, SNMPD_CALLBACK_INDEX_START, session_changed,
                            NULL);
     snmp_register_callback(SNMP_CALLBACK_APPLICATION, SNMPD_CALLBACK_INDEX_STOP, session_changed,
@@ -112,7 +112,7 @@ static void subagent_begin(void) {
 static void report_absence(void) {
     bool is_barred = master.path && access(master.path, W_OK) != 0 && errno == EACCES;
     log_warn("%s the AgentX master at %s%s; trying again every second",
-             master.standing == SERVING ? "lost" : "cannot reach", master.address,
+             master.state == SERVING ? "lost" : "cannot reach", master.address,
              is_barred ? ": Permission denied (set agentXPerms in snmpd.conf)" : "");
 }
 
@@ -120,7 +120,7 @@ static void report_absence(void) {
 static void judge_registration(void) {
     const char *complaint = library_complaint();
     bool refused = complaint && strstr(complaint, "registering pdu failed");
-    if (refused && master.standing != REFUSED)
+    if (refused && master.state != REFUSED)
         log_error("the AgentX master at %s refuses our subtree; does another hca-exporter serve "
                   "it? Trying again every %d s",
                   master.address, REFUSED_RETRY_SECONDS);
@@ -129,20 +129,20 @@ static void judge_registration(void) {
     else
         log_info("serving through the AgentX master at %s", master.address);
     set_interval(refused ? REFUSED_RETRY_SECONDS : RETRY_SECONDS);
-    master.standing = refused ? REFUSED : SERVING;
+    master.state = refused ? REFUSED : SERVING;
     master.is_new = false;
 }
 
-static bool subagent_tend(void) {
+static bool subagent_maintain(void) {
     if (master.is_new)
         judge_registration();
-    if (!master.session && (master.standing == UNTRIED || master.standing == SERVING)) {
+    if (!master.session && (master.state == UNTRIED || master.state == SERVING)) {
         report_absence();
-        master.standing = ABSENT;
+        master.state = ABSENT;
     }
     if (!master.session)
         choose_socket();
-    return master.standing == SERVING;
+    return master.state == SERVING;
 }
 
 static int take_answer(int operation, netsnmp_session *session, int request, netsnmp_pdu *answer,
@@ -167,5 +167,5 @@ static void subagent_notify(netsnmp_variable_list *variables, void (*settle)(boo
     }
 }
 
-const struct role ROLE_SUBAGENT = {subagent_open, subagent_start, subagent_begin, subagent_tend,
+const struct role ROLE_SUBAGENT = {subagent_open, subagent_start, subagent_begin, subagent_maintain,
                                    .notify = subagent_notify};

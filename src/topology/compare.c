@@ -96,8 +96,8 @@ static void report_mute_ports(struct comparison *comparison, const struct topolo
                                     model_node_name(arena, node), blind, node->port_count));
 }
 
-static enum topology_planned wish_for(const struct comparison *comparison,
-                                      const struct topology_port *planned) {
+static enum topology_planned planned_use(const struct comparison *comparison,
+                                         const struct topology_port *planned) {
     const struct match *match = &comparison->match;
     if (!planned || planned->unchecked)
         return TOPOLOGY_PLAN_SILENT;
@@ -114,7 +114,7 @@ static void mark_ports(const struct comparison *comparison) {
         for (unsigned number = 1; number <= actual->nodes[i]->port_count; number++) {
             struct topology_port *port = &actual->nodes[i]->ports[number];
             port->planned =
-                (uint8_t)wish_for(comparison, match_planned_port(&comparison->match, port));
+                (uint8_t)planned_use(comparison, match_planned_port(&comparison->match, port));
         }
     }
 }

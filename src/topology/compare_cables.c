@@ -79,8 +79,8 @@ static void check_rate(struct cabling *cabling, const struct topology_port *plan
 static bool is_down_to_silent_node(const struct comparison *comparison,
                                    const struct topology_port *planned) {
     enum fate fate = comparison->planned_fates[planned->node->index];
-    const struct topology_port *lookout = comparison_lookout(comparison, planned);
-    return (fate == FATE_MUTE || fate == FATE_HIDDEN) && lookout && !lookout->mute;
+    const struct topology_port *facing = comparison_facing_port(comparison, planned);
+    return (fate == FATE_MUTE || fate == FATE_HIDDEN) && facing && !facing->mute;
 }
 
 /* The number that such a cage would have may be the aggregation node's port. */

@@ -9,8 +9,8 @@ struct view {
     unsigned dead, mute, blind;
 };
 
-const struct topology_port *comparison_lookout(const struct comparison *comparison,
-                                               const struct topology_port *planned) {
+const struct topology_port *comparison_facing_port(const struct comparison *comparison,
+                                                   const struct topology_port *planned) {
     const struct topology_port *port = match_actual_port(&comparison->match, planned->peer);
     return port && (model_is_switch(port->node) || port->node == comparison->match.actual->origin)
                ? port
@@ -71,12 +71,12 @@ static struct view look_at(const struct comparison *comparison,
     struct view view = {0};
     for (unsigned number = 1; number <= planned->port_count; number++) {
         const struct topology_port *port = &planned->ports[number];
-        const struct topology_port *lookout = comparison_lookout(comparison, port);
-        if (lookout && comparison_is_blind(comparison, lookout))
+        const struct topology_port *facing = comparison_facing_port(comparison, port);
+        if (facing && comparison_is_blind(comparison, facing))
             view.blind++;
-        else if (lookout && lookout->mute)
+        else if (facing && facing->mute)
             view.mute++;
-        else if (lookout || leads_to_present_switch(comparison, port))
+        else if (facing || leads_to_present_switch(comparison, port))
             view.dead++;
     }
     return view;

@@ -79,8 +79,8 @@ static const struct topology_port *link_from_present(const struct side *side,
     if (!side->planned)
         return port->peer && side->fates[port->peer->node->index] == FATE_PRESENT ? port->peer
                                                                                   : NULL;
-    const struct topology_port *lookout = comparison_lookout(side->comparison, port);
-    return lookout && lookout->mute == mute ? lookout : NULL;
+    const struct topology_port *facing = comparison_facing_port(side->comparison, port);
+    return facing && facing->mute == mute ? facing : NULL;
 }
 
 static void blame(struct side *side, const struct topology_node *node, bool mute) {

@@ -38,8 +38,8 @@ void comparison_report_planes(struct comparison *comparison, const struct folded
 bool comparison_covers(const struct comparison *comparison, const struct topology_port *actual);
 
 /* The fabric's port at the far end of a planned cable, if discovery looked through it. */
-const struct topology_port *comparison_lookout(const struct comparison *comparison,
-                                               const struct topology_port *planned);
+const struct topology_port *comparison_facing_port(const struct comparison *comparison,
+                                                   const struct topology_port *planned);
 
 /* Whether a switch's port is mute because the query about the port itself was lost. */
 bool comparison_is_blind(const struct comparison *comparison, const struct topology_port *actual);

@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "mad/decode.h"
+#include "topology/directed_route.h"
 #include "topology/index.h"
 #include "topology/walk.h"
-#include "topology/ways.h"
 
 enum { BLOCK_BITS = 16 };
 
@@ -16,7 +16,7 @@ struct forwarding {
     struct mad_transport *transport;
     struct mad_port *local;
     struct arena *arena;
-    const struct topology_port **ways;
+    const struct topology_port **tree;
     bool *silent;        /* by a switch's index */
     struct index blocks; /* by the node's index and the block's number */
 };
@@ -33,7 +33,7 @@ struct forwarding *forwarding_open(const struct topology *fabric,
     }
     struct forwarding *tables = memory_new(1, sizeof *tables);
     *tables = (struct forwarding){.transport = transport, .local = local, .arena = arena_new()};
-    tables->ways = ways_find(fabric);
+    tables->tree = directed_route_tree(fabric);
     tables->silent = arena_allocate(tables->arena, fabric->node_count, sizeof *tables->silent);
     return tables;
 }
@@ -42,7 +42,7 @@ void forwarding_close(struct forwarding *tables) {
     mad_transport_free(tables->transport);
     index_free(&tables->blocks);
     arena_free(tables->arena);
-    free(tables->ways);
+    free(tables->tree);
     free(tables);
 }
 
@@ -69,7 +69,7 @@ static uint8_t *read_block(struct forwarding *tables, const struct topology_node
                                         .done = take_block},
                               .arena = tables->arena};
     if (tables->silent[node->index] ||
-        !ways_route(tables->ways, tables->ways[node->index], &read.query.to))
+        !directed_route_through(tables->tree, tables->tree[node->index], &read.query.to))
         return NULL;
     mad_get(&read.query);
     mad_run(tables->transport, UINT64_MAX);

@@ -35,7 +35,7 @@ struct slot {
     bool vacant;
 };
 
-static bool spend(struct builder *builder, size_t work) {
+static bool count_work(struct builder *builder, size_t work) {
     struct ibnl_site *site = builder->site;
     if ((site->work += work) > MAX_WORK)
         return source_fail(site->plan, "system %s takes the plan past the limit of %d ports",
@@ -89,7 +89,8 @@ static struct slot *add_slot(struct builder *builder, const struct slot *outer,
     slot->path = arena_format(builder->site->topology->arena, "%s%s%s", outer->path,
                               *outer->path ? "/" : "", part->name);
     index_add(&builder->parts, INDEX_WITHIN(outer), part->name, slot);
-    return spend(builder, WORK_PER_BOARD) && choose_board(builder, slot, part->board) ? slot : NULL;
+    return count_work(builder, WORK_PER_BOARD) && choose_board(builder, slot, part->board) ? slot
+                                                                                           : NULL;
 }
 
 static bool add_chip(struct builder *builder, const struct slot *slot,
@@ -103,7 +104,7 @@ static bool add_chip(struct builder *builder, const struct slot *slot,
     node->vacant = slot->vacant;
     model_grow_ports(topology, node, part->port_count);
     index_add(&builder->parts, INDEX_WITHIN(slot), part->name, node);
-    return spend(builder, 1);
+    return count_work(builder, 1);
 }
 
 /* A board may lack the port, which leaves the end loose: NULL. */
@@ -141,9 +142,9 @@ static bool add_connector(struct builder *builder, const struct slot *slot, cons
 }
 
 /* IBDM's own definitions have links with two loose ends, and misspelt ends of links that the other
- * board lists rightly. So a loose end is an error only if, `at_last`, the other has no peer. */
+ * board lists rightly. So a loose end is an error only if, `second_pass`, the other has no peer. */
 static bool add_link(struct builder *builder, const struct slot *slot, const struct ibnl_part *part,
-                     const struct ibnl_link *link, bool at_last) {
+                     const struct ibnl_link *link, bool second_pass) {
     struct topology_port *near = NULL;
     struct topology_port *far = NULL;
     builder->definition.line = link->line;
@@ -151,24 +152,25 @@ static bool add_link(struct builder *builder, const struct slot *slot, const str
         (link->target_port && !find_end(builder, slot, link->target, link->target_port, &far)))
         return false;
     if (near && !link->target_port)
-        return at_last || add_connector(builder, slot, link->target, near);
+        return second_pass || add_connector(builder, slot, link->target, near);
     if (near && far) {
         model_set_rate(near, link->rate);
         return source_connect(&builder->definition, near, far, model_port_name);
     }
     builder->loose_ends = true;
-    if (at_last && near && !near->peer)
+    if (second_pass && near && !near->peer)
         return source_fail(&builder->definition, "%s has no port %s", link->target,
                            link->target_port);
-    if (at_last && !near && (far ? !far->peer : !link->target_port))
+    if (second_pass && !near && (far ? !far->peer : !link->target_port))
         return source_fail(&builder->definition, "%s has no port %s", part->name, link->port);
     return true;
 }
 
-static bool add_links(struct builder *builder, const struct slot *slot, bool at_last) {
+static bool add_links(struct builder *builder, const struct slot *slot, bool second_pass) {
     for (const struct ibnl_part *part = slot->board->parts; part; part = part->next)
         for (const struct ibnl_link *link = part->links; link; link = link->next)
-            if (!spend(builder, !at_last) || !add_link(builder, slot, part, link, at_last))
+            if (!count_work(builder, !second_pass) ||
+                !add_link(builder, slot, part, link, second_pass))
                 return false;
     return true;
 }

@@ -12,12 +12,12 @@
 #define START(...) server_open(&FABRIC_PLUGIN, (char *[]){__VA_ARGS__}, PLUGIN_SECOND)
 
 static bool partial;
-static struct standing standing;
+static struct open_findings open_findings;
 
 static int tear_down(void **state) {
     (void)state;
     partial = false;
-    standing_free(&standing);
+    open_findings_free(&open_findings);
     server_close();
     return 0;
 }
@@ -37,7 +37,7 @@ static void submit(struct finding *items, size_t count) {
     struct topology_node gpu = {.system = "gpu1", .type = TOPOLOGY_ADAPTER};
     struct topology plan = {.nodes = (struct topology_node *[]){&gpu, &core}, .node_count = 2};
     server.now += PLUGIN_SECOND;
-    report_submit(&(struct report){&server.host, &plan, .partial = partial, &standing,
+    report_submit(&(struct report){&server.host, &plan, .partial = partial, &open_findings,
                                    &(struct cables){.fabric = &(struct topology){0}}},
                   &(struct findings){.items = items, .count = count});
     server_end_round();

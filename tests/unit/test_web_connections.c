@@ -55,35 +55,35 @@ static bool is_closed(const struct client *client) {
     return poll(&(struct pollfd){client->socket, .events = POLLRDHUP}, 1, 0) > 0;
 }
 
-TEST(strangers_give_way_before_an_older_regular) {
-    const struct client *regular = ask(CONNECTION_IDLE, 0);
+TEST(new_connections_give_way_before_an_older_admitted_one) {
+    const struct client *admitted = ask(CONNECTION_IDLE, 0);
     for (int i = 0; i < ROOM; i++)
         arrive();
-    assert_false(is_closed(regular));
+    assert_false(is_closed(admitted));
     assert_true(is_closed(&clients[1]));
     assert_false(is_closed(&clients[2]));
 }
 
-TEST(regulars_give_way_before_an_older_stranger) {
-    const struct client *stranger = arrive();
+TEST(admitted_connections_give_way_before_an_older_new_one) {
+    const struct client *unadmitted = arrive();
     for (int i = 0; i < ROOM; i++)
         ask(CONNECTION_IDLE, 0);
-    assert_false(is_closed(stranger));
+    assert_false(is_closed(unadmitted));
     assert_true(is_closed(&clients[1]));
 }
 
-TEST(a_stranger_has_10_seconds_and_a_regular_150) {
+TEST(a_new_connection_has_10_seconds_and_an_admitted_one_150) {
     uint64_t before = clock_now();
-    const struct client *stranger = arrive();
-    const struct client *regular = ask(CONNECTION_SHARED_BODY, 0);
+    const struct client *unadmitted = arrive();
+    const struct client *admitted = ask(CONNECTION_SHARED_BODY, 0);
     uint64_t first = connections_expire(connections, before);
     assert_in_range(first - 10 * PLUGIN_SECOND, before, clock_now());
-    assert_false(is_closed(stranger));
+    assert_false(is_closed(unadmitted));
     uint64_t second = connections_expire(connections, first);
     assert_in_range(second - 150 * PLUGIN_SECOND, before, clock_now());
-    assert_true(is_closed(stranger) && !is_closed(regular));
+    assert_true(is_closed(unadmitted) && !is_closed(admitted));
     assert_true(connections_expire(connections, second) == PLUGIN_FOREVER);
-    assert_true(is_closed(regular));
+    assert_true(is_closed(admitted));
 }
 
 TEST(only_32_unfinished_answers_are_kept) {
@@ -108,9 +108,9 @@ TEST(too_much_pinned_closes_the_older_half_of_the_readers) {
 int main(void) {
 #define CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
     const struct CMUnitTest tests[] = {
-        CASE(strangers_give_way_before_an_older_regular),
-        CASE(regulars_give_way_before_an_older_stranger),
-        CASE(a_stranger_has_10_seconds_and_a_regular_150),
+        CASE(new_connections_give_way_before_an_older_admitted_one),
+        CASE(admitted_connections_give_way_before_an_older_new_one),
+        CASE(a_new_connection_has_10_seconds_and_an_admitted_one_150),
         CASE(only_32_unfinished_answers_are_kept),
         CASE(too_much_pinned_closes_the_older_half_of_the_readers),
     };

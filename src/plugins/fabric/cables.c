@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "plugins/fabric/orphans.h"
+#include "plugins/fabric/displaced.h"
 #include "topology/rate.h"
 
 enum { END_TEXTS = 5 };
@@ -119,7 +119,7 @@ struct update {
     struct cables *cables;
     struct arena *arena;
     struct index by_guid, switches_by_name;
-    struct orphans orphans;
+    struct displaced displaced;
     struct index
         replaced; /* by GUID, absent switches whose neighbour now has another on that port */
 };
@@ -171,12 +171,13 @@ static void look_at(struct cable *cable) {
                        : port->state == TOPOLOGY_DOWN ? CABLE_DOWN
                                                       : CABLE_MUTE;
     }
-    /* An orphan that is a host's cannot be asked, and its old port shows that it is not there. */
+    /* A host whose cable was displaced cannot be asked. But the switch port that it had is in
+     * sight, with another cable in it, which shows that this link is down. */
     const struct cable_end *first = cables_first_end(cable);
-    if (cables_is_orphan(cable) && !first->is_switch && !first->port &&
+    if (cables_is_displaced(cable) && !first->is_switch && !first->port &&
         cables_other_end(first)->port)
         cable->sight = CABLE_DOWN;
-    cable->explained = cable->repeated = false;
+    cable->explained = cable->duplicate = false;
     cable->like_gigabits = 0;
     cable->by_design = false;
 }
@@ -203,7 +204,7 @@ static bool take_ports(struct update *update, struct cable *cable) {
 }
 
 static bool is_disturbed(const struct cable *cable) {
-    return cables_is_orphan(cable) || has_another_cable(&cable->ends[0]) ||
+    return cables_is_displaced(cable) || has_another_cable(&cable->ends[0]) ||
            has_another_cable(&cable->ends[1]);
 }
 
@@ -222,9 +223,10 @@ static bool follow_whole(struct update *update, struct cable *cable) {
     return is_disturbed(cable) || take_ports(update, cable);
 }
 
-/* An orphan whose other end is free again is a whole cable, whether it is up or down. */
+/* A displaced cable whose taken port is free again is an ordinary cable, whether it is up or
+ * down. */
 static bool follow_freed(struct update *update, struct cable *cable) {
-    if (!cables_is_orphan(cable))
+    if (!cables_is_displaced(cable))
         return true;
     const struct cable_end *first = cables_first_end(cable), *taken = cables_other_end(first);
     if (!taken->port || has_another_cable(first) || has_another_cable(taken) ||
@@ -238,8 +240,9 @@ static bool follow_disturbed(struct update *update, struct cable *cable) {
     if (!is_disturbed(cable))
         return true;
     struct cable_end *ends = cable->ends;
-    size_t taken = cables_is_orphan(cable) ? ends[1].taken : has_another_cable(&ends[1]);
-    if (!has_another_cable(&ends[!taken]) && orphans_is_missed(&update->orphans, &ends[!taken])) {
+    size_t taken = cables_is_displaced(cable) ? ends[1].taken : has_another_cable(&ends[1]);
+    if (!has_another_cable(&ends[!taken]) &&
+        displaced_is_missed(&update->displaced, &ends[!taken])) {
         if (!ends[taken].taken)
             set_taken(cable, &ends[taken]);
         return take_ports(update, cable);
@@ -269,13 +272,13 @@ static void keep_cables(struct update *update, bool (*stays)(struct update *, st
     cables->count = kept;
 }
 
-static void follow_orphans(struct update *update) {
-    update->orphans.arena = update->arena;
-    orphans_begin(&update->orphans, update->cables);
+static void follow_displaced(struct update *update) {
+    update->displaced.arena = update->arena;
+    displaced_begin(&update->displaced, update->cables);
     keep_cables(update, follow_freed);
     keep_cables(update, follow_disturbed);
-    orphans_pair(update->cables);
-    orphans_free(&update->orphans);
+    displaced_mark_duplicates(update->cables);
+    displaced_free(&update->displaced);
 }
 
 /* The link to an aggregation node or a router inside a chip is no cable, and comes and goes with a
@@ -337,7 +340,7 @@ void cables_update(struct cables *cables, const struct topology *fabric) {
     }
     keep_cables(&update, follow_whole);
     if (disturbed)
-        follow_orphans(&update);
+        follow_displaced(&update);
     keep_cables(&update, outlives_replacement);
     for (size_t i = 0; i < fabric->node_count; i++)
         for (unsigned number = 1; number <= fabric->nodes[i]->port_count; number++)

@@ -1,7 +1,7 @@
 /* Every cable that discovery has seen, with its two ends as they were last known. A cable is
- * dropped only when one of its ends is seen with another, and the other end is no orphan (see
- * orphans.h). The daemon saves these facts with the
- * cables' rows, and gives them back to a collector that starts. */
+ * dropped only when one of its ports is seen with another cable, and it was moved or replaced
+ * rather than displaced (see displaced.h). The daemon saves these facts with the cables' rows, and
+ * gives them back to a collector that starts. */
 #ifndef FABRIC_CABLES_H
 #define FABRIC_CABLES_H
 
@@ -15,7 +15,7 @@ struct cable_end {
     uint64_t guid; /* of its node */
     uint8_t number;
     bool is_switch;
-    bool taken;           /* another cable has its port, and the other end is an orphan */
+    bool taken;           /* another cable has its port, so this one is displaced */
     bool counted;         /* `link_downed` and `damage` are known */
     bool alarmed;         /* its module was outside its limits when it was last judged */
     uint32_t names_hash;  /* of all that the texts were made from */
@@ -56,7 +56,7 @@ struct cable {
     const struct topology_port *witness; /* the port that shows it; NULL if it is hidden */
     bool explained;                      /* it is down because a switch is lost */
     double like_gigabits;                /* what its like run at, if it is the odd one out; or 0 */
-    bool repeated;  /* it is an orphan that the same cable would mend as another */
+    bool duplicate; /* displaced, and reported under another: see displaced_mark_duplicates() */
     bool by_design; /* others were built with its rate too */
 };
 
@@ -85,7 +85,7 @@ struct cable_end *cables_end(const struct cables *cables, const struct topology_
 void cables_take_counters(struct cable_end *end, const struct plugin_value *values,
                           struct plugin_value fec_uncorrectable);
 
-static inline bool cables_is_orphan(const struct cable *cable) {
+static inline bool cables_is_displaced(const struct cable *cable) {
     return cable->ends[0].taken || cable->ends[1].taken;
 }
 

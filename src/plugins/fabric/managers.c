@@ -9,7 +9,7 @@
 #include "common/memory.h"
 #include "mad/decode.h"
 #include "plugins/fabric/catalogue.h"
-#include "topology/ways.h"
+#include "topology/directed_route.h"
 
 struct manager {
     struct mad_query query;
@@ -35,15 +35,16 @@ static void add(struct managers *managers, struct mad_address to, const char *sy
 
 /* Returns whether a port has the LID that the local port has for its master. */
 static bool add_those_of(struct managers *managers, const struct topology *fabric,
-                         const struct topology_node *node, const struct topology_port **ways) {
+                         const struct topology_node *node, const struct topology_port **tree) {
     bool has_lid = false;
     struct mad_address to;
-    if (node->port_count && node->ports[0].is_sm && ways_route(ways, ways[node->index], &to))
+    if (node->port_count && node->ports[0].is_sm &&
+        directed_route_through(tree, tree[node->index], &to))
         add(managers, to, node->system, node->guid);
     for (unsigned number = 1; number <= node->port_count; number++) {
         const struct topology_port *port = &node->ports[number];
         bool local = node == fabric->origin && number == fabric->origin_port;
-        if (port->is_sm && ways_route(ways, local ? NULL : port->peer, &to))
+        if (port->is_sm && directed_route_through(tree, local ? NULL : port->peer, &to))
             add(managers, to, node->system, port->guid);
         has_lid |= port->lid == fabric->master_sm_lid;
     }
@@ -68,12 +69,12 @@ static void ask_from(struct managers *managers, size_t first, struct mad_transpo
 
 bool managers_survey(struct managers *managers, const struct topology *fabric,
                      struct mad_transport *transport, struct mad_port *via) {
-    const struct topology_port **ways = ways_find(fabric);
+    const struct topology_port **tree = directed_route_tree(fabric);
     bool master_found = !fabric->master_sm_lid;
     managers->count = 0;
     for (size_t i = 0; i < fabric->node_count; i++)
-        master_found |= add_those_of(managers, fabric, fabric->nodes[i], ways);
-    free(ways);
+        master_found |= add_those_of(managers, fabric, fabric->nodes[i], tree);
+    free(tree);
     ask_from(managers, 0, transport, via);
     /* The master may be behind a switch that forwards packets but does not answer discovery. */
     if (!master_found && !count_in(managers, MAD_SM_MASTER)) {

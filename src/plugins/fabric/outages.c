@@ -12,9 +12,9 @@ struct unit {
     struct unit *next;
     const char *keys[LEVELS];
     bool present, powered;
-    unsigned down, planned;          /* links to it that are down: ours to judge, and the plan's */
-    const struct cable_end *lookout; /* the living end of the first of ours */
-    unsigned asked, unread;          /* of a system's ports, in this sweep */
+    unsigned down, planned;           /* links to it that are down: ours to judge, and the plan's */
+    const struct cable_end *near_end; /* the living end of the first of ours */
+    unsigned asked, unread;           /* of a system's ports, in this sweep */
 };
 
 struct units {
@@ -71,7 +71,7 @@ static void count_link(struct units *units, const struct plugin_host *host,
     if (outages_left_to_plan(host, cable))
         unit->planned++;
     else if (!unit->down++)
-        unit->lookout = cables_other_end(end);
+        unit->near_end = cables_other_end(end);
 }
 
 static void count_reading(struct units *units, const struct cable_end *end) {
@@ -116,7 +116,7 @@ static struct plugin_value judge(struct arena *arena, const struct unit *unit) {
         return plugin_not_applicable();
     return is_lost(unit)
                ? plugin_evidence(arena_format(arena, "%u links to it are down, one of them on %s",
-                                              unit->down, unit->lookout->words))
+                                              unit->down, unit->near_end->words))
                : (struct plugin_value){0};
 }
 

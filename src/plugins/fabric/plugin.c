@@ -32,7 +32,7 @@ struct fabric {
     uint64_t sweep_took;
     struct chips chips;
     struct cables cables;
-    struct standing standing;
+    struct open_findings open_findings;
     struct managers managers;
     bool recalled;
     char *plan_warning;
@@ -52,8 +52,8 @@ static double seconds(uint64_t nanoseconds) {
 }
 
 /* Takes over `error`, which is NULL for a success. Logs only what is news. */
-static void note(const struct fabric *fabric, char **trouble, char *error, const char *consequence,
-                 const char *recovery) {
+static void log_trouble(const struct fabric *fabric, char **trouble, char *error,
+                        const char *consequence, const char *recovery) {
     if (error && (!*trouble || strcmp(error, *trouble) != 0))
         fabric->host->log(PLUGIN_WARN, "%s; %s", error, consequence);
     else if (!error && *trouble)
@@ -115,13 +115,13 @@ static void reload_plan(struct fabric *fabric) {
         return;
     }
     char *error = load_plan(fabric);
-    note(fabric, &fabric->plan_trouble, error,
-         fabric->plan || !fabric->plan_path ? "keeping the last good plan"
-                                            : "going on without a plan",
-         "the plan can be read again");
+    log_trouble(fabric, &fabric->plan_trouble, error,
+                fabric->plan || !fabric->plan_path ? "keeping the last good plan"
+                                                   : "going on without a plan",
+                "the plan can be read again");
     const char *warning = fabric->plan ? fabric->plan->warning : NULL;
-    note(fabric, &fabric->plan_warning, warning ? memory_text(warning) : NULL,
-         "the rest of the plan is in use", "nothing in the plan is left out any more");
+    log_trouble(fabric, &fabric->plan_warning, warning ? memory_text(warning) : NULL,
+                "the rest of the plan is in use", "nothing in the plan is left out any more");
     struct plugin_value values[PLAN_COLUMNS] = {
         [PLAN_SUBJECT] = plugin_text(error ? error : file),
         [PLAN_BROKEN] = verdict_on(fabric->plan_trouble),
@@ -137,17 +137,18 @@ static void reload_plan(struct fabric *fabric) {
 static void compare(struct fabric *fabric, struct topology *actual) {
     struct findings *findings = topology_compare(fabric->plan, actual); /* it also names them */
     bool foreign = fabric->plan && !findings->recognised;
-    note(fabric, &fabric->mismatch,
-         foreign ? memory_format("no node has a GUID or a name that is in %s", fabric->plan_path)
-                 : NULL,
-         "check the plan and --" FLAG("device") ", or name a node with --" FLAG("node-name-map"),
-         "the plan matches the fabric again");
+    log_trouble(
+        fabric, &fabric->mismatch,
+        foreign ? memory_format("no node has a GUID or a name that is in %s", fabric->plan_path)
+                : NULL,
+        "check the plan and --" FLAG("device") ", or name a node with --" FLAG("node-name-map"),
+        "the plan matches the fabric again");
     fabric->host->progress();
     cables_update(&fabric->cables, actual);
     if (is_on(fabric, FLAG("findings")))
         report_submit(&(struct report){fabric->host, fabric->plan, fabric->interval,
                                        foreign || (fabric->plan_path && !fabric->plan),
-                                       &fabric->standing, &fabric->cables},
+                                       &fabric->open_findings, &fabric->cables},
                       findings);
     else
         fabric->host->sweep(TABLE_FINDINGS);
@@ -229,14 +230,14 @@ static char *survey(struct fabric *fabric, struct plugin_value *status) {
 static void run_cycle(struct fabric *fabric) {
     if (!fabric->recalled) {
         cables_recall(&fabric->cables, fabric->host);
-        standing_recall(&fabric->standing, fabric->host);
+        open_findings_recall(&fabric->open_findings, fabric->host);
         fabric->recalled = true;
     }
     reload_plan(fabric);
     struct plugin_value status[STATUS_COLUMNS] = {0};
     char *error = survey(fabric, status);
-    note(fabric, &fabric->trouble, error, "trying again at each interval",
-         "the fabric can be read again");
+    log_trouble(fabric, &fabric->trouble, error, "trying again at each interval",
+                "the fabric can be read again");
     if (fabric->discovered_at > 0)
         status[STATUS_TIMESTAMP] = plugin_number(fabric->discovered_at);
     status[STATUS_SUBJECT] = plugin_text(error ? error : "the fabric");
@@ -283,7 +284,7 @@ static void close_fabric(void *state) {
     chips_free(&fabric->chips);
     phy_round_free(fabric->phy);
     cables_free(&fabric->cables);
-    standing_free(&fabric->standing);
+    open_findings_free(&fabric->open_findings);
     managers_free(&fabric->managers);
     free(fabric->plan_warning);
     topology_free(fabric->plan);

@@ -89,7 +89,7 @@ static void submit_finding(const struct report *report, const struct finding *fi
                              : plugin_not_applicable();
     send(report, finding, listed ? values : NULL);
     if (listed)
-        standing_add(report->standing, finding);
+        open_findings_add(report->open_findings, finding);
 }
 
 /* Without a plan, only `unreachable` can be counted. */
@@ -108,8 +108,8 @@ void report_submit(const struct report *report, const struct findings *findings)
     /* Each kind has its own share of the table, so that a flood of one hides no other. */
     struct switches switches = list_switches(report->plan);
     size_t counts[FINDING_KINDS] = {0};
-    struct standing earlier = *report->standing;
-    *report->standing = (struct standing){0};
+    struct open_findings earlier = *report->open_findings;
+    *report->open_findings = (struct open_findings){0};
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->items[i];
         unsigned condition = condition_of(finding, switches);
@@ -117,11 +117,12 @@ void report_submit(const struct report *report, const struct findings *findings)
                        ++counts[finding->kind] <= FABRIC_FINDINGS_OF_A_KIND ||
                            condition == CONDITION_SWITCH_MISSING);
     }
-    size_t seen = report->standing->count;
-    standing_carry(report->standing, &earlier, report->partial ? NULL : findings, report->cables);
-    standing_free(&earlier);
-    for (size_t i = seen; i < report->standing->count && !report->partial; i++)
-        send(report, report->standing->items[i], (struct plugin_value[FINDING_COLUMNS]){0});
+    size_t seen = report->open_findings->count;
+    open_findings_carry(report->open_findings, &earlier, report->partial ? NULL : findings,
+                        report->cables);
+    open_findings_free(&earlier);
+    for (size_t i = seen; i < report->open_findings->count && !report->partial; i++)
+        send(report, report->open_findings->items[i], (struct plugin_value[FINDING_COLUMNS]){0});
     if (!report->partial)
         report->host->sweep(TABLE_FINDINGS);
     submit_counts(report, counts);

@@ -2,7 +2,7 @@
 #ifndef FABRIC_REPORT_H
 #define FABRIC_REPORT_H
 
-#include "plugins/fabric/standing.h"
+#include "plugins/fabric/open_findings.h"
 
 struct report {
     const struct plugin_host *host;
@@ -11,7 +11,7 @@ struct report {
     /* A plan was asked for, but is broken or of another fabric. That is no sign of a repair, so the
      * findings from before stay. */
     bool partial;
-    struct standing *standing; /* the findings from before */
+    struct open_findings *open_findings; /* the findings from before */
     const struct cables *cables;
 };
 

@@ -7,9 +7,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "plugins/fabric/likes.h"
 #include "plugins/fabric/outages.h"
 #include "plugins/fabric/phy_verdicts.h"
+#include "plugins/fabric/slow_links.h"
 #include "topology/model.h"
 
 enum { PHYSICAL_DISABLED = 3 };
@@ -33,7 +33,7 @@ struct row_text {
     char port[4], downed[2][42], rate[16], likeness[32], subject[PLUGIN_MAX_TEXT + 1];
 };
 
-static const struct plugin_value SILENCE = {0};
+static const struct plugin_value UNKNOWN = {0};
 
 static unsigned state_of(const struct cable *cable) {
     const struct topology_port *port = cable->witness;
@@ -95,7 +95,7 @@ static void describe_link(const struct cable *cable, struct plugin_value *values
         values[CABLE_IS_UP] = plugin_number(state > TOPOLOGY_DOWN);
         values[CABLE_IS_ACTIVE] = plugin_number(state == TOPOLOGY_ACTIVE);
     }
-    double gigabits = likes_gigabits(cable);
+    double gigabits = slow_links_gigabits(cable);
     if (gigabits == 0)
         return;
     struct rate rate = model_link_rate(cable->witness);
@@ -128,14 +128,14 @@ static struct plugin_value judge_steadiness(const struct round *round, struct ca
     bool retrained = losses && (double)losses < round->flap_count;
     if ((retrained || earlier) && damage > DAMAGE_OF_A_LOSS * (losses + earlier) &&
         (double)damage > round->link_error_limit && !was_away)
-        return SILENCE;
+        return UNKNOWN;
     cable->training = retrained ? losses : 0;
     return plugin_number(!retrained);
 }
 
 static void give_counters(const struct round *round, struct cable *cable,
                           struct plugin_value *values) {
-    if (!round->counters || cables_is_orphan(cable)) {
+    if (!round->counters || cables_is_displaced(cable)) {
         values[CABLE_LINK_ERRORS] = values[CABLE_FEC_ERRORS] = values[CABLE_COUNTER_OVERFLOW] =
             plugin_not_applicable();
         return;
@@ -168,7 +168,7 @@ static bool host_answers(struct round *round, const struct cable_end *end) {
 
 static const char *describe_loss(struct round *round, const struct cable *cable) {
     const struct cable_end *first = cables_first_end(cable);
-    if (cables_is_orphan(cable))
+    if (cables_is_displaced(cable))
         return arena_format(round->arena, "%s has no link, and %s has another cable", first->words,
                             cables_other_end(first)->words);
     const struct cable_end *near = &cable->ends[cable->witness != cable->ends[0].port];
@@ -188,7 +188,7 @@ static void judge_loss(struct round *round, struct cable *cable, struct plugin_v
         return;
     if (cable->sight != CABLE_DOWN) {
         values[CABLE_LINK_LOST] = values[CABLE_HOST_LOST] = plugin_verdict(false);
-    } else if (cable->repeated || outages_left_to_plan(round->verdicts->host, cable)) {
+    } else if (cable->duplicate || outages_left_to_plan(round->verdicts->host, cable)) {
         values[CABLE_LINK_LOST] = values[CABLE_HOST_LOST] = plugin_not_applicable();
     } else if (!cable->explained && is_first(round, cable, CABLE_LINK_LOST)) {
         bool off = !cable->ends[1].is_switch && !host_answers(round, &cable->ends[1]);
@@ -207,7 +207,7 @@ static struct plugin_value judge_state(struct round *round, struct cable *cable)
         return plugin_not_applicable();
     if (!waits(state) || round->never_managed || (cable->sight == CABLE_MUTE && round->findings) ||
         !is_first(round, cable, CABLE_NOT_ACTIVE))
-        return SILENCE;
+        return UNKNOWN;
     return plugin_evidence(state == TOPOLOGY_ARMED ? "it is in Armed" : "it is in Init");
 }
 
@@ -220,7 +220,7 @@ static void submit_cable(struct round *round, struct cable *cable) {
     describe(cable, values, &text);
     describe_link(cable, values, &text);
     give_counters(round, cable, values);
-    if (round->phy && !cables_is_orphan(cable))
+    if (round->phy && !cables_is_displaced(cable))
         phy_verdicts_give(round->arena, cable, values);
     else
         values[CABLE_BIT_ERRORS] = values[CABLE_MODULE_ALARM] = plugin_not_applicable();
@@ -233,7 +233,7 @@ static void submit_cable(struct round *round, struct cable *cable) {
     }
     if (!own || (round->findings && cable->witness && cable->witness->rate_compared))
         values[CABLE_RATE_DEGRADED] = plugin_not_applicable();
-    if (cables_is_orphan(cable))
+    if (cables_is_displaced(cable))
         values[CABLE_RATE_DEGRADED] = values[CABLE_FLAPPING] = plugin_not_applicable();
     snprintf(text.port, sizeof text.port, "%u", first->number);
     verdicts->host->submit(
@@ -264,7 +264,7 @@ void verdicts_submit(const struct verdicts *verdicts, const struct cables *cable
                           .never_managed = !verdicts->managed && most_links_wait(cables),
                           .fabric = cables->fabric};
     outages_submit(host, verdicts->interval, cables, verdicts->managed);
-    likes_compare(cables);
+    slow_links_find(cables);
     for (size_t i = 0; i < cables->count; i++)
         submit_cable(&round, cables->items[i]);
     host->sweep(TABLE_CABLES);

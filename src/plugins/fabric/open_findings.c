@@ -1,5 +1,5 @@
 /* Tells a finding that has been mended from one that is out of sight. */
-#include "plugins/fabric/standing.h"
+#include "plugins/fabric/open_findings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,8 +16,8 @@ static uint64_t number_of(const struct finding *finding) {
     return (uint64_t)finding->port * FINDING_KINDS + finding->kind;
 }
 
-void standing_add(struct standing *standing, const struct finding *finding) {
-    struct arena *arena = standing->arena = standing->arena ? standing->arena : arena_new();
+void open_findings_add(struct open_findings *list, const struct finding *finding) {
+    struct arena *arena = list->arena = list->arena ? list->arena : arena_new();
     struct finding *copy = arena_allocate(arena, 1, sizeof *copy);
     *copy = (struct finding){.kind = finding->kind,
                              .system = arena_text(arena, finding->system),
@@ -25,26 +25,26 @@ void standing_add(struct standing *standing, const struct finding *finding) {
                              .chip = arena_text(arena, finding->chip),
                              .port = finding->port};
     copy->message = unit_name(arena, copy->system, copy->board, copy->chip);
-    if (index_add(&standing->by_place, number_of(copy), copy->message, copy))
+    if (index_add(&list->by_place, number_of(copy), copy->message, copy))
         return;
-    standing->items = memory_grow(standing->items, &standing->capacity, standing->count + 1,
-                                  sizeof(struct finding *));
-    standing->items[standing->count++] = copy;
+    list->items =
+        memory_grow(list->items, &list->capacity, list->count + 1, sizeof(struct finding *));
+    list->items[list->count++] = copy;
 }
 
-static void take_recalled(const struct plugin_sample *row, void *standing) {
+static void take_recalled(const struct plugin_sample *row, void *list) {
     for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++)
         if (strcmp(row->keys[0], finding_kind_name(kind)) == 0)
-            standing_add(standing,
-                         &(struct finding){.kind = kind,
-                                           .system = row->keys[1],
-                                           .board = row->keys[2],
-                                           .chip = row->keys[3],
-                                           .port = (unsigned)strtoul(row->keys[4], NULL, 10)});
+            open_findings_add(list,
+                              &(struct finding){.kind = kind,
+                                                .system = row->keys[1],
+                                                .board = row->keys[2],
+                                                .chip = row->keys[3],
+                                                .port = (unsigned)strtoul(row->keys[4], NULL, 10)});
 }
 
-void standing_recall(struct standing *standing, const struct plugin_host *host) {
-    host->recall(TABLE_FINDINGS, take_recalled, standing);
+void open_findings_recall(struct open_findings *list, const struct plugin_host *host) {
+    host->recall(TABLE_FINDINGS, take_recalled, list);
 }
 
 /* Each index has a node under its own name, and under those of its system and boards. */
@@ -107,17 +107,17 @@ static bool is_unseen(const struct sight *sight, const struct finding *finding) 
            (!of_plan && index_get(&sight->cables->hidden, 0, finding->system));
 }
 
-void standing_carry(struct standing *standing, const struct standing *earlier,
-                    const struct findings *findings, const struct cables *cables) {
+void open_findings_carry(struct open_findings *list, const struct open_findings *earlier,
+                         const struct findings *findings, const struct cables *cables) {
     struct sight sight = {.cables = cables};
     for (size_t i = 0; i < earlier->count; i++) {
         const struct finding *finding = earlier->items[i];
-        if (index_get(&standing->by_place, number_of(finding), finding->message))
+        if (index_get(&list->by_place, number_of(finding), finding->message))
             continue;
         if (findings && !sight.arena)
             open_sight(&sight, findings);
         if (!findings || is_unseen(&sight, finding))
-            standing_add(standing, finding);
+            open_findings_add(list, finding);
     }
     index_free(&sight.present);
     index_free(&sight.absent);
@@ -126,10 +126,10 @@ void standing_carry(struct standing *standing, const struct standing *earlier,
         arena_free(sight.arena);
 }
 
-void standing_free(struct standing *standing) {
-    free(standing->items);
-    index_free(&standing->by_place);
-    if (standing->arena)
-        arena_free(standing->arena);
-    *standing = (struct standing){0};
+void open_findings_free(struct open_findings *list) {
+    free(list->items);
+    index_free(&list->by_place);
+    if (list->arena)
+        arena_free(list->arena);
+    *list = (struct open_findings){0};
 }

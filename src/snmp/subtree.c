@@ -1,5 +1,5 @@
 /* Where a catalogue's tables and columns lie in the MIB. */
-#include "snmp/layout.h"
+#include "snmp/subtree.h"
 
 #include <stdlib.h>
 
@@ -20,20 +20,20 @@ static enum syntax syntax_of(const struct catalogue_table *table,
 }
 
 static int compare_columns(const void *left, const void *right) {
-    return oid_compare(&((const struct layout_column *)left)->number, 1,
-                       &((const struct layout_column *)right)->number, 1);
+    return oid_compare(&((const struct subtree_column *)left)->number, 1,
+                       &((const struct subtree_column *)right)->number, 1);
 }
 
-static void list_columns(struct layout_table *layout) {
-    const struct catalogue_table *table = layout->table;
-    struct layout_column *columns =
+static void list_columns(struct subtree_table *served) {
+    const struct catalogue_table *table = served->table;
+    struct subtree_column *columns =
         memory_new(table->key_count + table->output_count + 1, sizeof *columns);
     size_t count = 0;
     for (size_t i = 0; i < table->key_count; i++) {
         const struct plugin_key *key = &table->declared->keys[i];
         columns[count++] =
-            (struct layout_column){LAYOUT_FIRST_KEY_COLUMN + (uint32_t)i, key->snmp_name,
-                                   key->numeric ? SYNTAX_NUMERIC_KEY : SYNTAX_TEXT, .key = i};
+            (struct subtree_column){SUBTREE_FIRST_KEY_COLUMN + (uint32_t)i, key->snmp_name,
+                                    key->numeric ? SYNTAX_NUMERIC_KEY : SYNTAX_TEXT, .key = i};
     }
     bool has_counter = false;
     for (size_t i = 0; i < table->output_count; i++) {
@@ -42,54 +42,54 @@ static void list_columns(struct layout_table *layout) {
             continue;
         enum syntax syntax = syntax_of(table, output);
         has_counter |= syntax == SYNTAX_COUNTER;
-        columns[count++] = (struct layout_column){
+        columns[count++] = (struct subtree_column){
             output->declared->snmp_column, output->declared->snmp_name, syntax, .output = output};
     }
     if (has_counter)
-        columns[count++] = (struct layout_column){LAYOUT_DISCONTINUITY_COLUMN, "Discontinuity",
-                                                  .syntax = SYNTAX_TIME_STAMP};
+        columns[count++] = (struct subtree_column){SUBTREE_DISCONTINUITY_COLUMN, "Discontinuity",
+                                                   .syntax = SYNTAX_TIME_STAMP};
     qsort(columns, count, sizeof *columns, compare_columns);
-    layout->columns = columns;
-    layout->column_count = count;
+    served->columns = columns;
+    served->column_count = count;
 }
 
 static int compare_tables(const void *left, const void *right) {
-    const struct object_id *mine = &((const struct layout_table *)left)->id;
-    const struct object_id *theirs = &((const struct layout_table *)right)->id;
+    const struct object_id *mine = &((const struct subtree_table *)left)->id;
+    const struct object_id *theirs = &((const struct subtree_table *)right)->id;
     return oid_compare(mine->arcs, mine->length, theirs->arcs, theirs->length);
 }
 
-struct layout layout_new(const struct catalogue *catalogue, const struct object_id *root) {
+struct subtree subtree_new(const struct catalogue *catalogue, const struct object_id *root) {
     const struct plugin *plugin = catalogue->plugin;
-    struct layout layout = {plugin,
-                            .tables = memory_new(catalogue->table_count, sizeof *layout.tables)};
+    struct subtree subtree = {plugin,
+                              .tables = memory_new(catalogue->table_count, sizeof *subtree.tables)};
     for (size_t i = 0; plugin->snmp_arc && i < catalogue->table_count; i++) {
         if (!plugin->tables[i].snmp_arc)
             continue;
-        struct layout_table table = {catalogue, &catalogue->tables[i], i, .id = *root};
-        oid_append(&table.id, LAYOUT_OBJECTS);
+        struct subtree_table table = {catalogue, &catalogue->tables[i], i, .id = *root};
+        oid_append(&table.id, SUBTREE_OBJECTS);
         oid_append(&table.id, plugin->snmp_arc);
         oid_append(&table.id, plugin->tables[i].snmp_arc);
         if (table.table->key_count)
             oid_append(&table.id, 1);
         list_columns(&table);
         if (table.column_count)
-            layout.tables[layout.table_count++] = table;
+            subtree.tables[subtree.table_count++] = table;
         else
             free(table.columns);
     }
-    qsort(layout.tables, layout.table_count, sizeof *layout.tables, compare_tables);
-    return layout;
+    qsort(subtree.tables, subtree.table_count, sizeof *subtree.tables, compare_tables);
+    return subtree;
 }
 
-void layout_free(struct layout *layout) {
-    for (size_t i = 0; i < layout->table_count; i++)
-        free(layout->tables[i].columns);
-    free(layout->tables);
+void subtree_free(struct subtree *subtree) {
+    for (size_t i = 0; i < subtree->table_count; i++)
+        free(subtree->tables[i].columns);
+    free(subtree->tables);
 }
 
-const struct layout_table *layout_find(const struct layout *layout, size_t position) {
-    const struct layout_table *table = layout->tables;
+const struct subtree_table *subtree_find(const struct subtree *subtree, size_t position) {
+    const struct subtree_table *table = subtree->tables;
     while (table->position != position)
         table++;
     return table;

@@ -1,13 +1,13 @@
 /* The findings that have rows. One that a comparison no longer makes has not always been mended:
  * the switch that it lies behind may have died. */
-#ifndef FABRIC_STANDING_H
-#define FABRIC_STANDING_H
+#ifndef PLUGINS_FABRIC_OPEN_FINDINGS_H
+#define PLUGINS_FABRIC_OPEN_FINDINGS_H
 
 #include "plugins/fabric/cables.h"
 #include "topology/compare.h"
 
 /* All zero is empty. Its findings have only their kind, their place, and as message its name. */
-struct standing {
+struct open_findings {
     struct finding **items;
     size_t count, capacity;
     struct arena *arena;
@@ -15,15 +15,15 @@ struct standing {
 };
 
 /* Adds those that were raised before the collector started. */
-void standing_recall(struct standing *standing, const struct plugin_host *host);
+void open_findings_recall(struct open_findings *list, const struct plugin_host *host);
 
 /* Does nothing if it is there already. */
-void standing_add(struct standing *standing, const struct finding *finding);
+void open_findings_add(struct open_findings *list, const struct finding *finding);
 
 /* Appends those of `earlier` that the comparison could not have seen. With NULL `findings`, it
  * could see none. */
-void standing_carry(struct standing *standing, const struct standing *earlier,
-                    const struct findings *findings, const struct cables *cables);
-void standing_free(struct standing *standing);
+void open_findings_carry(struct open_findings *list, const struct open_findings *earlier,
+                         const struct findings *findings, const struct cables *cables);
+void open_findings_free(struct open_findings *list);
 
 #endif

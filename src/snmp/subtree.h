@@ -4,21 +4,21 @@
  *   ROOT.1.PLUGIN.TABLE.1.COLUMN.INDEX   a table with keys
  *   ROOT.1.PLUGIN.TABLE.COLUMN.0         a table without: a group of scalars
  *   ROOT.2                               conformance */
-#ifndef SNMP_LAYOUT_H
-#define SNMP_LAYOUT_H
+#ifndef SNMP_SUBTREE_H
+#define SNMP_SUBTREE_H
 
 #include "core/catalogue.h"
 #include "snmp/oid.h"
 
-enum { LAYOUT_NOTIFICATIONS, LAYOUT_OBJECTS, LAYOUT_CONFORMANCE };
-enum { LAYOUT_RAISED = 1, LAYOUT_CLEARED };
+enum { SUBTREE_NOTIFICATIONS, SUBTREE_OBJECTS, SUBTREE_CONFORMANCE };
+enum { SUBTREE_RAISED = 1, SUBTREE_CLEARED };
 
 enum {
-    LAYOUT_FIRST_INDEX_COLUMN = 1, /* not accessible */
-    LAYOUT_FIRST_KEY_COLUMN = 11,
-    LAYOUT_DISCONTINUITY_COLUMN = 19,
+    SUBTREE_FIRST_INDEX_COLUMN = 1, /* not accessible */
+    SUBTREE_FIRST_KEY_COLUMN = 11,
+    SUBTREE_DISCONTINUITY_COLUMN = 19,
     /* Under the longest root, so that moving the root changes no index. */
-    LAYOUT_MAX_INDEX_LENGTH = OID_MAX_LENGTH - OID_MAX_ROOT_LENGTH - 5,
+    SUBTREE_MAX_INDEX_LENGTH = OID_MAX_LENGTH - OID_MAX_ROOT_LENGTH - 5,
 };
 
 enum syntax {
@@ -32,7 +32,7 @@ enum syntax {
 };
 
 /* A column that can be read. */
-struct layout_column {
+struct subtree_column {
     uint32_t number;
     const char *name; /* follows the table's */
     enum syntax syntax;
@@ -40,25 +40,25 @@ struct layout_column {
     size_t key;
 };
 
-struct layout_table {
+struct subtree_table {
     const struct catalogue *catalogue;
     const struct catalogue_table *table;
-    size_t position;               /* among the plugin's tables */
-    struct object_id id;           /* what its columns' numbers follow */
-    struct layout_column *columns; /* by number */
+    size_t position;                /* among the plugin's tables */
+    struct object_id id;            /* what its columns' numbers follow */
+    struct subtree_column *columns; /* by number */
     size_t column_count;
 };
 
-struct layout {
+struct subtree {
     const struct plugin *plugin;
-    struct layout_table *tables; /* those that SNMP serves, by arc */
+    struct subtree_table *tables; /* those that SNMP serves, by arc */
     size_t table_count;
 };
 
-struct layout layout_new(const struct catalogue *catalogue, const struct object_id *root);
-void layout_free(struct layout *layout);
+struct subtree subtree_new(const struct catalogue *catalogue, const struct object_id *root);
+void subtree_free(struct subtree *subtree);
 
 /* The table at this position among the plugin's, which must be one that SNMP serves. */
-const struct layout_table *layout_find(const struct layout *layout, size_t position);
+const struct subtree_table *subtree_find(const struct subtree *subtree, size_t position);
 
 #endif

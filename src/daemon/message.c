@@ -1,5 +1,5 @@
 /* The messages between the supervisor and the server. */
-#include "daemon/control.h"
+#include "daemon/message.h"
 
 #include <string.h>
 #include <sys/socket.h>
@@ -9,7 +9,7 @@ union attachment {
     char room[CMSG_SPACE(sizeof(int))];
 };
 
-bool control_send(int socket, struct control message, int attached) {
+bool message_send(int socket, struct message message, int attached) {
     struct iovec part = {&message, sizeof message};
     struct msghdr envelope = {.msg_iov = &part, .msg_iovlen = 1};
     union attachment attachment = {.room = {0}};
@@ -23,7 +23,7 @@ bool control_send(int socket, struct control message, int attached) {
     return sendmsg(socket, &envelope, MSG_DONTWAIT | MSG_NOSIGNAL) == sizeof message;
 }
 
-bool control_receive(int socket, struct control *message, int *attached) {
+bool message_receive(int socket, struct message *message, int *attached) {
     struct iovec part = {message, sizeof *message};
     union attachment attachment = {.room = {0}};
     struct msghdr envelope = {.msg_iov = &part,

@@ -2,7 +2,7 @@
  * nothing of its cable, so the norm is the rate that most of them have. Fabrics are often mixed by
  * design, and whatever looks like design is left alone. A cable that is down counts at its last
  * rate, so that one host's reboot changes nothing for the others. */
-#include "plugins/fabric/likes.h"
+#include "plugins/fabric/slow_links.h"
 
 #include <stdlib.h>
 
@@ -11,7 +11,7 @@
 enum { FEWEST_AT_NORM = 3, PERCENT_AT_NORM = 75, PERCENT_ODD = 10 };
 enum { WIDTHS = 13, SPEEDS = TOPOLOGY_XDR + 1 };
 
-struct like {
+struct link_group {
     size_t total, counts[WIDTHS][SPEEDS];
     size_t built[WIDTHS][SPEEDS]; /* of those, the ones that were never faster */
     size_t at_norm;
@@ -31,7 +31,7 @@ static double gigabits_of(struct rate rate) {
     return (double)whole;
 }
 
-double likes_gigabits(const struct cable *cable) {
+double slow_links_gigabits(const struct cable *cable) {
     return cable->sight == CABLE_JOINED ? gigabits_of(model_link_rate(cable->witness)) : 0;
 }
 
@@ -43,7 +43,7 @@ static uint64_t kind_of(const struct cable *cable) {
 }
 
 static void note_rate(struct cable *cable) {
-    unsigned gigabits = (unsigned)likes_gigabits(cable);
+    unsigned gigabits = (unsigned)slow_links_gigabits(cable);
     if (!gigabits)
         return;
     cable->kind = kind_of(cable);
@@ -52,18 +52,19 @@ static void note_rate(struct cable *cable) {
         cable->top_gigabits = gigabits;
 }
 
-static struct like *count(struct index *likes, struct arena *arena, const struct cable *cable) {
-    struct like *like = index_get(likes, cable->kind, "");
-    if (!like)
-        index_add(likes, cable->kind, "", like = arena_allocate(arena, 1, sizeof *like));
+static struct link_group *count(struct index *groups, struct arena *arena,
+                                const struct cable *cable) {
+    struct link_group *group = index_get(groups, cable->kind, "");
+    if (!group)
+        index_add(groups, cable->kind, "", group = arena_allocate(arena, 1, sizeof *group));
     struct rate rate = cable->rate;
-    like->total++;
-    like->built[rate.width][rate.speed] += gigabits_of(rate) >= cable->top_gigabits;
-    if (++like->counts[rate.width][rate.speed] > like->at_norm) {
-        like->at_norm++;
-        like->norm = rate;
+    group->total++;
+    group->built[rate.width][rate.speed] += gigabits_of(rate) >= cable->top_gigabits;
+    if (++group->counts[rate.width][rate.speed] > group->at_norm) {
+        group->at_norm++;
+        group->norm = rate;
     }
-    return like;
+    return group;
 }
 
 /* A split cable gives two neighbouring ports two lanes each. */
@@ -78,12 +79,12 @@ static bool is_split(const struct cables *cables, const struct cable *cable) {
     return false;
 }
 
-static bool are_many(size_t count, const struct like *like) {
-    return count > 1 && 100 * count > PERCENT_ODD * like->total;
+static bool are_many(size_t count, const struct link_group *group) {
+    return count > 1 && 100 * count > PERCENT_ODD * group->total;
 }
 
 /* Switches that both have faster links to other switches are not mixed by design. */
-static bool is_outrun(const struct cable *cable, const struct tally *tallies) {
+static bool has_faster_neighbours(const struct cable *cable, const struct tally *tallies) {
     for (size_t side = 0; side < 2; side++)
         if (tallies[cable->ends[side].port->node->index].fastest[cable->internal] <=
             gigabits_of(cable->rate))
@@ -92,41 +93,42 @@ static bool is_outrun(const struct cable *cable, const struct tally *tallies) {
 }
 
 /* A node all of whose links are slow is of an older kind. One lane is never by design. */
-static bool is_odd(const struct cables *cables, const struct cable *cable, const struct like *like,
-                   const struct tally *tallies) {
+static bool is_odd(const struct cables *cables, const struct cable *cable,
+                   const struct link_group *group, const struct tally *tallies) {
     struct rate rate = cable->rate;
-    if (like->at_norm < FEWEST_AT_NORM)
+    if (group->at_norm < FEWEST_AT_NORM)
         return false;
-    if (2 * like->at_norm > like->total && is_outrun(cable, tallies) && !is_split(cables, cable))
+    if (2 * group->at_norm > group->total && has_faster_neighbours(cable, tallies) &&
+        !is_split(cables, cable))
         return true;
-    if (100 * like->at_norm < PERCENT_AT_NORM * like->total)
+    if (100 * group->at_norm < PERCENT_AT_NORM * group->total)
         return false;
-    if (rate.width == 1 && like->norm.width > 1)
+    if (rate.width == 1 && group->norm.width > 1)
         return true;
     for (size_t side = 0; side < 2; side++) {
         struct tally tally = tallies[cable->ends[side].port->node->index];
         if (tally.all > 1 && tally.slow == tally.all)
             return false;
     }
-    return !is_split(cables, cable) && !are_many(like->counts[rate.width][rate.speed], like);
+    return !is_split(cables, cable) && !are_many(group->counts[rate.width][rate.speed], group);
 }
 
 /* It takes more to withdraw a verdict than to withhold one: links that have slowed down to this
  * one's rate show no design. */
 static bool is_by_design(const struct cables *cables, const struct cable *cable,
-                         const struct like *like, const struct tally *tallies) {
+                         const struct link_group *group, const struct tally *tallies) {
     struct rate rate = cable->rate;
-    return is_split(cables, cable) || (rate.width > 1 && !is_outrun(cable, tallies) &&
-                                       are_many(like->built[rate.width][rate.speed], like));
+    return is_split(cables, cable) || (rate.width > 1 && !has_faster_neighbours(cable, tallies) &&
+                                       are_many(group->built[rate.width][rate.speed], group));
 }
 
-static bool is_slow(const struct cable *cable, const struct like *like) {
-    return gigabits_of(cable->rate) < gigabits_of(like->norm);
+static bool is_slow(const struct cable *cable, const struct link_group *group) {
+    return gigabits_of(cable->rate) < gigabits_of(group->norm);
 }
 
 static void add_to_tallies(struct tally *tallies, const struct cable *cable,
-                           const struct like *like) {
-    bool slow = is_slow(cable, like);
+                           const struct link_group *group) {
+    bool slow = is_slow(cable, group);
     for (size_t side = 0; side < 2; side++) {
         if (!cable->ends[side].port)
             continue;
@@ -139,28 +141,29 @@ static void add_to_tallies(struct tally *tallies, const struct cable *cable,
     }
 }
 
-void likes_compare(const struct cables *cables) {
+void slow_links_find(const struct cables *cables) {
     struct arena *arena = arena_new();
-    struct index likes = {0};
-    struct like **like_of = arena_allocate(arena, cables->count, sizeof(struct like *));
+    struct index groups = {0};
+    struct link_group **group_of =
+        arena_allocate(arena, cables->count, sizeof(struct link_group *));
     struct tally *tallies = arena_allocate(arena, cables->fabric->node_count, sizeof *tallies);
     for (size_t i = 0; i < cables->count; i++) {
         note_rate(cables->items[i]);
         if (cables->items[i]->kind)
-            like_of[i] = count(&likes, arena, cables->items[i]);
+            group_of[i] = count(&groups, arena, cables->items[i]);
     }
     for (size_t i = 0; i < cables->count; i++)
-        if (like_of[i])
-            add_to_tallies(tallies, cables->items[i], like_of[i]);
+        if (group_of[i])
+            add_to_tallies(tallies, cables->items[i], group_of[i]);
     for (size_t i = 0; i < cables->count; i++) {
         struct cable *cable = cables->items[i];
-        if (!like_of[i] || cable->sight != CABLE_JOINED)
+        if (!group_of[i] || cable->sight != CABLE_JOINED)
             continue;
-        if (is_slow(cable, like_of[i]) && is_odd(cables, cable, like_of[i], tallies))
-            cable->like_gigabits = gigabits_of(like_of[i]->norm);
+        if (is_slow(cable, group_of[i]) && is_odd(cables, cable, group_of[i], tallies))
+            cable->like_gigabits = gigabits_of(group_of[i]->norm);
         else
-            cable->by_design = is_by_design(cables, cable, like_of[i], tallies);
+            cable->by_design = is_by_design(cables, cable, group_of[i], tallies);
     }
-    index_free(&likes);
+    index_free(&groups);
     arena_free(arena);
 }
