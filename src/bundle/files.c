@@ -125,8 +125,7 @@ static ssize_t read_once(const char *path, char *bytes, size_t size) {
 /* The files of counters/ are two firmware commands. Where one is refused, each try of one of its
  * files writes to the kernel's log. This names the file's group, or else the file. */
 static struct path group_of(const char *path) {
-#define ERROR_FILE(id, error, class, snmp, file, bits, meaning) file,
-    static const char *const ERRORS[] = {MAD_ERRORS(ERROR_FILE) "port_xmit_wait"};
+    static const char *const ERRORS[] = {MAD_ERRORS(MAD_ERROR_FILE) "port_xmit_wait"};
     if (fnmatch("*/counters/*", path, 0) != 0)
         return files_path("%s", path);
     const char *name = strrchr(path, '/'), *group = "traffic";

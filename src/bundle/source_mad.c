@@ -9,8 +9,9 @@
 
 #include "bundle/source.h"
 #include "mad/read.h"
+#include "topology/topology.h"
 
-enum { M_KEY_OFFSET = 24, KEY_SIZE = 8, FULL_MEMBER = 0x8000, LINK_UP = 5, ACTIVE = 4 };
+enum { M_KEY_OFFSET = 24, KEY_SIZE = 8, FULL_MEMBER = 0x8000 };
 
 #define AT(offset) (MAD_DATA_OFFSET + (offset))
 
@@ -26,8 +27,7 @@ static const struct source_attribute ATTRIBUTES[] = {
     {"PortExtendedSpeedsCounters", .id = IB_GSI_PORT_EXT_SPEEDS_COUNTERS},
 };
 
-#define ERROR_FILE(id, error, class, snmp, file, bits, meaning) file,
-static const char *const COUNTER_FILES[] = {MAD_ERRORS(ERROR_FILE) "port_xmit_wait",
+static const char *const COUNTER_FILES[] = {MAD_ERRORS(MAD_ERROR_FILE) "port_xmit_wait",
                                             "port_xmit_data",
                                             "port_rcv_data",
                                             "port_xmit_packets",
@@ -124,7 +124,7 @@ static void set_link(json_t *values, struct mad_port_info info) {
     source_set_number(values, "state", info.state);
     source_set_number(values, "phys_state", info.physical_state);
     source_set_number(values, "lid", info.lid);
-    if (info.physical_state == LINK_UP && info.lanes && info.speed)
+    if (info.physical_state == TOPOLOGY_PHYSICAL_LINK_UP && info.lanes && info.speed)
         json_object_set_new(values, "rate", json_sprintf("%uX %s", info.lanes, info.speed));
 }
 
@@ -135,10 +135,10 @@ static bool ask_subnet(struct exchange *exchange, json_t *values) {
     struct mad_port_info info = mad_decode_port_info(exchange->data, exchange->data);
     set_link(values, info);
     struct mad_address peer = {.hops = 1, .path = {(uint8_t)tap.port->number}};
-    if (info.physical_state != LINK_UP || !ask_node(exchange, "peer", peer))
+    if (info.physical_state != TOPOLOGY_PHYSICAL_LINK_UP || !ask_node(exchange, "peer", peer))
         return true;
     exchange->query.to = (struct mad_address){.lid = info.master_sm_lid};
-    if (info.state == ACTIVE && info.master_sm_lid)
+    if (info.state == TOPOLOGY_ACTIVE && info.master_sm_lid)
         ask(exchange, "manager", MAD_SM_INFO);
     return true;
 }
@@ -154,7 +154,7 @@ static unsigned long number_in(const char *file) {
 /* The FEC mode takes a subnet query. */
 static const char *ask_counters(struct exchange *exchange, bool with_fec, json_t *values) {
     unsigned long lid = number_in("lid"), first_key = number_in("pkeys/0");
-    if (number_in("state") != ACTIVE || !lid || lid > UINT16_MAX)
+    if (number_in("state") != TOPOLOGY_ACTIVE || !lid || lid > UINT16_MAX)
         return "counters are not asked for, as the port is not active";
     if (first_key && !(first_key & FULL_MEMBER))
         return "counters are not asked for, as that would count a P_Key violation";

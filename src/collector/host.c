@@ -15,6 +15,7 @@
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
+#include "common/signals.h"
 
 /* The ABI's functions take no context. */
 static struct {
@@ -147,7 +148,7 @@ const struct plugin_host *host_open(const struct plugin *plugin, const struct fl
     host.plugin = plugin;
     host.flags = flags;
     host.fresh_until = PLUGIN_FOREVER;
-    sigset_t signals = host_signals();
+    sigset_t signals = signals_stop_or_reload();
     host.signals = signalfd(-1, &signals, SFD_CLOEXEC); /* before the plugin opens any files */
     if (host.signals < 0 || host.signals >= FD_SETSIZE) {
         log_error("cannot have a descriptor to wait for signals on");
@@ -176,15 +177,6 @@ const struct plugin_host *host_open(const struct plugin *plugin, const struct fl
         .outdate = outdate,
     };
     return &host.services;
-}
-
-sigset_t host_signals(void) {
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGTERM);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGHUP);
-    return signals;
 }
 
 /* False if told to stop. A reader brings the next round forward. So does SIGHUP, for a plugin to

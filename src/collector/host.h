@@ -2,18 +2,14 @@
 #ifndef COLLECTOR_HOST_H
 #define COLLECTOR_HOST_H
 
-#include <signal.h>
-
 #include "common/flags.h"
 
 /* Returns what to pass to the plugin's open(). */
 const struct plugin_host *host_open(const struct plugin *plugin, const struct flags *flags,
                                     bool trial, int eeprom);
 
-/* Those that host_run() waits for. Every thread must have them blocked. */
-sigset_t host_signals(void);
-
-/* Collects until SIGTERM or SIGINT, or once for --once. */
+/* Collects until SIGTERM or SIGINT, or once for --once. Every thread must have
+ * signals_stop_or_reload() blocked. */
 void host_run(void *state, uint32_t fingerprint);
 
 #endif

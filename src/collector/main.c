@@ -21,6 +21,7 @@
 #include "collector/sandbox.h"
 #include "common/log.h"
 #include "common/paths.h"
+#include "common/signals.h"
 #include "common/text.h"
 
 /* On failure, `out` says why. */
@@ -103,7 +104,7 @@ int main(int count, char **words) {
         log_error("hca-exporter runs this program; it is not for use by hand");
         return EXIT_USAGE;
     }
-    sigset_t signals = host_signals();
+    sigset_t signals = signals_stop_or_reload();
     sigprocmask(SIG_SETMASK, &signals, NULL);
     log_never_wait();
 

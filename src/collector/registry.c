@@ -20,6 +20,10 @@ enum { DESCRIBE_SECONDS = 10, MAX_PLUGINS = 64 };
 
 #define SUFFIX ".so"
 
+const struct plugin_flag REGISTRY_FOLDER_FLAG = {
+    "plugin.directory", .help = "Where the plugins are, if not where they were installed.",
+    .placeholder = "DIR"};
+
 static int is_plugin(const struct dirent *entry) {
     const char *dot = strrchr(entry->d_name, '.');
     return entry->d_name[0] != '.' && dot && strcmp(dot, SUFFIX) == 0;

@@ -24,6 +24,9 @@ struct registry {
     size_t count;
 };
 
+/* --plugin.directory. */
+extern const struct plugin_flag REGISTRY_FOLDER_FLAG;
+
 /* NULL means the installed folder. Logs one line and fails if the folder cannot be read. Call from
  * a program that has one thread, and free the registry either way. */
 bool registry_load(struct registry *registry, const char *folder);

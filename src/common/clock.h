@@ -15,6 +15,12 @@ static inline struct timespec clock_to_timespec(uint64_t time) {
     return (struct timespec){(time_t)(time / PLUGIN_SECOND), (long)(time % PLUGIN_SECOND)};
 }
 
+/* In seconds, cut to whole milliseconds: how the journal and the JSON give a date. */
+static inline double clock_to_seconds(uint64_t time) {
+    uint64_t milliseconds = time / (PLUGIN_SECOND / 1000);
+    return (double)milliseconds / 1000;
+}
+
 uint64_t clock_now(void);
 uint64_t clock_wall(void);
 uint64_t clock_cpu(void); /* of this process */

@@ -11,8 +11,6 @@
 #include "common/log.h"
 #include "common/memory.h"
 
-#define LONGEST_DURATION (366 * 86400.0)
-
 struct setting {
     const struct plugin_flag *flag; /* NULL for an operand */
     const char *value;
@@ -90,7 +88,7 @@ double flags_parse_duration(const char *text) {
         seconds += count * UNITS[unit].seconds;
         text = end + strlen(UNITS[unit].suffix);
     } while (*text);
-    return seconds <= LONGEST_DURATION ? seconds : NAN;
+    return seconds <= FLAGS_LONGEST_SECONDS ? seconds : NAN;
 }
 
 static double to_number(const struct plugin_flag *flag, const char *value) {

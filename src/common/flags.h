@@ -30,7 +30,9 @@ const char *flags_operand(const struct flags *flags, size_t index);
 
 void flags_print_help(const struct flags *flags, FILE *out);
 
-/* Reads 250ms, 5s, 1.5m, 1h30m, 2d or 0. Anything else is NaN. */
+#define FLAGS_LONGEST_SECONDS (366 * 86400.0)
+
+/* Reads 250ms, 5s, 1.5m, 1h30m, 2d or 0, up to FLAGS_LONGEST_SECONDS. Anything else is NaN. */
 double flags_parse_duration(const char *text);
 
 #endif

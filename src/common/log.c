@@ -76,3 +76,10 @@ void log_line(enum plugin_level level, const char *format, ...) {
     print_line(level, printable);
     errno = saved_errno;
 }
+
+bool log_flush_stdout(const char *what) {
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return true;
+    log_error("cannot write %s: %m", what);
+    return false;
+}

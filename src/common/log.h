@@ -16,6 +16,9 @@ bool log_parse_level(const char *name, enum plugin_level *level);
 void log_line(enum plugin_level level, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* For the end of a command: flushes stdout, and logs "cannot write WHAT" if any of it was lost. */
+bool log_flush_stdout(const char *what);
+
 #define log_debug(...) log_line(PLUGIN_DEBUG, __VA_ARGS__)
 #define log_info(...) log_line(PLUGIN_INFO, __VA_ARGS__)
 #define log_warn(...) log_line(PLUGIN_WARN, __VA_ARGS__)

@@ -91,6 +91,11 @@ struct text_room text_time(double unix_seconds) {
     return room;
 }
 
+size_t text_byte_order_mark(const char *text) {
+    static const char MARK[] = "\xef\xbb\xbf";
+    return strncmp(text, MARK, strlen(MARK)) == 0 ? strlen(MARK) : 0;
+}
+
 uint32_t text_hash(const char *bytes, size_t length) {
     uint32_t hash = 2166136261U;
     for (size_t i = 0; i < length; i++)

@@ -26,6 +26,9 @@ struct text_room text_duration(uint64_t nanoseconds);
 /* "2026-12-26 02:10:03", in the local time zone. */
 struct text_room text_time(double unix_seconds);
 
+/* The length of the UTF-8 byte order mark that some editors start a file with, or 0. */
+size_t text_byte_order_mark(const char *text);
+
 /* FNV-1a. SNMP indexes hold it, so it never changes. */
 uint32_t text_hash(const char *bytes, size_t length);
 

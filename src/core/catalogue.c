@@ -90,7 +90,7 @@ static void place_column(struct catalogue_table *table, size_t index) {
         table->rated[table->rated_count++] = (uint8_t)index;
 }
 
-static size_t find_option(const struct plugin_table *table, unsigned option) {
+size_t catalogue_find_option(const struct plugin_table *table, unsigned option) {
     for (size_t i = 0; i < table->column_count; i++)
         if (table->columns[i].options & option)
             return i;
@@ -142,13 +142,13 @@ static void index_table(struct catalogue_table *table, const struct plugin_table
         .frame_words = FRAME_MARKS + FRAME_MARK_WORDS(columns),
         .conditions = memory_new(columns, sizeof *table->conditions),
         .kept = memory_new(columns, sizeof *table->kept),
-        .subject = find_option(declared, PLUGIN_SUBJECT),
-        .identity = find_option(declared, PLUGIN_IDENTITY),
-        .place = find_option(declared, PLUGIN_PLACE),
-        .part_of = find_option(declared, PLUGIN_PART_OF),
-        .common_name = find_option(declared, PLUGIN_COMMON_NAME),
-        .raised_when_lost = find_option(declared, PLUGIN_RAISED_WHEN_LOST),
-        .raised_when_stale = find_option(declared, PLUGIN_RAISED_WHEN_STALE),
+        .subject = catalogue_find_option(declared, PLUGIN_SUBJECT),
+        .identity = catalogue_find_option(declared, PLUGIN_IDENTITY),
+        .place = catalogue_find_option(declared, PLUGIN_PLACE),
+        .part_of = catalogue_find_option(declared, PLUGIN_PART_OF),
+        .common_name = catalogue_find_option(declared, PLUGIN_COMMON_NAME),
+        .raised_when_lost = catalogue_find_option(declared, PLUGIN_RAISED_WHEN_LOST),
+        .raised_when_stale = catalogue_find_option(declared, PLUGIN_RAISED_WHEN_STALE),
     };
     for (size_t i = 0; i < columns; i++) {
         place_column(table, i);

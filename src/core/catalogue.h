@@ -98,6 +98,9 @@ static inline const char *catalogue_label(const struct plugin_column *column) {
 size_t catalogue_find_table(const struct plugin *plugin, const char *name);
 size_t catalogue_find_column(const struct plugin_table *table, const char *name, size_t length);
 
+/* The first column that has this option, or CATALOGUE_NONE. */
+size_t catalogue_find_option(const struct plugin_table *table, unsigned option);
+
 /* Looks up the names of a rule of the table `own`. Fails if one is missing. */
 bool catalogue_resolve_rule(const struct plugin *plugin, size_t own,
                             const struct plugin_rule *declared, struct catalogue_rule *rule);

@@ -20,13 +20,6 @@ static const struct {
     [PLUGIN_EXPLAINED_BY] = {1, 1, PLUGIN_TEXT, false, false, false, PLUGIN_GAUGE},
 };
 
-static bool has_option(const struct plugin_table *table, unsigned option) {
-    for (size_t i = 0; i < table->column_count; i++)
-        if (table->columns[i].options & option)
-            return true;
-    return false;
-}
-
 static bool has_right_columns(const struct plugin *plugin, size_t own,
                               const struct catalogue_rule *rule) {
     enum plugin_rule_kind kind = rule->declared->kind;
@@ -56,7 +49,8 @@ static const char *rule_fault(const struct plugin *plugin, size_t own,
          limits_type(plugin, declared->window) != PLUGIN_FLAG_DURATION))
         return "a rule needs a number for its limit and a duration for its window, or such flags";
     if ((declared->kind == PLUGIN_NOT_BACK || declared->kind == PLUGIN_SHARED_BY) &&
-        !has_option(&plugin->tables[rule.table], PLUGIN_RAISED_WHEN_LOST))
+        catalogue_find_option(&plugin->tables[rule.table], PLUGIN_RAISED_WHEN_LOST) ==
+            CATALOGUE_NONE)
         return "a rule's table has no condition that is raised when a row is lost";
     return NULL;
 }

@@ -11,6 +11,7 @@
 
 #include "common/log.h"
 #include "common/memory.h"
+#include "common/unix_address.h"
 #include "daemon/privileges.h"
 
 #define TIMEOUT (2 * PLUGIN_SECOND)
@@ -47,12 +48,9 @@ static void remove_if_abandoned(const struct sockaddr_un *address) {
 
 /* Returns -1 and sets errno if it cannot. */
 static int listen_at(const char *path) {
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    if (strlen(path) >= sizeof address.sun_path) {
-        errno = ENAMETOOLONG;
+    struct sockaddr_un address;
+    if (!unix_address_set(&address, path))
         return -1;
-    }
-    memcpy(address.sun_path, path, strlen(path) + 1);
     remove_if_abandoned(&address);
     int listener = errno ? -1 : new_socket();
     if (listener < 0)

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "common/flags.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "core/acks.h"
@@ -10,8 +11,6 @@
 #include "core/raised.h"
 #include "core/self.h"
 #include "journal/remembered.h"
-
-#define LONGEST_SECONDS (366 * 86400.0)
 
 static json_t *refuse(const char *reason) {
     return json_pack("{ss}", "error", reason);
@@ -90,7 +89,7 @@ static json_t *acknowledge(const struct commands *commands, const json_t *reques
     double seconds = json_number_value(json_object_get(request, "seconds"));
     if (!read_text(request, "pattern", ack.pattern) || !read_text(request, "why", ack.why))
         return refuse("a pattern and a reason are needed, of 255 bytes at most");
-    if (!(seconds > 0 && seconds <= LONGEST_SECONDS))
+    if (!(seconds > 0 && seconds <= FLAGS_LONGEST_SECONDS))
         return refuse("an acknowledgement lasts a year at most");
     ack.until = ack.made + (uint64_t)(seconds * (double)PLUGIN_SECOND);
     struct survey survey = survey_stores(commands->stores, ack.pattern);

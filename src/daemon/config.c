@@ -14,8 +14,6 @@
 enum { DEFAULT_TIMEOUT_SECONDS = 10, TRIAL_SECONDS = 10 };
 
 static const struct plugin_flag FLAGS[] = {
-    {"plugin.directory", .help = "Where the plugins are, if not where they were installed.",
-     .placeholder = "DIR"},
     {"help", PLUGIN_FLAG_SWITCH, .help = "Print this and exit."},
     {"version", PLUGIN_FLAG_SWITCH, .help = "Print the version and exit."},
 };
@@ -113,6 +111,7 @@ int config_load(struct config *config, char *const *words) {
     *config = (struct config){.flags = flags_new()};
     server_define_flags(config->flags);
     flags_define(config->flags, OPTIONS_SHARED, OPTIONS_SHARED_COUNT);
+    flags_define(config->flags, &REGISTRY_FOLDER_FLAG, 1);
     flags_define(config->flags, FLAGS, PLUGIN_COUNT(FLAGS));
     if (!registry_load(&config->registry, find_plugin_folder(words)) ||
         !define_plugin_flags(config, words) || !flags_parse(config->flags, words, 0) ||

@@ -12,6 +12,7 @@
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
+#include "common/signals.h"
 #include "core/self.h"
 #include "daemon/event_log.h"
 #include "daemon/introspect.h"
@@ -77,10 +78,7 @@ static void add_collector(struct ingest *ingest, size_t index) {
 
 struct ingest *ingest_new(const struct config *config, struct retention *retention,
                           int supervisor) {
-    sigset_t stop;
-    sigemptyset(&stop);
-    sigaddset(&stop, SIGTERM);
-    sigaddset(&stop, SIGINT);
+    sigset_t stop = signals_stop();
     size_t count = config->enabled_count;
     struct ingest *ingest = memory_new(1, sizeof *ingest);
     *ingest = (struct ingest){

@@ -9,6 +9,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "common/unix_address.h"
+
 enum { FIRST_PASSED = 3 };
 
 static uint64_t environment_number(const char *name) {
@@ -30,17 +32,15 @@ uint64_t service_watchdog_interval(void) {
 
 void service_notify(const char *state) {
     const char *path = getenv("NOTIFY_SOCKET");
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    size_t length = path ? strlen(path) : 0;
-    if (length == 0 || length >= sizeof address.sun_path)
+    struct sockaddr_un address;
+    if (!path || !*path || !unix_address_set(&address, path))
         return;
-    memcpy(address.sun_path, path, length + 1);
     if (*path == '@')
         address.sun_path[0] = '\0';
     int sender = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (sender < 0)
         return;
     sendto(sender, state, strlen(state), MSG_NOSIGNAL, (struct sockaddr *)&address,
-           (socklen_t)(offsetof(struct sockaddr_un, sun_path) + length));
+           (socklen_t)(offsetof(struct sockaddr_un, sun_path) + strlen(path)));
     close(sender);
 }

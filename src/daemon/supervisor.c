@@ -15,6 +15,7 @@
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
+#include "common/signals.h"
 #include "daemon/child.h"
 #include "daemon/message.h"
 #include "daemon/privileges.h"
@@ -221,11 +222,7 @@ static void end_children(struct supervisor *supervisor, int signal, uint64_t tim
 }
 
 static int watch_signals(void) {
-    sigset_t watched;
-    sigemptyset(&watched);
-    sigaddset(&watched, SIGTERM);
-    sigaddset(&watched, SIGINT);
-    sigaddset(&watched, SIGHUP);
+    sigset_t watched = signals_stop_or_reload();
     sigaddset(&watched, SIGCHLD);
     sigprocmask(SIG_BLOCK, &watched, NULL);
     return signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK);

@@ -103,8 +103,5 @@ int check_report(const struct verdict *verdict, const char *healthy, enum level 
     summarize(&summary, verdict, healthy);
     (as_json ? print_json : print_lines)(verdict, buffer_text(&summary), fabric);
     buffer_free(&summary);
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return EXIT_STATUSES[verdict->level];
-    log_error("cannot write the output: %m");
-    return CHECK_UNKNOWN;
+    return log_flush_stdout("the output") ? EXIT_STATUSES[verdict->level] : CHECK_UNKNOWN;
 }

@@ -73,7 +73,6 @@ static bool set_tls_files(CURL *curl, const struct flags *flags) {
 }
 
 static bool read_password(CURL *curl, const char *path) {
-    static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
     FILE *file = fopen(path, "re");
     if (!file) {
         log_error("--auth.password-file=%s: %m", path);
@@ -82,8 +81,8 @@ static bool read_password(CURL *curl, const char *path) {
     char line[512];
     char *password = fgets(line, sizeof line, file);
     fclose(file);
-    if (password && strncmp(password, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        password += strlen(BYTE_ORDER_MARK);
+    if (password)
+        password += text_byte_order_mark(password);
     if (!password || strcspn(password, "\r\n") == 0) {
         log_error("--auth.password-file=%s: its first line must be the password", path);
         return false;

@@ -28,10 +28,7 @@ int command_main(const struct command *command, char **words) {
     if (flags_parse(flags, words + 1, command->max_operands))
         status = flags_on(flags, "help") ? print_help(command, flags) : command->run(flags);
     flags_free(flags);
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return status;
-    log_error("cannot write the output: %m");
-    return COMMAND_TROUBLE;
+    return log_flush_stdout("the output") ? status : COMMAND_TROUBLE;
 }
 
 void command_print_json(const json_t *value) {

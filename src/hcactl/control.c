@@ -11,6 +11,7 @@
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
+#include "common/unix_address.h"
 #include "hcactl/member.h"
 
 enum { LONGEST_ANSWER = 1 << 20 };
@@ -27,11 +28,9 @@ void control_define_flags(struct flags *flags) {
 
 /* Returns NULL and sets errno if it cannot. */
 static json_t *exchange(int channel, const char *path, const char *request, uint64_t timeout) {
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    errno = ENAMETOOLONG;
-    if (strlen(path) >= sizeof address.sun_path)
+    struct sockaddr_un address;
+    if (!unix_address_set(&address, path))
         return NULL;
-    memcpy(address.sun_path, path, strlen(path) + 1);
     struct timeval limit = {(time_t)(timeout / PLUGIN_SECOND),
                             (suseconds_t)(timeout % PLUGIN_SECOND / 1000)};
     setsockopt(channel, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit); /* connect() too */

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "common/clock.h"
 #include "common/memory.h"
 #include "core/condition.h"
 
@@ -48,10 +49,9 @@ struct journal_entry *batch_entry(const struct event *event, int64_t id, uint64_
     if (event->row)
         condition_path(path, event->row, column ? column->name : EVENTS[event->kind]);
     char *keys = dump(event->row ? batch_keys(event->row) : json_object());
-    uint64_t milliseconds = wall / (PLUGIN_SECOND / 1000);
     struct journal_entry *entry = copy_entry(&(struct journal_entry){
         id,
-        (double)milliseconds / 1000,
+        clock_to_seconds(wall),
         {EVENTS[event->kind], event->collector, event->subject, keys,
          event->row ? path : event->subject, event->row ? event->row->table->declared->name : NULL,
          of_condition ? column->name : NULL,

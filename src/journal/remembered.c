@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "common/clock.h"
 #include "common/text.h"
 
 /* No plugin can have this name. */
@@ -13,14 +14,9 @@
 
 enum remembered_scope { REMEMBERED_URGENT, REMEMBERED_CHANGED, REMEMBERED_ALL };
 
-static double seconds(uint64_t time) {
-    uint64_t milliseconds = time / (PLUGIN_SECOND / 1000);
-    return (double)milliseconds / 1000;
-}
-
 json_t *ack_to_json(const struct ack *ack) {
     return json_pack("{ss ss sf sf ss sI}", "pattern", ack->pattern, "why", ack->why, "since",
-                     seconds(ack->made), "until", seconds(ack->until), "severity",
+                     clock_to_seconds(ack->made), "until", clock_to_seconds(ack->until), "severity",
                      catalogue_severity_name(ack->severity), "user", (json_int_t)ack->user);
 }
 

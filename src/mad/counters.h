@@ -34,6 +34,9 @@
 /* For a plugin_output. */
 #define MAD_ERROR_LABELS(error, class) "error=\"" error "\",class=\"" class "\""
 
+/* For an array of the files' names. */
+#define MAD_ERROR_FILE(id, error, class, snmp, file, bits, meaning) file,
+
 #define MAD_ERROR_ID(id, ...) MAD_ERROR_##id,
 
 enum mad_counter {

@@ -13,7 +13,6 @@
 
 enum { MAX_BYTES = 4 << 20 }; /* guid2mkey of a full subnet takes half of it */
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define SEPARATORS " \t\r=\""
 
 struct search {
@@ -61,8 +60,7 @@ static const char *take_text(struct search *search, char *text, size_t length) {
         return "it is larger than the limit of 4 MiB";
     if (memchr(text, '\0', length))
         return "it is not plain text; save it as UTF-8";
-    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        text += strlen(BYTE_ORDER_MARK);
+    text += text_byte_order_mark(text);
     const char *ending = strchr(text, '\n') ? "\n" : "\r";
     for (char *line; (line = strsep(&text, ending));) {
         search->line++;

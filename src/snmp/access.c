@@ -7,12 +7,12 @@
 
 #include "common/log.h"
 #include "common/memory.h"
+#include "common/text.h"
 #include "snmp/library.h"
 
 enum { MAX_FILE_SIZE = 64 * 1024, MAX_LINE_LENGTH = 1000 };
 
 #define BLANKS " \t\r"
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define GAP "[ \t]+"
 #define WORD "(\"[^\"]*\"|'[^']*'|[^ \t\"'][^ \t]*)"
 #define OPTION(letter, values) "-" letter "[ \t]*(" values ")"
@@ -109,8 +109,7 @@ typedef const char *line_visitor(struct line *line, void *context);
 static bool visit_lines(const char *path, const char *text, line_visitor *visit, void *context) {
     const char *fault = NULL;
     struct line line = {.path = path};
-    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        text += strlen(BYTE_ORDER_MARK);
+    text += text_byte_order_mark(text);
     while (*text && !fault) {
         line.number++;
         const char *start = text + strspn(text, " \t");

@@ -9,8 +9,6 @@
 enum { EXIT_TROUBLE = 2 };
 
 static const struct plugin_flag FLAGS[] = {
-    {"plugin.directory", .help = "Where the plugins are, if not where they were installed.",
-     .placeholder = "DIR"},
     {"help", PLUGIN_FLAG_SWITCH, .help = "Print this and exit."},
 };
 
@@ -52,11 +50,9 @@ int main(int count, char **words) {
     log_setup("hcactl", NULL, PLUGIN_INFO);
     struct flags *flags = flags_new();
     flags_define(flags, &OID_ROOT_FLAG, 1);
+    flags_define(flags, &REGISTRY_FOLDER_FLAG, 1);
     flags_define(flags, FLAGS, PLUGIN_COUNT(FLAGS));
     bool done = flags_parse(flags, words + (count > 0), 0) && run(flags);
     flags_free(flags);
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return done ? EXIT_SUCCESS : EXIT_TROUBLE;
-    log_error("cannot write the MIB: %m");
-    return EXIT_TROUBLE;
+    return log_flush_stdout("the MIB") && done ? EXIT_SUCCESS : EXIT_TROUBLE;
 }

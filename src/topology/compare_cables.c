@@ -59,8 +59,8 @@ static void check_rate(struct cabling *cabling, const struct topology_port *plan
     struct rate wanted = model_link_rate(planned);
     struct rate found = model_link_rate(actual);
     /* A .topo's 10G is a lane's nominal rate, which FDR10 shares with QDR. */
-    if (cabling->match->plan->format == TOPOLOGY_TOPO && wanted.speed == TOPOLOGY_QDR &&
-        found.speed == TOPOLOGY_FDR10)
+    if (cabling->match->plan->format == TOPOLOGY_TOPO && wanted.speed == LINK_SPEED_QDR &&
+        found.speed == LINK_SPEED_FDR10)
         wanted.speed = found.speed;
     if (wanted.width && found.width && wanted.width != found.width)
         add_between(
@@ -69,8 +69,7 @@ static void check_rate(struct cabling *cabling, const struct topology_port *plan
     if (wanted.speed && found.speed && wanted.speed != found.speed)
         add_between(comparison, FINDING_WRONG_SPEED, actual, actual->peer, planned,
                     arena_format(comparison->scratch, "runs at %s, not %s",
-                                 topology_speed_name(found.speed),
-                                 topology_speed_name(wanted.speed)));
+                                 link_speeds[found.speed].name, link_speeds[wanted.speed].name));
     actual->rate_compared = actual->peer->rate_compared =
         (wanted.width && wanted.speed) || comparison->findings->count > before;
 }

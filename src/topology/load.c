@@ -46,7 +46,6 @@ static const struct reader *choose_reader(struct source *source) {
 
 static bool read_plan(struct source *source, const struct reader *reader, struct topology *topology,
                       const struct topology_options *options) {
-    model_add_file(topology, source->path);
     source_rewind(source);
     if (!reader->read(source, topology, options) || !source_ok(source))
         return false;

@@ -286,9 +286,5 @@ int main(int argc, char **argv) {
     json_set_alloc_funcs(allocate_for_json, free);
     log_setup("hcactl", NULL, PLUGIN_INFO);
     enum status status = dispatch(argv + (argc > 0));
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        log_error("cannot write the output: %s", strerror(errno));
-        return STATUS_TROUBLE;
-    }
-    return (int)status;
+    return log_flush_stdout("the output") ? (int)status : STATUS_TROUBLE;
 }

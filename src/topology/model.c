@@ -20,7 +20,6 @@ void topology_free(struct topology *topology) {
         return;
     arena_free(topology->arena);
     free(topology->nodes);
-    free(topology->files);
     free(topology);
 }
 
@@ -32,14 +31,6 @@ struct topology_node *model_add_node(struct topology *topology, enum topology_no
     topology->nodes = memory_grow(topology->nodes, &topology->node_capacity, topology->node_count,
                                   sizeof(struct topology_node *));
     return topology->nodes[node->index] = node;
-}
-
-void model_add_file(struct topology *topology, const char *path) {
-    size_t size = strlen(path) + 1;
-    topology->files = memory_grow(topology->files, &topology->file_capacity,
-                                  topology->file_count + 1, sizeof *topology->files);
-    topology->files[topology->file_count++] =
-        memcpy(arena_allocate(topology->arena, size, 1), path, size);
 }
 
 static void move_ports(struct topology *topology, struct topology_node *node, unsigned capacity) {

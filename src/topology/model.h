@@ -15,7 +15,6 @@ struct rate {
 
 struct topology *model_new(enum topology_format format);
 struct topology_node *model_add_node(struct topology *topology, enum topology_node_type type);
-void model_add_file(struct topology *topology, const char *path);
 
 /* Gives the node at least `count` ports. They may move; their peers' pointers follow them. */
 void model_grow_ports(struct topology *topology, struct topology_node *node, unsigned count);

@@ -131,11 +131,9 @@ void naming_make_unique(struct topology *topology, struct topology_node *const *
 
 bool naming_apply(struct topology *topology, const struct topology_options *options, char **error) {
     struct name_map *own = NULL;
-    if (!options->names && options->node_name_map) {
-        if (!(own = name_map_load(options->node_name_map, error)))
-            return false;
-        model_add_file(topology, options->node_name_map);
-    }
+    if (!options->names && options->node_name_map &&
+        !(own = name_map_load(options->node_name_map, error)))
+        return false;
     for (size_t i = 0; i < topology->node_count; i++)
         name_node(topology, topology->nodes[i],
                   mapped_name(topology, own ? own : options->names, topology->nodes[i]));

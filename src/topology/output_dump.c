@@ -62,7 +62,7 @@ static void write_link(const struct writer *writer, const struct topology_port *
     fprintf(out, "\"%s\" lid %u", writer->descriptions[peer], port->peer->lid);
     struct rate rate = model_link_rate(port);
     if (rate.width)
-        fprintf(out, " %ux%s", rate.width, topology_speed_name(rate.speed));
+        fprintf(out, " %ux%s", rate.width, link_speeds[rate.speed].name);
     fputc('\n', out);
 }
 

@@ -30,7 +30,7 @@ struct route_output *output_routes_begin(FILE *out, bool as_json, const json_t *
 
 /* "4x EDR", of what is known. */
 static const char *rate_text(struct arena *arena, struct rate rate) {
-    const char *speed = topology_speed_name(rate.speed);
+    const char *speed = link_speeds[rate.speed].name;
     return rate.width ? arena_format(arena, "%ux%s%s", rate.width, *speed ? " " : "", speed)
                       : speed;
 }
@@ -117,7 +117,7 @@ static json_t *cable_json(struct route_output *output, const struct topology_por
     json_object_set_new(object, "to", end_json(output, port->peer, true));
     if (rate.width)
         json_object_set_new(object, "width", json_integer(rate.width));
-    output_set_text(object, "speed", topology_speed_name(rate.speed));
+    output_set_text(object, "speed", link_speeds[rate.speed].name);
     json_object_set_new(object, "internal", json_boolean(model_is_internal(port)));
     const json_t *verdict = json_object_get(output->verdicts, name);
     output_set_text(object, "verdict", output->verdicts ? word_of(verdict) : NULL);

@@ -85,7 +85,9 @@ static void copy_nodes(struct folded *folded, const struct topology *original,
     }
 }
 
-struct topology_port *planes_port(const struct folded *folded, const struct topology_port *port) {
+/* The copy's port for one of the original's, or NULL. */
+static struct topology_port *folded_port(const struct folded *folded,
+                                         const struct topology_port *port) {
     if (!port)
         return NULL;
     size_t index = port->node->index;
@@ -94,8 +96,8 @@ struct topology_port *planes_port(const struct folded *folded, const struct topo
 }
 
 static void copy_port(const struct folded *folded, const struct topology_port *port) {
-    struct topology_port *copy = planes_port(folded, port);
-    struct topology_port *far = planes_port(folded, port->peer);
+    struct topology_port *copy = folded_port(folded, port);
+    struct topology_port *far = folded_port(folded, port->peer);
     bool between_planes = far && far->node == copy->node && port->peer->node != port->node;
     if (far && !between_planes && !model_connect(copy, far)) {
         bool slower = !copy->speed || port->speed < copy->speed;
@@ -119,7 +121,7 @@ static bool is_lane_down(const struct folded *folded, const struct topology_port
     if (!lane || lane->mute || !(far->chips[0] || far->chips[plane]))
         return false;
     /* A switch of another kind has a port for each lane. */
-    const struct topology_port *end = planes_port(folded, lane->peer);
+    const struct topology_port *end = folded_port(folded, lane->peer);
     bool port_for_each = far->chips[0] && model_is_switch(far->chips[0]);
     return !end || (port_for_each ? end->node != copy->peer->node : end != copy->peer);
 }
@@ -176,7 +178,7 @@ void planes_copy_names(const struct folded *folded, struct topology *original) {
             node->chip = arena_text(arena, copy->chip);
         }
         for (unsigned number = 1; number <= node->port_count; number++) {
-            const struct topology_port *port = planes_port(folded, &node->ports[number]);
+            const struct topology_port *port = folded_port(folded, &node->ports[number]);
             node->ports[number].connector = model_copy_text(arena, port->connector);
             node->ports[number].label = model_copy_text(arena, port->label);
             node->ports[number].planned = port->planned;

@@ -29,9 +29,6 @@ bool planes_present(const struct topology *topology);
 void planes_fold(struct folded *folded, const struct topology *original,
                  const struct topology *other);
 
-/* The copy's port for one of the original's, or NULL. */
-struct topology_port *planes_port(const struct folded *folded, const struct topology_port *port);
-
 /* Gives the original the names and places that a comparison gave the copy. */
 void planes_copy_names(const struct folded *folded, struct topology *original);
 

@@ -8,16 +8,6 @@
 #include "common/link_speed.h"
 #include "topology/source.h"
 
-_Static_assert((int)TOPOLOGY_XDR == LINK_SPEED_COUNT - 1, "a topology_speed is a link_speed");
-
-const char *topology_speed_name(enum topology_speed speed) {
-    return link_speeds[speed].name;
-}
-
-uint64_t topology_bytes_per_second(const struct topology_port *port) {
-    return link_bytes_per_second(port->width, port->speed);
-}
-
 uint8_t rate_signalling(const char *gigabits) {
     for (enum link_speed speed = LINK_SPEED_SDR; speed < LINK_SPEED_COUNT; speed++)
         if (strcmp(gigabits, link_speeds[speed].signalling) == 0)

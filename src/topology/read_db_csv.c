@@ -13,7 +13,7 @@
 #include "topology/rate.h"
 #include "topology/readers.h"
 
-enum { MAX_COLUMNS = 7, PHYSICAL_LINK_UP = 5 };
+enum { MAX_COLUMNS = 7 };
 enum { NODE_GUID, NODE_DESCRIPTION, NODE_PORTS, NODE_TYPE, NODE_SYSTEM_GUID, NODE_DEVICE };
 enum { PORT_NODE, PORT_NUMBER, PORT_GUID, PORT_LID, PORT_WIDTH, PORT_SPEED, PORT_PHYSICAL_STATE };
 enum { LINK_NODE, LINK_PORT, LINK_PEER_NODE, LINK_PEER_PORT };
@@ -34,16 +34,16 @@ struct table {
     const char *columns[MAX_COLUMNS];
 };
 
-/* By the bit that is set. The speeds' four bytes are PortInfo's three fields and the vendor's. */
-static const uint8_t widths[] = {1, 4, 8, 12, 2};
+/* By the bit that is set in LinkSpeedActv, whose four bytes are PortInfo's three fields and the
+ * vendor's. */
 static const uint8_t speeds[] = {
-    TOPOLOGY_SDR, TOPOLOGY_DDR, TOPOLOGY_QDR,          [8] = TOPOLOGY_FDR, TOPOLOGY_EDR,
-    TOPOLOGY_HDR, TOPOLOGY_NDR, [16] = TOPOLOGY_FDR10, [24] = TOPOLOGY_XDR};
+    LINK_SPEED_SDR, LINK_SPEED_DDR, LINK_SPEED_QDR,          [8] = LINK_SPEED_FDR, LINK_SPEED_EDR,
+    LINK_SPEED_HDR, LINK_SPEED_NDR, [16] = LINK_SPEED_FDR10, [24] = LINK_SPEED_XDR};
 
-static uint8_t decode(unsigned bits, const uint8_t *table, size_t count) {
-    for (size_t bit = 0; bit < count; bit++)
+static uint8_t decode_speed(unsigned bits) {
+    for (size_t bit = 0; bit < sizeof speeds; bit++)
         if (bits == 1U << bit)
-            return table[bit];
+            return speeds[bit];
     return 0;
 }
 
@@ -115,10 +115,10 @@ static bool read_port(struct database *database) {
         return false;
     if (!model_is_switch(port->node))
         model_set_address(port, lid, guid_in(database, PORT_GUID));
-    port->width = decode(number_in(database, PORT_WIDTH), widths, sizeof widths);
-    port->speed = decode(number_in(database, PORT_SPEED), speeds, sizeof speeds);
+    port->width = link_lanes_of_mask(number_in(database, PORT_WIDTH));
+    port->speed = decode_speed(number_in(database, PORT_SPEED));
     port->mute = model_is_switch(port->node) && !port->peer &&
-                 number_in(database, PORT_PHYSICAL_STATE) == PHYSICAL_LINK_UP;
+                 number_in(database, PORT_PHYSICAL_STATE) == TOPOLOGY_PHYSICAL_LINK_UP;
     return true;
 }
 

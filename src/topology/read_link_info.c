@@ -103,7 +103,7 @@ static struct rate read_rate(char *text) {
     bool fdr10 = strcasestr(text, "(FDR10)");
     char *words[2];
     if (source_split(text, " \t", words, 2) >= 2 && rate_parse(words[0], strlen(words[0]), &rate))
-        rate.speed = fdr10 ? TOPOLOGY_FDR10 : rate_signalling(words[1]);
+        rate.speed = fdr10 ? LINK_SPEED_FDR10 : rate_signalling(words[1]);
     return rate;
 }
 

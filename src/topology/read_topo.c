@@ -189,11 +189,8 @@ static bool build_system(struct topo *topo, struct system *system) {
     topo->source->line = system->line;
     if (!file)
         return !system->modifiers || fail_undefined(topo, system, "CFG");
-    if (!file->top) {
-        model_add_file(topo->topology, file->path);
-        if (!ibnl_parse(&topo->library, file, topo->source->error))
-            return false;
-    }
+    if (!file->top && !ibnl_parse(&topo->library, file, topo->source->error))
+        return false;
     return ibnl_build(&topo->site, file, system->name, system->modifiers);
 }
 

@@ -10,6 +10,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "common/link_speed.h"
+
 /* NodeInfo's numbers. */
 enum topology_node_type { TOPOLOGY_ADAPTER = 1, TOPOLOGY_SWITCH, TOPOLOGY_ROUTER };
 
@@ -22,19 +24,8 @@ enum topology_state {
     TOPOLOGY_ACTIVE,
 };
 
-/* Of one lane, slowest first. */
-enum topology_speed {
-    TOPOLOGY_SPEED_UNKNOWN,
-    TOPOLOGY_SDR,
-    TOPOLOGY_DDR,
-    TOPOLOGY_QDR,
-    TOPOLOGY_FDR10,
-    TOPOLOGY_FDR,
-    TOPOLOGY_EDR,
-    TOPOLOGY_HDR,
-    TOPOLOGY_NDR,
-    TOPOLOGY_XDR,
-};
+/* PortInfo's numbers for the physical state, of those that matter here. */
+enum { TOPOLOGY_PHYSICAL_DISABLED = 3, TOPOLOGY_PHYSICAL_LINK_UP = 5 };
 
 /* An XDR switch has a chip for each plane, and a cable a lane to each chip. */
 enum { TOPOLOGY_PLANES = 4 };
@@ -63,7 +54,7 @@ struct topology_port {
     uint8_t state;          /* enum topology_state; known only in a live fabric */
     uint8_t physical_state; /* PortInfo's number; likewise */
     uint8_t width;          /* lanes; 0 if unknown */
-    uint8_t speed;          /* enum topology_speed */
+    uint8_t speed;          /* enum link_speed */
     bool mute;              /* the link is up, but the other end did not answer */
     bool unchecked;         /* in a plan: anything or nothing may be on it */
     bool disconnected;      /* in a cable list: nothing may be on it, whatever the list covers */
@@ -111,8 +102,6 @@ struct topology {
     unsigned origin_port;         /* the port that it went out by; known only in a live fabric */
     uint16_t master_sm_lid;       /* as that port has it; likewise */
     uint64_t m_key;               /* that it used; likewise */
-    const char **files;           /* all that was read to make it: the plan, definitions, the map */
-    size_t file_count, file_capacity;
     const char *warning; /* the first thing in the file that was unclear and left out, or NULL */
     size_t port_total;
     struct arena *arena;
@@ -143,11 +132,5 @@ struct topology *topology_discover(const struct topology_options *options, char 
 
 /* Takes NULL too. */
 void topology_free(struct topology *topology);
-
-/* "EDR"; empty if unknown. */
-const char *topology_speed_name(enum topology_speed speed);
-
-/* The data that a port's link can carry each way; 0 if its width or speed is unknown. */
-uint64_t topology_bytes_per_second(const struct topology_port *port);
 
 #endif

@@ -13,7 +13,6 @@
 #include "topology/index.h"
 #include "topology/model.h"
 
-#define PHYSICAL_LINK_UP 5
 #define TRIES 3
 #define TIMEOUTS_TO_GIVE_UP 2 /* in a row, on one switch */
 
@@ -160,13 +159,13 @@ static void look_through(const struct probe *probe, struct topology_port *port) 
 }
 
 static void record_port(struct topology_port *port, struct mad_port_info info) {
-    bool up = info.physical_state == PHYSICAL_LINK_UP;
+    bool up = info.physical_state == TOPOLOGY_PHYSICAL_LINK_UP;
     port->lid = info.lid;
     port->state = info.state;
     port->physical_state = info.physical_state;
     port->mute = up && !port->peer;
     port->width = up ? info.lanes : 0;
-    port->speed = up ? (uint8_t)link_speed_named(info.speed) : TOPOLOGY_SPEED_UNKNOWN;
+    port->speed = up ? (uint8_t)link_speed_named(info.speed) : LINK_SPEED_UNKNOWN;
 }
 
 static void take_port(struct mad_query *query, enum mad_status status, const uint8_t *data) {
@@ -182,7 +181,7 @@ static void take_port(struct mad_query *query, enum mad_status status, const uin
         if (port->mute)
             look_through(probe, port);
     }
-    if (port->speed == TOPOLOGY_QDR && mad_may_run_fdr10(&probe->info))
+    if (port->speed == LINK_SPEED_QDR && mad_may_run_fdr10(&probe->info))
         ask(probe, MAD_VENDOR_PORT_INFO, port->number, take_vendor_speed);
     else
         ask_next_port(probe);
@@ -193,9 +192,9 @@ static void take_vendor_speed(struct mad_query *query, enum mad_status status,
     struct probe *probe = (struct probe *)query;
     struct topology_port *port = &probe->node->ports[query->port];
     if (status == MAD_OK && mad_decode_fdr10(data))
-        port->speed = TOPOLOGY_FDR10;
+        port->speed = LINK_SPEED_FDR10;
     else if (status == MAD_TIMED_OUT)
-        port->speed = TOPOLOGY_SPEED_UNKNOWN;
+        port->speed = LINK_SPEED_UNKNOWN;
     ask_next_port(probe);
 }
 
@@ -207,7 +206,7 @@ static const char *check(const struct walk *walk) {
         return "does not answer subnet queries: it is Ethernet, or a virtual function, or needs an "
                "M_Key or an smi device";
     if (!model_is_switch(walk->fabric->origin) &&
-        (!walk->local || walk->local->physical_state != PHYSICAL_LINK_UP))
+        (!walk->local || walk->local->physical_state != TOPOLOGY_PHYSICAL_LINK_UP))
         return "is down, so the fabric cannot be seen from here";
     return NULL;
 }

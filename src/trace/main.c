@@ -39,10 +39,7 @@ static int run(const struct command *command, char *const *words) {
     flags_define(flags, &HELP, 1);
     int status = flags_parse(flags, words, 1) ? run_parsed(command, flags) : COMMAND_TROUBLE;
     flags_free(flags);
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return status;
-    log_error("cannot write the output: %s", strerror(errno));
-    return COMMAND_TROUBLE;
+    return log_flush_stdout("the output") ? status : COMMAND_TROUBLE;
 }
 
 int main(int count, char **words) {

@@ -47,7 +47,7 @@ static void set_rate(unsigned first, unsigned last, uint8_t width, uint8_t speed
 
 static void plug(struct topology_port *one, struct topology_port *other) {
     model_connect(one, other);
-    set_link(one, TOPOLOGY_ACTIVE, 4, TOPOLOGY_EDR);
+    set_link(one, TOPOLOGY_ACTIVE, 4, LINK_SPEED_EDR);
 }
 
 static int set_up(void **state) {
@@ -168,22 +168,22 @@ TEST(a_link_that_dies_or_slows_during_a_reboot_is_missed) {
     pass(1);
     reboot();
     set_link(&leaf->ports[1], TOPOLOGY_DOWN, 0, 0);
-    set_rate(2, HOSTS, 4, TOPOLOGY_FDR);
+    set_rate(2, HOSTS, 4, LINK_SPEED_FDR);
     pass(2);
     assert_true(has(CABLE_LINK_LOST));
     assert_int_equal(server_count_events("raised rate_degraded"), HOSTS - 1);
 }
 
 TEST(another_adapter_inherits_neither_the_errors_nor_the_rate_of_the_last) {
-    set_rate(1, HOSTS / 2, 4, TOPOLOGY_FDR);
-    set_rate(1, 1, 4, TOPOLOGY_EDR);
+    set_rate(1, HOSTS / 2, 4, LINK_SPEED_FDR);
+    set_rate(1, 1, 4, LINK_SPEED_EDR);
     pass(1);
     counters[1][MAD_ERROR_SYMBOL] = 500;
     pass(1);
     assert_true(has(CABLE_LINK_ERRORS));
     hosts[0]->guid = 1000;
     counters[1][MAD_ERROR_SYMBOL] = 9000;
-    set_rate(1, 1, 4, TOPOLOGY_FDR);
+    set_rate(1, 1, 4, LINK_SPEED_FDR);
     pass(3);
     assert_false(has(CABLE_LINK_ERRORS) || has(CABLE_RATE_DEGRADED));
     assert_int_equal(server_rows(TABLE_CABLES), HOSTS);
@@ -196,9 +196,9 @@ TEST(a_slower_link_is_odd_only_where_it_does_not_look_like_design) {
         uint16_t device_id; /* of their hosts */
         size_t odd;
     } CASES[] = {
-        {1, 4, TOPOLOGY_FDR, 0, 1}, {2, 4, TOPOLOGY_FDR, 0, 2}, {3, 4, TOPOLOGY_FDR, 0, 0},
-        {1, 4, TOPOLOGY_FDR, 7, 0}, {1, 4, TOPOLOGY_HDR, 0, 0}, {1, 2, TOPOLOGY_EDR, 0, 1},
-        {2, 2, TOPOLOGY_EDR, 0, 0}, {5, 1, TOPOLOGY_EDR, 0, 5}, {6, 1, TOPOLOGY_EDR, 0, 0},
+        {1, 4, LINK_SPEED_FDR, 0, 1}, {2, 4, LINK_SPEED_FDR, 0, 2}, {3, 4, LINK_SPEED_FDR, 0, 0},
+        {1, 4, LINK_SPEED_FDR, 7, 0}, {1, 4, LINK_SPEED_HDR, 0, 0}, {1, 2, LINK_SPEED_EDR, 0, 1},
+        {2, 2, LINK_SPEED_EDR, 0, 0}, {5, 1, LINK_SPEED_EDR, 0, 5}, {6, 1, LINK_SPEED_EDR, 0, 0},
     };
     for (size_t i = 0; i < PLUGIN_COUNT(CASES); i++) {
         set_rate(1, CASES[i].slow, CASES[i].width, CASES[i].speed);
@@ -246,7 +246,7 @@ TEST(hosts_that_share_a_sweep_judge_the_errors_that_they_read_and_a_loss_once) {
 }
 
 TEST(a_host_that_is_off_does_not_make_the_other_of_its_rate_odd) {
-    static const struct rate RATES[] = {{4, TOPOLOGY_FDR}, {2, TOPOLOGY_EDR}};
+    static const struct rate RATES[] = {{4, LINK_SPEED_FDR}, {2, LINK_SPEED_EDR}};
     for (size_t i = 0; i < PLUGIN_COUNT(RATES); i++) {
         set_rate(1, RATES[i].width == 2 ? 2 : 3, RATES[i].width, RATES[i].speed);
         pass(2);
@@ -262,27 +262,27 @@ TEST(a_host_that_is_off_does_not_make_the_other_of_its_rate_odd) {
 }
 
 TEST(a_link_stays_odd_when_its_like_slow_down_and_claims_no_best_that_it_never_had) {
-    set_rate(1, 1, 4, TOPOLOGY_FDR);
+    set_rate(1, 1, 4, LINK_SPEED_FDR);
     pass(3);
-    set_rate(2, HOSTS, 4, TOPOLOGY_FDR);
+    set_rate(2, HOSTS, 4, LINK_SPEED_FDR);
     pass(1);
     reboot();
     pass(3);
     assert_true(has(CABLE_RATE_DEGRADED));
     assert_string_equal(server_condition(TABLE_CABLES, FIRST, CABLE_RATE_DEGRADED)->evidence,
                         "it runs at 55 Gb/s; its like run at 100 Gb/s");
-    set_rate(1, 1, 4, TOPOLOGY_EDR);
+    set_rate(1, 1, 4, LINK_SPEED_EDR);
     pass(1);
     assert_false(has(CABLE_RATE_DEGRADED));
 }
 
 TEST(half_of_a_split_cable_is_no_longer_odd_once_the_other_half_is_seen) {
-    set_rate(1, 1, 2, TOPOLOGY_EDR);
+    set_rate(1, 1, 2, LINK_SPEED_EDR);
     set_link(&leaf->ports[2], TOPOLOGY_DOWN, 0, 0);
     pass(3);
     assert_true(has(CABLE_RATE_DEGRADED));
     plug(&leaf->ports[2], &hosts[1]->ports[1]);
-    set_rate(2, 2, 2, TOPOLOGY_EDR);
+    set_rate(2, 2, 2, LINK_SPEED_EDR);
     pass(1);
     assert_false(has(CABLE_RATE_DEGRADED));
 }
@@ -407,7 +407,7 @@ TEST(slow_uplinks_do_not_excuse_each_other_where_both_switches_have_faster_ones)
             for (unsigned j = 0; j < 2; j++) {
                 plug(&edge->ports[j + 1], &spines[j]->ports[i + 1]);
                 if (older ? i == 0 : i == j)
-                    set_link(&edge->ports[j + 1], TOPOLOGY_ACTIVE, 4, TOPOLOGY_SDR);
+                    set_link(&edge->ports[j + 1], TOPOLOGY_ACTIVE, 4, LINK_SPEED_SDR);
             }
         }
         pass(3);

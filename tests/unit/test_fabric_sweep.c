@@ -84,7 +84,7 @@ static struct mad_fake_node *add(uint16_t lid, uint8_t port_count) {
                                                      .number = number,
                                                      .state = TOPOLOGY_ACTIVE,
                                                      .width = 4,
-                                                     .speed = TOPOLOGY_EDR};
+                                                     .speed = LINK_SPEED_EDR};
     world->found[world->fabric.node_count++] = node;
     return agent;
 }
@@ -270,7 +270,7 @@ TEST(a_link_that_comes_back_with_another_code_is_never_read_in_the_old_layout) {
     sweep();
     assert_int_equal(corrected->count, 40);
     port->fec_mode = 1;
-    world->ports[HOST][1].speed = TOPOLOGY_FDR;
+    world->ports[HOST][1].speed = LINK_SPEED_FDR;
     sweep();
     assert_int_equal(corrected->count, 40);
 }

@@ -81,8 +81,9 @@ static void see_port(const struct phy_chips *chips, struct watched_port *port,
     if (live->state != TOPOLOGY_STATE_UNKNOWN)
         phy_port_see_link(&port->phy,
                           (struct phy_link){.up = live->state > TOPOLOGY_DOWN,
-                                            .retransmits = live->speed ? live->speed >= TOPOLOGY_HDR
-                                                                       : port->phy.link.retransmits,
+                                            .retransmits = live->speed
+                                                               ? live->speed >= LINK_SPEED_HDR
+                                                               : port->phy.link.retransmits,
                                             .lanes = live->width},
                           losses);
     note_trouble(chips, port, end, losses, now);

@@ -14,7 +14,8 @@ struct peer_text {
 static void describe_link(struct plugin_value *values, const struct topology_port *live) {
     if (live->state)
         values[PORT_STATE] = plugin_number(live->state);
-    uint64_t rate = live->state == TOPOLOGY_DOWN ? 0 : topology_bytes_per_second(live);
+    uint64_t rate =
+        live->state == TOPOLOGY_DOWN ? 0 : link_bytes_per_second(live->width, live->speed);
     if (rate)
         values[PORT_LINK_RATE] = plugin_number((double)rate);
 }

@@ -9,7 +9,7 @@
 #include "topology/model.h"
 
 enum { FEWEST_AT_NORM = 3, PERCENT_AT_NORM = 75, PERCENT_ODD = 10 };
-enum { WIDTHS = 13, SPEEDS = TOPOLOGY_XDR + 1 };
+enum { WIDTHS = 13, SPEEDS = LINK_SPEED_COUNT };
 
 struct link_group {
     size_t total, counts[WIDTHS][SPEEDS];
@@ -25,8 +25,7 @@ struct tally {
 };
 
 static double gigabits_of(struct rate rate) {
-    uint64_t bytes = topology_bytes_per_second(
-        &(struct topology_port){.width = rate.width, .speed = rate.speed});
+    uint64_t bytes = link_bytes_per_second(rate.width, rate.speed);
     uint64_t whole = (8 * bytes + 500000000) / 1000000000;
     return (double)whole;
 }

@@ -56,7 +56,7 @@ static void ask(struct reader *reader, const struct topology_port *live) {
     read->lid = live->lid;
     read->port = live->number;
     read->groups = MAD_READ_ERRORS | MAD_READ_TRAFFIC;
-    bool has_fec = live->state > TOPOLOGY_DOWN && live->speed >= TOPOLOGY_FDR;
+    bool has_fec = live->state > TOPOLOGY_DOWN && live->speed >= LINK_SPEED_FDR;
     if (has_fec && reader->fec_timeouts < TIMEOUTS_OF_A_CHIP)
         read->groups |= MAD_READ_FEC;
     read->abilities = reader->chip->abilities;

@@ -12,8 +12,6 @@
 #include "plugins/fabric/slow_links.h"
 #include "topology/model.h"
 
-enum { PHYSICAL_DISABLED = 3 };
-
 /* A link that goes down damages the packets in flight, and no more. */
 enum { DAMAGE_OF_A_LOSS = 100 };
 
@@ -99,7 +97,7 @@ static void describe_link(const struct cable *cable, struct plugin_value *values
     if (gigabits == 0)
         return;
     struct rate rate = model_link_rate(cable->witness);
-    snprintf(text->rate, sizeof text->rate, "%ux %s", rate.width, topology_speed_name(rate.speed));
+    snprintf(text->rate, sizeof text->rate, "%ux %s", rate.width, link_speeds[rate.speed].name);
     values[CABLE_RATE] = plugin_text(text->rate);
     values[CABLE_GIGABITS] = plugin_number(gigabits);
     snprintf(text->likeness, sizeof text->likeness, "%" PRIx64 " %u", cable->kind,
@@ -173,7 +171,7 @@ static const char *describe_loss(struct round *round, const struct cable *cable)
                             cables_other_end(first)->words);
     const struct cable_end *near = &cable->ends[cable->witness != cable->ends[0].port];
     const struct cable_end *far = cables_other_end(near);
-    bool disabled = near->port->physical_state == PHYSICAL_DISABLED;
+    bool disabled = near->port->physical_state == TOPOLOGY_PHYSICAL_DISABLED;
     const char *beyond =
         far->port || !far->is_switch
             ? ""
