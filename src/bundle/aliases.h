@@ -12,12 +12,12 @@ struct aliases;
 struct aliases *aliases_new(void);
 void aliases_free(struct aliases *aliases);
 
-/* The words of this text are no names. */
+/* Marks the words of this text as harmless: they are not replaced. */
 void aliases_allow(struct aliases *aliases, const char *text);
-/* These are, even if they were allowed; but a number never is. */
+/* Marks them as names, to be replaced even if they were allowed. A bare number never is one. */
 void aliases_forbid(struct aliases *aliases, const char *text);
 
-/* This word is no name, even if it was forbidden. */
+/* Takes back aliases_forbid() for one word. */
 void aliases_keep(struct aliases *aliases, const char *word);
 
 /* Zero and the link-local prefix stay as they are. */

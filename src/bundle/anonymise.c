@@ -68,7 +68,8 @@ static void visit_json(struct aliases *aliases, json_t *value, enum pass pass, b
     }
 }
 
-/* What sysfs says of the hardware may be said anywhere, and what a node calls itself nowhere. */
+/* Words that sysfs uses of the hardware are harmless wherever they appear. The name in a node's
+ * description is replaced everywhere. */
 static void learn_entry(struct aliases *aliases, const char *path, struct entry entry) {
     aliases_allow(aliases, path);
     if (is_description(path)) {

@@ -151,7 +151,7 @@ static bool make_bundle(const struct flags *flags, struct client *client, struct
     return written;
 }
 
-/* Before any device is troubled. */
+/* Checked first, so that no device is read for a bundle that cannot be written. */
 static bool can_write(const char *file) {
     if (!file || fnmatch("*.@(tar.gz|tgz)", file, FNM_EXTMATCH | FNM_CASEFOLD) != 0) {
         log_error("bundle needs the name of the file to write, ending in .tar.gz");

@@ -50,7 +50,8 @@ static void raise_descriptor_limit(void) {
     }
 }
 
-/* Before the sandbox, which takes from this process the capability that the other keeps. */
+/* Call it before entering the sandbox, which takes CAP_NET_ADMIN from this process. The reader
+ * keeps it. */
 static int start_eeprom_reader(void) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) {
@@ -70,7 +71,7 @@ static int open_and_run(const struct plugin *plugin, const struct flags *flags, 
     int eeprom = !trial && options_want_eeprom(plugin, flags) ? start_eeprom_reader() : -1;
     if (!sandbox_enter(plugin->needs))
         return EXIT_FAILURE;
-    /* The real start follows a trial that passed, and would say the rest again. */
+    /* A trial logs errors only. If it passes, the real start would log everything else again. */
     if (trial)
         log_setup("hca-exporter", plugin->name, PLUGIN_ERROR);
     void *state = plugin->open(host_open(plugin, flags, trial, eeprom));

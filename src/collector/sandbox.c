@@ -22,8 +22,9 @@ static int is_simulator(struct dl_phdr_info *library, size_t size, void *context
 
 static unsigned grants_for(unsigned needs) {
     unsigned grants = needs & (PLUGIN_NEEDS_UMAD | PLUGIN_NEEDS_PTRACE | PLUGIN_NEEDS_CHILDREN);
-    /* Over a stream, systemd or D-Bus would do anything for root. But a collector that looks at
-     * jobs names their users, which takes a stream to sssd or nscd. */
+    /* Root gets no Unix stream sockets, over which systemd or D-Bus would do anything for it. The
+     * exception is a collector that reads jobs: naming their users takes a stream to sssd or
+     * nscd. */
     if (geteuid() != 0 || needs & PLUGIN_NEEDS_PTRACE)
         grants |= SANDBOX_UNIX_STREAMS;
     /* ibsim's preloaded shim keeps a sysfs of its own in the working folder. */
@@ -33,7 +34,8 @@ static unsigned grants_for(unsigned needs) {
 }
 
 static bool confine_paths(unsigned grants) {
-    /* Landlock would keep it from reading any job. The filter lets it write no file. */
+    /* A process under Landlock can trace none outside it, so this one could read no job. Its system
+     * call filter keeps it from writing files instead. */
     if (grants & PLUGIN_NEEDS_PTRACE)
         return true;
     struct confine_exception exceptions[2];
@@ -53,7 +55,8 @@ static int watch_devices(void) {
     return watch;
 }
 
-/* Landlock's exception is for a folder, not its name, and reloading the drivers makes another. */
+/* Landlock's exception holds for the folder /dev/infiniband itself, not for its name. Reloading the
+ * drivers makes a new folder, which only a new process can be allowed into. */
 static void *restart_for_new_devices(void *context) {
     _Alignas(struct inotify_event) char events[4096];
     for (ssize_t length; (length = read((int)(intptr_t)context, events, sizeof events)) > 0;) {

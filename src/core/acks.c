@@ -52,7 +52,8 @@ struct search {
     const struct ack **found; /* is set to the newest that covers what is asked about */
 };
 
-/* A pattern means the hardware that had the name when the acknowledgement was made. */
+/* Matches each pattern against the name that the hardware had when the acknowledgement was made, so
+ * that it follows an adapter that has been renamed since. */
 static bool covers(const struct search *search, const struct row *row, size_t column) {
     const struct acks *acks = search->table->judging->acks;
     for (size_t i = acks->count; i-- > 0;) {
@@ -84,8 +85,8 @@ static bool covers_share(const char *path, const void *context) {
     return false;
 }
 
-/* Returns whether it is no worse than when the acknowledgement first covered it, allowing for a
- * count that was still building up then. */
+/* Returns whether the condition is no worse than when the acknowledgement first covered it. A count
+ * of errors may still have been building up then, so what is known includes its `growth`. */
 static bool stays_within(struct condition *condition, const struct ack *ack, uint64_t wall) {
     if (condition->ack.made != ack->made) {
         condition->ack.made = ack->made;

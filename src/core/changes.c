@@ -1,4 +1,5 @@
-/* Keeps a subject's words and last known values, and tells of those that change. */
+/* Keeps a subject's description (its `words`) and last known values, and tells of those that
+ * change. */
 #include "core/changes.h"
 
 #include <stdlib.h>
@@ -8,7 +9,8 @@
 #include "core/forget.h"
 #include "core/view.h"
 
-/* NULL if it is no event: a total only falls when it starts again. */
+/* The change in words. NULL for a counter's total that has fallen: it has started again, which is
+ * no event. */
 static char *describe(const struct plugin_column *column, const struct subject_value *before,
                       const struct subject_value *after) {
     if (column->type == PLUGIN_TEXT)
@@ -56,8 +58,9 @@ static void note_value(struct table *table, struct row *row, const uint64_t *fra
     subject_resave(table, row->subject, SUBJECT_SAVE_NOW);
 }
 
-/* A collector that starts while a link is down cannot see its far end, which the remark in brackets
- * names. That is just when it is wanted. */
+/* Whether the new words for a subject are only the old ones without their remark in brackets, which
+ * names a link's far end. A collector that starts while the link is down cannot see that end, just
+ * when the operator needs it, so the old words are kept. */
 static bool says_no_more(const struct table *table, const char *words, const char *before) {
     size_t length = strlen(words);
     return strncmp(words, before, length) == 0 &&

@@ -14,20 +14,23 @@ struct condition {
     double value, limit; /* the evidence in numbers; NaN where there are none */
     bool unconfirmed;    /* the latest sample said nothing of it */
 
-    /* How bad it is. It has got worse once this is `tolerance` times what was acknowledged. */
+    /* How bad it is, in a measure of the rule's own, such as errors over their limit. An
+     * acknowledgement ends once `gravity` is `tolerance` times what was acknowledged. */
     double gravity, tolerance;
-    /* For a count: by how much a second that goes on rising at the present pace, and for how long.
-     */
+    /* For a count of errors: how much `gravity` would gain each second at the present pace, and for
+     * how many seconds it could go on so before it levels off. */
     double growth, growth_seconds;
-    /* NULL, or a line for each group of rows that it is made of: how many the group lacks, and the
-     * paths of those that could be to blame, with tabs between. */
+    /* For a condition that is made of other rows' faults (shares.h), else NULL. A line for each
+     * group of rows: how many the group lacks, and the paths of those that could be to blame, with
+     * tabs between. */
     char *shares;
 
     bool acknowledged;
     char *why; /* while it is */
     struct {
-        uint64_t made;  /* which tells one acknowledgement from the next */
-        uint64_t since; /* when it first covered the condition, which was as follows then */
+        uint64_t made; /* the acknowledgement's own time, which identifies it */
+        /* when it first covered the condition; the next two are as they were then */
+        uint64_t since;
         double gravity, growth;
         bool outgrown;
     } ack;
@@ -51,7 +54,8 @@ bool condition_matches(const char *pattern, const char *path);
 
 typedef bool condition_matcher(const char *path, const void *context);
 
-/* Whether `matches` holds for enough of its shares to explain it all; with `any`, for one. */
+/* Whether `matches` holds for as many paths in each line of `shares` as that line lacks; with
+ * `any`, for a single path. */
 bool condition_shares_match(const struct condition *condition, bool any, condition_matcher *matches,
                             const void *context);
 

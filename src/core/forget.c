@@ -36,7 +36,8 @@ static void forget_loss(struct table *table, struct row *row) {
                          REASON);
 }
 
-/* What a condition such as adapter_lost holds against the node is in other rows. */
+/* A PLUGIN_NOT_BACK condition, such as adapter_lost, is raised for rows of another table that have
+ * not come back. To forget it, those rows must be forgotten. */
 static void forget_awaited(const struct table *table, size_t column) {
     const struct catalogue_table *catalogue = table->catalogue;
     for (size_t i = 0; i < catalogue->declared->columns[column].rule_count; i++) {
@@ -48,7 +49,8 @@ static void forget_awaited(const struct table *table, size_t column) {
     }
 }
 
-/* Or the next of a cable's lanes would raise what the first has been cleared of. */
+/* Forgets the condition in the other lanes of the same cable too (PLUGIN_PART_OF). Otherwise the
+ * next lane would raise it as soon as this one is cleared. */
 static void forget_in_siblings(struct table *table, const struct row *row, size_t index) {
     size_t column = table->catalogue->part_of;
     const char *whole = subject_text(row, column);

@@ -112,8 +112,8 @@ static bool has_title(const struct slot *slot, const char *title) {
     return false;
 }
 
-/* Hardware that has taken another's name may have the same condition, and SNMP must tell the two
- * apart. */
+/* The title is the condition's SNMP index. Hardware that has taken another's name may have the same
+ * condition, so its title then starts with its identity. */
 static char *make_title(const struct slot *slot) {
     struct subject_words words = subject_words(slot->row);
     const char *identity = subject_text(slot->row, slot->row->table->identity);
@@ -137,8 +137,9 @@ static void set_unraised(const struct slot *slot, bool is_clear, bool suspected)
     set_flag(slot, &slot->state->suspected, suspected);
 }
 
-/* Whether another part of the same thing has the condition. The search begins where it last ended,
- * so a fault that lasts costs none. */
+/* Whether another part of the same thing (PLUGIN_PART_OF), such as another lane of the cable, has
+ * the condition. The search begins at the row that had it last, so while a fault lasts it takes one
+ * step. */
 static bool is_raised_for_sibling(const struct slot *slot) {
     size_t column = slot->declared->rule_count ? slot->table->catalogue->part_of : CATALOGUE_NONE;
     const char *whole = subject_text(slot->row, column);
@@ -160,7 +161,8 @@ static void see_symptom(const struct slot *slot, const struct observation *obser
                         uint64_t now) {
     struct subject_condition *state = slot->state;
     unsigned options = slot->declared->options;
-    /* Nobody knows how long a symptom has lasted that is there when the daemon starts. */
+    /* Whether the symptom was there at the first look after a start. It may have lasted for long,
+     * so the node is not called well while the hold runs: the condition is suspected. */
     bool from_start = !state->hold.samples && (!slot->table->published || state->suspected ||
                                                (options & PLUGIN_RAISED_AT_START));
     hold_observe(&state->hold, true, now);

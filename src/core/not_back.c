@@ -1,4 +1,4 @@
-/* The rules that go through all the rows of another table. */
+/* Finds hardware that worked before the last boot, and has not come back. */
 #include "core/not_back.h"
 
 #include <stdlib.h>

@@ -1,4 +1,5 @@
-/* The rules that go through all the rows of another table. The writer only. */
+/* The rule PLUGIN_NOT_BACK: hardware that worked before the last boot has not come back. The writer
+ * only. */
 #ifndef CORE_NOT_BACK_H
 #define CORE_NOT_BACK_H
 
@@ -7,7 +8,7 @@
 /* Whether the row was well in an earlier boot, and has not been in this one. */
 bool not_back_is_awaited(const struct row *row);
 
-/* PLUGIN_NOT_BACK, over `table`. */
+/* Goes through all the rows of `table`. `grace` is the rule's window. */
 void not_back_observe(const struct table *table, uint64_t grace, int64_t now,
                       struct observation *observation);
 

@@ -32,7 +32,8 @@ void presence_end(struct table *table, struct row *row, const char *reason) {
     subject_free(table->catalogue, subject_detach(table, row));
 }
 
-/* Totals stay with their row, so what the subject has counted up to means nothing in another. */
+/* Moves the subject to another row. Totals stay with their row, so the subject's baselines and last
+ * counter values would mean nothing there, and are dropped. */
 static void move(struct table *table, struct row *from, struct row *to) {
     const struct catalogue_table *catalogue = table->catalogue;
     if (!from->key[subject_name_length(from)])
@@ -45,7 +46,8 @@ static void move(struct table *table, struct row *from, struct row *to) {
             to->subject->values[i].known = false;
 }
 
-/* Its first key becomes NAME@IDENTITY. */
+/* Other hardware has taken the row's name, so its subject moves to a row whose first key is
+ * NAME@IDENTITY. */
 static void step_aside(struct table *table, struct row *row) {
     const char *keys[PLUGIN_MAX_KEYS];
     row_keys(row, keys);
@@ -60,9 +62,10 @@ static void step_aside(struct table *table, struct row *row) {
         presence_end(table, row, "other hardware has taken its place");
 }
 
-/* A row that was seen in this round has its own hardware, even if that claims the same identity.
- * A large table stays cheap: new hardware needs no search, and rows that are renamed together come
- * in their old order. */
+/* The row whose subject has this identity, or NULL. A row that was seen in this round is passed
+ * over: it has its own hardware, even if that claims the same identity. Two things keep a large
+ * table cheap. The set of hashes tells new hardware without a search, and a search starts where the
+ * last ended, since rows that are renamed together come in their old order. */
 static struct row *find_elsewhere(struct table *table, const char *identity) {
     if (!table->identities.tree)
         for (size_t i = 0; i < table->row_count; i++)
@@ -168,8 +171,8 @@ static bool has_keys_of(const struct row *other, const struct row *row) {
            memcmp(other->key + name, row->key + first, row->key_length - first) == 0;
 }
 
-/* Only by hardware that is new: when one adapter is missing, a known one may get its name, and its
- * address too. */
+/* Whether new hardware has the row's place or name. Known hardware does not count: when one adapter
+ * is missing, another may get its name, and its PCI address too. */
 static bool is_replaced(const struct table *table, const struct row *row) {
     const char *place = subject_text(row, table->catalogue->place);
     for (size_t i = 0; table->catalogue->key_count && i < table->row_count; i++) {

@@ -9,13 +9,14 @@
 #include "common/text.h"
 #include "core/not_back.h"
 
-/* An acknowledged count has got worse when it comes this many times as fast. Counts are too uneven
- * for less. */
+/* An acknowledged count of errors has got worse when they come this many times as fast. Errors come
+ * in bursts, so a smaller factor would end acknowledgements by chance. */
 #define COUNT_TOLERANCE 10
 
 enum { INTERVALS_UNBROKEN = 3 };
 
-/* So few errors are no ratio, however short the window or slow the link. */
+/* The least limit under PLUGIN_SHARE_OF_BITS. One or two errors say nothing of a ratio, however
+ * short the window or slow the link. */
 #define FEWEST_FOR_A_RATIO 2
 
 /* One rule at work on one row. */
@@ -92,7 +93,8 @@ static void count(const struct work *work, int64_t began, double gained) {
     memory->gained_at = work->input->now;
 }
 
-/* `best` has the last rate that was known, for a link that is down now. */
+/* How many bits the link carries in `span`. Under PLUGIN_SHARE_OF_BITS `best` holds its last known
+ * Gb/s, so this works while it is down too. */
 static double bits_in(const struct work *work, uint64_t span) {
     return work->memory->best * 1e9 * (double)span / (double)PLUGIN_SECOND;
 }
@@ -133,8 +135,9 @@ static void describe_count(const struct work *work, double sum, struct observati
              text_duration(length).text, allowed);
 }
 
-/* A count over the limit is a symptom even if part of it is unknown. One within the limit clears
- * only if it is whole, and after a time at a ceiling only once a window has been seen. */
+/* A count over the limit is a symptom even if some of its counters are unknown. A count within the
+ * limit clears the condition only if all of them were read. After one was stuck at its ceiling, and
+ * so hid errors, a whole window must pass first. */
 static void weigh_count(const struct work *work, bool seen, bool stopped_sticking,
                         struct observation *observation) {
     struct subject_rule *memory = work->memory;
@@ -162,7 +165,8 @@ static void weigh_count(const struct work *work, bool seen, bool stopped_stickin
     }
 }
 
-/* What was there at the first reading is no gain, and neither is a total that has started again. */
+/* Returns what one counter has gained since the rule last read it. Its first total is no gain, and
+ * neither is one that has started again. */
 static double advance_baseline(const struct work *work, size_t index) {
     uint64_t *baseline = &work->subject->baselines[work->rule->baseline + index];
     uint64_t total = work->frame[work->source->places[work->rule->columns[index]].word];
@@ -175,8 +179,9 @@ static double advance_baseline(const struct work *work, size_t index) {
     return gained;
 }
 
-/* Of what was counted while nobody looked, all that is certain is that some window had its share.
- */
+/* After a gap longer than the window, as while the daemon was down, nobody knows when in it the
+ * errors came. All that is certain is that some window had at least the mean, so only that is
+ * counted. */
 static double share_of_window(const struct work *work, double gained) {
     double unseen = (double)(work->input->now - work->memory->read_at);
     double whole =
@@ -228,8 +233,9 @@ static void observe_falls(const struct work *work, struct observation *observati
     weigh_count(work, gate != GATE_UNKNOWN, false, observation);
 }
 
-/* That its like have gone, or slowed down too, is no repair. So the bound that raised the condition
- * holds until another is given. */
+/* The least rate that is due under PLUGIN_LEAST_BY_LIKE, which is that of comparable links. If
+ * those vanish or slow down too, this link is no better. So the bound that raised the condition
+ * holds until the plugin gives another. */
 static double least_by_like(const struct work *work, double value) {
     struct subject_rule *memory = work->memory;
     double least = memory->waived ? NAN : gauge(work, 1);
@@ -255,7 +261,7 @@ static void observe_below_best(const struct work *work, struct observation *obse
         work->memory->best = value;
         resave(work, SUBJECT_SAVE_NOW);
     }
-    /* These two pass over a bound that is NaN. */
+    /* fmin() and fmax() ignore a bound that is NaN. */
     double due = fmax(fmin(work->memory->best, gauge(work, 2)), least);
     observation->symptom = value < due ? SYMPTOM_PRESENT : SYMPTOM_ABSENT;
     if (value >= due && !work->raised)

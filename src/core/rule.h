@@ -4,7 +4,7 @@
 
 #include "core/subject.h"
 
-/* Of a condition's rules, the last in this order decides. */
+/* Where a condition's rules disagree, the value that comes last here decides. */
 enum symptom {
     SYMPTOM_UNSEEN,         /* nothing that it reads is there, or ever was */
     SYMPTOM_NOT_APPLICABLE, /* the row cannot have it */

@@ -61,7 +61,8 @@ static long add_shares(struct buffer *shares, const struct table *members,
     return lacking - share;
 }
 
-/* A spare port that was never cabled does not explain the loss of one that was. */
+/* Ports that once worked are blamed first, since a spare one that was never cabled does not explain
+ * the loss of one that was. */
 char *shares_of_groups(const struct table *table, const struct row *row,
                        const struct catalogue_rule *rule, double *gravity) {
     const struct table *members = &table->siblings[rule->table];

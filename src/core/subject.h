@@ -12,7 +12,7 @@
 struct subject_condition {
     struct condition *raised; /* NULL unless it is */
     struct hold hold;
-    uint32_t sibling; /* the row that last had it in this one's place; see PLUGIN_PART_OF */
+    uint32_t sibling; /* where the search for a PLUGIN_PART_OF sibling starts */
     bool clear;       /* by the latest evidence */
     bool suspected;   /* see struct conditions */
     bool was_clear;   /* in this boot */
@@ -26,14 +26,14 @@ struct subject_rule {
     struct window *window; /* NULL while nothing has been counted */
     int64_t read_at;       /* when its columns were last read */
     int64_t gained_at;
-    int64_t doubted_until; /* a window after they came off a ceiling */
+    int64_t doubted_until; /* nothing clears until then: a counter was stuck */
     double best;
-    double least;      /* what its like had, while it is below that; see PLUGIN_LEAST_BY_LIKE */
+    double least;      /* the rate of comparable links, while it is below that */
     uint32_t expected; /* a bit for each column whose absence makes the rule blind */
-    uint32_t based;    /* likewise, for those that have a baseline */
+    uint32_t based;    /* a bit for each column that has a baseline */
     uint8_t gate;      /* enum subject_gate, at the last sample */
     bool blind, stuck;
-    bool waived; /* see PLUGIN_LEAST_BY_LIKE */
+    bool waived; /* hcactl forget has accepted its rate, whatever comparable links have */
 };
 
 /* The last known value of a column that is kept. */

@@ -12,7 +12,7 @@ enum table_change {
     TABLE_RELISTED = 1 << 0, /* its directory is out of date */
     TABLE_JUDGED = 1 << 1,   /* some subject is unpublished */
     TABLE_TOTALS_CHANGED = 1 << 2,
-    TABLE_TOTALS_URGENT = 1 << 3, /* in a way that no later reading would tell again */
+    TABLE_TOTALS_URGENT = 1 << 3, /* see unsaved.h for what cannot wait */
     TABLE_SUBJECTS_CHANGED = 1 << 4,
     TABLE_SUBJECTS_URGENT = 1 << 5,
 };
@@ -34,10 +34,11 @@ struct table {
     unsigned changes; /* of enum table_change */
 
     bool published;           /* its collector has ended a round since the daemon started */
-    bool reviewed;            /* what was restored has been held against what is there */
+    bool reviewed;            /* the restored subjects were checked for being another machine's */
     struct hashes identities; /* that its subjects have had; empty until one is looked for */
     size_t last_found;        /* the row at which the last search for an identity ended */
-    /* Keys under which a subject is stored but no longer is; each follows its uint32_t length. */
+    /* The keys of the subjects that are to be deleted from the journal, each after its uint32_t
+     * length. */
     struct buffer dropped;
 };
 

@@ -57,7 +57,8 @@ static struct effect preview(struct row *row, size_t column, const struct plugin
     }
 }
 
-/* A saved total can be trusted after a crash only if the file would say that it had ever moved. */
+/* A total's first rise is saved at once. After a crash, a total that the file does not mark as
+ * moving is trusted to be what was served, so the mark must be there before anything higher is. */
 static bool is_first_rise(struct row *row, size_t column, const struct plugin_value *value) {
     bool is_start = counter_of(row, column)->total == 0 && !row->last_ended;
     if (is_start || row_has_bit(row->unsaved->moving, column))

@@ -56,7 +56,8 @@ static void add(struct verdict *verdict, struct verdict_finding finding) {
     verdict->findings[verdict->count++] = finding;
 }
 
-/* This cannot be ignored: the verdict would be "ok" with nothing behind it. */
+/* Adds the finding that a collector says nothing. No pattern can ignore it, or the verdict would be
+ * "ok" with nothing behind it. */
 static void add_silence(struct verdict *verdict, const char *collector,
                         const struct silence *silence) {
     char name[PLUGIN_MAX_TEXT + 1];
@@ -68,7 +69,8 @@ static void add_silence(struct verdict *verdict, const char *collector,
                                           .advice = silence->advice});
 }
 
-/* ports_missing that is suspected is ports_pending. */
+/* A suspected condition is named by its first word and _pending: ports_missing gives
+ * ports_pending. */
 static void add_suspicion(struct verdict *verdict, const struct raised *raised) {
     const char *name = raised->column->name;
     add(verdict, (struct verdict_finding){

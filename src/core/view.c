@@ -42,7 +42,7 @@ double view_rate_between(const struct catalogue_table *table, const uint64_t *ea
         frame_rate(earlier[word], earlier[FRAME_BEGAN], later[word], later[FRAME_ENDED]));
 }
 
-/* A rate's far end: the oldest reading with no gap between it and the newest. */
+/* Where a rate starts: the oldest reading with no gap between it and the newest. */
 struct rate_start {
     uint64_t total, began;
     bool found, blocked;
@@ -99,7 +99,8 @@ static void compute_rates(struct view *view) {
                                       : -1;
         view->rates[column] = in_units(table, column, rate);
         view->gains[column] = view->frame[table->places[column].word] - starts[i].total;
-        /* Time spent reading weighs more in a short span, but no peak is below its mean. */
+        /* A rate's span includes the time spent reading, which lowers a short span's most. So a
+         * peak could come out below the mean, and is raised to it. */
         view->peaks[column] = in_units(table, column, fmax(view->peaks[column], rate));
     }
     view->rated = true;

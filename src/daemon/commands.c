@@ -83,7 +83,8 @@ static void tell_of_pattern(const struct commands *commands, enum event_kind kin
                &(struct event){kind, self_plugin.name, .subject = pattern, .evidence = evidence});
 }
 
-/* One that matches nothing yet is for planned work, and covers whatever that raises. */
+/* An acknowledgement covers conditions up to the worst severity that it matches now. One that
+ * matches nothing yet is for planned work, and covers whatever that raises. */
 static json_t *acknowledge(const struct commands *commands, const json_t *request, uint32_t user) {
     struct ack ack = {.made = commands->judging->wall(), .user = user};
     double seconds = json_number_value(json_object_get(request, "seconds"));

@@ -12,8 +12,10 @@ static const char *name_of(const struct feed *feed) {
     return store_catalogue(feed->store)->plugin->name;
 }
 
-/* Where a stale row is a fault of its device, a collector that has stopped must be found out by the
- * time its rows go stale, or the node would be well with nothing known of it. */
+/* How long a collector may be silent before it counts as down. If its stale rows raise a condition,
+ * that must be no longer than they take to go stale. Only the end of a round raises it, so a
+ * collector that has stopped would otherwise leave the node looking well, with nothing known of
+ * it. */
 static uint64_t silence_limit_of(const struct catalogue *catalogue, uint64_t interval) {
     for (size_t i = 0; i < catalogue->table_count; i++)
         if (catalogue->tables[i].raised_when_stale != CATALOGUE_NONE)

@@ -10,14 +10,14 @@ struct feed {
     struct store *store;
     uint32_t fingerprint; /* of the description that the store was made from */
     uint64_t timeout;
-    uint64_t silence_limit; /* with no round for so long it is down, though not yet killed */
+    uint64_t silence_limit; /* without a round for so long it is down, but not yet killed */
     struct state state;
 
     int socket; /* -1 if none */
     int32_t pid;
     bool greeted;
     uint64_t deadline; /* for its next round */
-    uint64_t late;     /* when its silence_limit runs out */
+    uint64_t late;     /* when `silence_limit` runs out */
 
     uint64_t fresh_until; /* a reader who comes later asks for a round */
     uint64_t asked_at;    /* 0 unless it has yet to answer such a request */

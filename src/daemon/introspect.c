@@ -20,7 +20,7 @@ struct round {
     uint64_t now;
     unsigned raised, worst;
     bool in_doubt; /* something is suspected */
-    bool starting; /* the collector whose conditions are being listed is */
+    bool starting; /* the collector being listed has yet to report */
 };
 
 static void submit(const struct round *round, struct plugin_sample sample) {
@@ -96,7 +96,8 @@ static void report_collector(const struct round *round, const struct feed *feed)
     }
 }
 
-/* A condition from before a restart is not notified again until its collector has had its say. */
+/* A condition from before a restart is muted until its collector has reported, so that SNMP does
+ * not notify one that has ended meanwhile. */
 static void report_raised(const struct raised *raised, void *context) {
     struct round *round = context;
     const struct plugin_column *column = raised->column;

@@ -51,7 +51,9 @@ static _Noreturn void hold(int socket) {
     _exit(0);
 }
 
-/* `type` carries a serial number, by which a late answer to an earlier question is known. */
+/* This borrows the supervisor's struct message for its way of passing a descriptor. `collector`
+ * carries the file's index, and `type` a serial number, by which a late answer to an earlier
+ * question is known. */
 static int ask(uint32_t index) {
     struct message message = {.type = ++holder.serial, .collector = index};
     int file = -1;

@@ -17,7 +17,8 @@ static int run(const struct config *config, int listener) {
     return supervisor_run(config, listener);
 }
 
-/* One that comes while the plugins are being tried waits for the supervisor. */
+/* A SIGHUP that comes while the plugins are being tried would end the process. Blocked, it waits
+ * for the supervisor. */
 static void block_hangup(void) {
     sigset_t hangup;
     sigemptyset(&hangup);

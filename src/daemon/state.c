@@ -186,7 +186,8 @@ void state_update(struct state *state, uint64_t now) {
 }
 
 void state_close(struct state *state) {
-    /* Without a round since loading, the file there is still the truth, doubts and all. */
+    /* If there was no round since the file was loaded, it is left as it is. Writing it would mark
+     * totals that a crash left in doubt as final. */
     if (state->folder >= 0 && state->written)
         save(state, true);
     state->folder = -1;

@@ -58,7 +58,7 @@ static const char *advice_on(int error) {
 }
 
 json_t *control_ask(const struct flags *flags, json_t *request) {
-    if (!request) { /* jansson takes nothing else */
+    if (!request) { /* json_pack() fails on any other text */
         log_error("the pattern and the reason must be UTF-8");
         return NULL;
     }

@@ -5,7 +5,7 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-/* From best to worst. */
+/* From best to worst: core/verdict.h's levels, as read from the JSON. */
 enum level {
     LEVEL_IGNORED,
     LEVEL_ACKNOWLEDGED,

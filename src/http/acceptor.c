@@ -1,7 +1,7 @@
-/* Accepts connections for libmicrohttpd. Left to itself and out of descriptors, it spins if it has
- * no connection, and otherwise stops accepting until one closes, which a scraper's never does. Its
- * timeout counts only silence, which a trickled request avoids. This thread takes no part in a
- * request on an open connection. */
+/* Accepts connections for libmicrohttpd, whose own accept loop has two faults. Out of descriptors,
+ * it spins if it has no connection, and otherwise stops accepting until one closes, which a
+ * scraper's never does. And its timeout counts only silence, so a client that trickles a request is
+ * never closed. This thread takes no part in a request on an open connection. */
 #include "http/acceptor.h"
 
 #include <errno.h>
@@ -24,9 +24,11 @@ struct acceptor {
     struct connections *connections;
     struct MHD_Daemon *daemon; /* set while the thread runs */
     pthread_t thread;
-    sem_t credits;         /* connections that the daemon has yet to take up escape every limit */
-    uint64_t accepted;     /* when one last was */
-    uint64_t last_refused; /* when one last could not be, or 0 */
+    /* No other limit counts a connection until libmicrohttpd's thread has taken it up, so only
+     * MAX_HANDED_OVER may be on their way to it. */
+    sem_t credits;
+    uint64_t accepted;     /* when a connection was last accepted */
+    uint64_t last_refused; /* when accept() last failed for want of resources, or 0 */
 };
 
 struct acceptor *acceptor_new(int listener, struct connections *connections) {
@@ -40,7 +42,8 @@ void acceptor_acknowledge(struct acceptor *acceptor) {
     sem_post(&acceptor->credits);
 }
 
-/* Not for ever: a connection that the daemon fails to take up is never acknowledged. */
+/* Waits half a second at most: if libmicrohttpd fails to take a connection up, its credit never
+ * comes back. */
 static void take_credit(struct acceptor *acceptor) {
     uint64_t until = clock_wall() + PLUGIN_SECOND / 2;
     struct timespec deadline = clock_to_timespec(until);
@@ -85,12 +88,13 @@ static void *run(void *context) {
             accept_one(acceptor);
         uint64_t now = clock_now();
         uint64_t deadline = connections_expire(acceptor->connections, now);
-        /* The newest connection may not be listed yet. */
+        /* The newest connection may not have reached `connections` yet, so its deadline is worked
+         * out here. */
         uint64_t newest = acceptor->accepted + CONNECTIONS_FIRST_REQUEST;
         if (newest > now && newest < deadline)
             deadline = newest;
         if (poll(events, PLUGIN_COUNT(events), clock_timeout(deadline)) < 0)
-            poll(NULL, 0, RETRY_MILLISECONDS); /* it needs a descriptor limit of two */
+            poll(NULL, 0, RETRY_MILLISECONDS); /* the limit on descriptors is below two */
     }
     return NULL;
 }

@@ -1,6 +1,7 @@
 /* Bounds what clients can hold. Refusing new connections at a limit would let idle ones shut out
- * the scraper, so old ones are closed instead. A unadmitted has had no request admitted yet; a
- * admitted has. Neither kind can push the other out of its half of the room.
+ * the scraper, so old ones are closed instead. A connection is `admitted` once one of its requests
+ * has passed authentication and the rate limit, and `unadmitted` until then. The oldest of the
+ * larger group is closed first, so neither group can push the other out of its half of the room.
  *
  * To close is to shut the socket down, which libmicrohttpd sees as the client leaving. */
 #include "http/connections.h"
@@ -93,7 +94,8 @@ bool connections_shed(struct connections *connections) {
     return found;
 }
 
-/* The rest of the descriptors are for collectors, SNMP and the state file. */
+/* Half of the limit on descriptors at most. The rest are for collectors, SNMP and the state
+ * files. */
 static size_t room(void) {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur / 2 < CONNECTIONS_MAX)
@@ -143,7 +145,9 @@ void connections_answering(struct connections *connections, struct connection *c
                            enum connection_load load, size_t pinned_bytes) {
     struct queue *admitted = &connections->admitted;
     pthread_mutex_lock(&connections->mutex);
-    /* Half, because many may share the oldest body, and a request pins at most one more. */
+    /* Slow readers keep outdated bodies of /metrics in memory. Many may share the oldest body, so
+     * closing only the oldest reader might free nothing. Closing the older half catches up quickly,
+     * since each request adds one body at most. */
     if (pinned_bytes > MAX_PINNED_BYTES)
         shut_oldest_readers(admitted, CONNECTION_SHARED_BODY,
                             (count_readers(admitted, CONNECTION_SHARED_BODY) + 1) / 2);

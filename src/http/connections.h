@@ -1,4 +1,5 @@
-/* Bounds what clients can hold, by closing the connections that deserve it most. Any thread. */
+/* Bounds the sockets and the memory that clients can hold, by closing the oldest connections. Any
+ * thread. */
 #ifndef HTTP_CONNECTIONS_H
 #define HTTP_CONNECTIONS_H
 

@@ -16,10 +16,13 @@ enum { SHARE = 10, REMEMBERED = 64, DIGEST_SIZE = 32 };
 
 struct passwords {
     unsigned char secret[DIGEST_SIZE];
-    /* Each covers a password and its hash, so a changed hash forgets it. */
+    /* Digests of passwords that were right, each together with its bcrypt hash, so that one is no
+     * longer found once the hash is changed. */
     unsigned char right[REMEMBERED][DIGEST_SIZE];
     size_t right_count;
-    uint64_t paid_until; /* when the hashing done so far will have been earned */
+    /* A token bucket: each hash moves this on by SHARE times what it took, and none is made while
+     * it is too far ahead of the clock. */
+    uint64_t paid_until;
 };
 
 struct passwords *passwords_new(void) {

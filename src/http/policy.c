@@ -80,7 +80,8 @@ static char *read_files(const struct policy_source *source, struct policy *polic
     return fault;
 }
 
-/* A file that is read while it is being written looks like one with less in it. */
+/* Returns the change that a reload must refuse, or NULL. A file that is read while it is being
+ * written looks like one with fewer settings, and must not open the server up. */
 static const char *find_lost_protection(const struct webconfig *old, const struct webconfig *new) {
     if (old->tls != new->tls)
         return "turning TLS on or off";

@@ -11,7 +11,8 @@
 #include "http/passwords.h"
 #include "http/routes.h"
 
-/* The library's own limit is a backstop: ones that were told to close count until they have. */
+/* libmicrohttpd's own limit is only a backstop. It is higher than ours because a connection that we
+ * have shut down counts there until the library notices. */
 enum { LIBRARY_CONNECTIONS = 2 * CONNECTIONS_MAX, REQUEST_BYTES = 32 << 10 };
 enum { HTTP_TOO_LARGE = 413 }; /* its name changes between versions of the library */
 
@@ -31,7 +32,9 @@ struct http {
     struct passwords *passwords;
     struct connections *connections;
     struct acceptor *acceptor;
-    uint64_t rate_paid_until; /* when the requests so far will have been earned */
+    /* A token bucket for rate_limit: each request moves this on by the interval, and is refused if
+     * it is more than a burst ahead of the clock. */
+    uint64_t rate_paid_until;
 };
 
 /* The context of one of the library's connections. */
@@ -128,7 +131,8 @@ static enum MHD_Result ask_for_password(const struct request *request) {
 static enum MHD_Result answer(struct http *http, const struct request *request, const char *path) {
     const struct client *client = client_of(request->connection);
     const struct policy *policy = policy_current(http->policies);
-    /* A scraper keeps its connection for ever, and must not outstay the CA that let it in. */
+    /* A scraper keeps its connection for ever. So after a reload its certificate is checked again,
+     * in case the CA that let it in was removed. */
     if (client->broken || (policy != client->policy && policy->tls &&
                            !tls_admits(policy->tls, session_of(request->connection))))
         return MHD_NO;

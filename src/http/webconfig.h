@@ -24,7 +24,8 @@ struct webconfig {
     bool tls;
     struct webconfig_pem cert, key, client_ca;
     unsigned client; /* of enum webconfig_client */
-    unsigned min_version, max_version, prefer_server, http2;
+    unsigned min_version, max_version, prefer_server;
+    unsigned http2; /* accepted, and without effect: only HTTP/1.1 is served */
     struct webconfig_list allowed_sans, cipher_suites, curves;
     struct webconfig_list users, hashes; /* side by side */
     uint64_t rate_interval;              /* nanoseconds; 0 means no limit */

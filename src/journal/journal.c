@@ -25,7 +25,7 @@
 enum { MOST_QUEUED = 100000 };
 
 struct journal {
-    /* The stores' writer's. */
+    /* Only the stores' writer uses these. */
     struct remembered remembered;
     char host[4 * (HOST_NAME_MAX + 1)], boot_id[64];
     bool remembers, settled;

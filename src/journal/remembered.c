@@ -136,7 +136,8 @@ static struct row *find_row(struct table *table, const char *text) {
     return row;
 }
 
-/* That of a collector which is off stays in the file, for when it is on again. */
+/* The records of a collector that is off are passed over. They stay in the file, for when it is on
+ * again. */
 static void restore_record(const char *collector, const char *name, const char *keys,
                            const char *text, void *context) {
     const struct restoring *restoring = context;

@@ -12,7 +12,7 @@
 struct remembered {
     const struct stores *stores;
     struct acks *acks;
-    uint64_t routine_due; /* when windows that the totals could fill again are next saved */
+    uint64_t routine_due; /* when changes that are not urgent are next saved */
     int64_t wall_offset;  /* from the monotonic clock, when all was last saved */
     bool unsaved;         /* set this to have all saved again */
 };

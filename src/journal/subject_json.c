@@ -9,7 +9,8 @@
 #include "common/memory.h"
 #include "common/text.h"
 
-/* One whose columns change in a later release starts afresh. */
+/* The name under which a rule's state is saved: a hash of its kind, table and columns. So a rule
+ * whose columns change in a later release starts afresh. */
 static struct text_room name_rule(const struct plugin_rule *rule) {
     char whole[1024];
     snprintf(whole, sizeof whole, "%d %s %s", rule->kind, rule->table ? rule->table : "",
@@ -119,7 +120,7 @@ json_t *subject_to_json(const struct row *row, const struct moment *moment) {
         subject->earlier_boot, "values", values, "conditions", conditions));
 }
 
-/* Two of these can be added or subtracted. */
+/* Saved times are clamped to this, so that the sum or difference of two cannot overflow. */
 #define FARTHEST (INT64_MAX / 4)
 
 struct restoring {

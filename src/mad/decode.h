@@ -14,7 +14,7 @@
 struct mad_abilities {
     bool known;
     bool wide_traffic; /* PortCountersExtended */
-    bool casts;        /* with unicast and multicast packets in it */
+    bool casts;        /* with unicast and multicast packet counters in it */
     bool wide_errors;  /* with 64-bit errors in it */
     bool transmit_wait;
     bool fec;

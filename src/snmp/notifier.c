@@ -14,10 +14,12 @@ struct tracked {
     struct entry entry; /* held */
     enum plugin_severity severity;
     bool told_raised;
-    bool muted;      /* it is raised, but a raise is not to be told */
-    bool remind;     /* its raise is to be told again, though it has not cleared */
-    unsigned unsent; /* changes to tell, 2 at most: flapping is told as one round and its outcome */
-    uint64_t since;  /* its place in the queue */
+    bool muted;  /* it is raised, but a raise is not to be told */
+    bool remind; /* its raise is to be told again, though it has not cleared */
+    /* How many changes are yet to be told: 2 at most, so that however often it flaps meanwhile, the
+     * manager hears of one round trip and of how it ended. */
+    unsigned unsent;
+    uint64_t since; /* its place in the queue */
     size_t index_size;
     uint8_t index[];
 };
@@ -90,7 +92,8 @@ static void set_raised(struct notifier *notifier, struct tracked *item, bool rai
     item->unsent = item->unsent == 1 ? 2 : 1;
 }
 
-/* So that a raise is told with the evidence of the moment. Its clear repeats that. */
+/* Takes the newest row, so that a raise is told with the evidence of the moment. Its clear repeats
+ * that evidence. */
 static void take_texts(struct tracked *item, const struct entry *entry) {
     row_hold(entry->row);
     row_hold_texts(entry->texts);

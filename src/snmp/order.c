@@ -18,7 +18,8 @@ size_t order_text_limit(const struct catalogue_table *table) {
     return texts ? (SUBTREE_MAX_INDEX_LENGTH - table->key_count) / texts : 0;
 }
 
-/* Only a cut text has the full length, so no name that a job picks can pass for one. */
+/* A text of `limit` bytes or more is cut, and ends in a hash. Only such an index is `limit` long,
+ * so no name that a job picks can pass for one. */
 static void pack_text(struct buffer *out, const char *text, size_t limit, uint32_t salt) {
     size_t length = strlen(text);
     uint8_t size = (uint8_t)(length < limit ? length : limit);

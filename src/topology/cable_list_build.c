@@ -293,7 +293,8 @@ static void note_place(struct builder *builder, const char *name, struct topolog
     merge_text(builder, name, "location", &place->location, given.location);
 }
 
-/* Nodes with a factory's description have become one, which is what went wrong. */
+/* Joins two ports. Switches that share a factory description were read as one node, so a port that
+ * is taken twice on such a node gets an error that says so. */
 static bool connect(struct builder *builder, struct topology_port *one,
                     struct topology_port *other) {
     const struct topology_port *taken = one == other ? one : model_connect(one, other);
@@ -330,7 +331,8 @@ static bool build_cable(struct builder *builder, const struct listed_cable *cabl
     return between_planes || connect(builder, ports[0], ports[1]);
 }
 
-/* A switch that only such rows name is no part of the plan. */
+/* For a row whose port is unchecked or disconnected. A switch that only such rows name is no part
+ * of the plan. */
 static void mark_port(struct builder *builder, const struct listed_end *listed, bool disconnected) {
     struct description parts;
     description_parse(&parts, listed->device, true, 0);

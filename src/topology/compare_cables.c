@@ -17,7 +17,8 @@ struct cabling {
     struct index claimed; /* ports of the fabric's cables that are those, misplaced */
 };
 
-/* The fabric's own port has the names that its counters bear. */
+/* The port to name in a finding: the fabric's, if it has one, since that has the names that its
+ * counters bear. */
 static const struct topology_port *shown(const struct cabling *cabling,
                                          const struct topology_port *planned) {
     const struct topology_port *actual = match_actual_port(cabling->match, planned);
@@ -82,7 +83,8 @@ static bool is_down_to_silent_node(const struct comparison *comparison,
     return (fate == FATE_MUTE || fate == FATE_HIDDEN) && facing && !facing->mute;
 }
 
-/* The number that such a cage would have may be the aggregation node's port. */
+/* Reports a planned cable in a cage that the switch does not have. Its number cannot be compared as
+ * usual, since it may be that of the aggregation node's port. */
 static bool report_lacked_cage(struct cabling *cabling, const struct topology_port *planned) {
     const struct topology_node *actual = cabling->match->actual_of[planned->node->index];
     unsigned cage = panel_lacked_cage(actual, planned->connector);

@@ -59,7 +59,8 @@ static void find_coverage(struct comparison *comparison) {
     }
 }
 
-/* Even if that switch turns out to have no such port. */
+/* Whether the planned cable leads to a switch that is present, even one that turns out to have no
+ * such port. */
 static bool leads_to_present_switch(const struct comparison *comparison,
                                     const struct topology_port *planned) {
     return planned->peer && model_is_switch(planned->peer->node) &&
@@ -123,7 +124,8 @@ static bool is_cabled(const struct topology_node *node) {
     return false;
 }
 
-/* One dead link may be a cable, if the node could be alive behind a mute one. Several are not. */
+/* A planned node's fate by its own links alone. Several dead links make it a cause. One may be only
+ * its cable, with the node alive behind a mute switch, so that is decided later. */
 static enum fate first_fate(const struct comparison *comparison,
                             const struct topology_node *planned) {
     if (comparison->match.actual_of[planned->index])

@@ -1,4 +1,4 @@
-/* Finds the tree breadth first, so that each is a shortest. */
+/* Finds directed routes breadth first, so that each is a shortest. */
 #include "topology/directed_route.h"
 
 #include <stdlib.h>

@@ -5,10 +5,12 @@
 #include "mad/transport.h"
 #include "topology/topology.h"
 
-/* For each switch by index, the port that leads to it on a shortest way. The caller frees it. */
+/* A tree of shortest routes: for each switch by index, the port by which the last hop to it leaves.
+ * The caller frees it. */
 const struct topology_port **directed_route_tree(const struct topology *fabric);
 
-/* `last` is the port by which the final hop leaves, or NULL for no hop. Fails if it is too far. */
+/* The directed route whose final hop leaves by `last`; with NULL, that of no hops. Fails if it is
+ * too long. */
 bool directed_route_through(const struct topology_port *const *tree,
                             const struct topology_port *last, struct mad_address *to);
 

@@ -7,8 +7,8 @@
 
 #include "topology/ibnl.h"
 
-/* Boards without chips can multiply too, so each step counts. The largest plan takes about two
- * steps for each port. */
+/* Nested boards multiply even if they have no chips, so the limit is on steps of work and not on
+ * ports alone. The largest plan takes about two steps for each port. */
 enum { MAX_WORK = 3 * MODEL_MAX_PORTS, WORK_PER_BOARD = 24 };
 
 static const char *const vacant_values[] = {"R", "X", "Removed"};
@@ -142,7 +142,8 @@ static bool add_connector(struct builder *builder, const struct slot *slot, cons
 }
 
 /* IBDM's own definitions have links with two loose ends, and misspelt ends of links that the other
- * board lists rightly. So a loose end is an error only if, `second_pass`, the other has no peer. */
+ * board lists rightly. So a loose end is an error only if, in the second pass, the other end still
+ * has no peer. */
 static bool add_link(struct builder *builder, const struct slot *slot, const struct ibnl_part *part,
                      const struct ibnl_link *link, bool second_pass) {
     struct topology_port *near = NULL;

@@ -147,7 +147,7 @@ static char *take_line(struct source *source) {
 char *source_next(struct source *source) {
     while (source_ok(source) && fill(source)) {
         char *line = take_line(source);
-        /* A fence is what is left of the page that the text was copied from. */
+        /* A line of ``` is a code fence, left from the page that the text was copied from. */
         if (line && line[strspn(line, " \t\f\v\x1a")] && strncmp(line, "```", 3) != 0)
             return line;
     }

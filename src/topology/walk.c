@@ -134,7 +134,8 @@ static void record_manager(const struct probe *probe, struct topology_port *port
         probe->walk->fabric->master_sm_lid = info.master_sm_lid;
 }
 
-/* Without it, neither the LID nor the speeds of the other ports would be right. */
+/* Takes PortInfo of a switch's port 0. Without it, neither the LID nor the speeds of the other
+ * ports would be right, so those are not asked for. */
 static void take_management(struct mad_query *query, enum mad_status status, const uint8_t *data) {
     struct probe *probe = (struct probe *)query;
     if (status != MAD_OK) {

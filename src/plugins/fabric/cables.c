@@ -253,7 +253,8 @@ static bool follow_disturbed(struct update *update, struct cable *cable) {
     return false;
 }
 
-/* What hung on a switch that has been replaced, and has not been seen since, never will be. */
+/* Drops a cable of a replaced switch if neither of its ends is in sight: it will never be seen
+ * again under that switch's GUID. */
 static bool outlives_replacement(struct update *update, struct cable *cable) {
     return cable->ends[0].port || cable->ends[1].port ||
            !(index_get(&update->replaced, cable->ends[0].guid, "") ||
@@ -313,7 +314,8 @@ static uint32_t hash_names(const struct topology_port *port) {
     return hash;
 }
 
-/* The words cost more than all the rest of a cable, and seldom change. */
+/* Renews the texts of an end only if what they are made from has changed: making them costs more
+ * than all the rest of a cable. */
 static void rename_end(struct update *update, struct cable_end *end) {
     const struct topology_port *port = end->port;
     if (!port) {

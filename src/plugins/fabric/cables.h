@@ -33,6 +33,7 @@ struct cable_end {
     struct plugin_value counters[END_COUNTER_COUNT];
 };
 
+/* What this discovery shows of a cable. */
 enum cable_sight {
     CABLE_JOINED,
     CABLE_DOWN,
@@ -45,8 +46,9 @@ struct cable {
     char name[CABLE_NAME_SIZE];
     char identity[sizeof "0002c90300000100/254/s 0002c90300000200/254/h"];
     bool internal;
-    bool away;             /* it was not active in the last sweep */
-    uint64_t training;     /* the losses of the last sweep, if they excused its errors */
+    bool away; /* it was not active in the last sweep */
+    /* losses of the link in the last sweep, if retraining explained its errors */
+    uint64_t training;
     uint64_t kind;         /* of the devices that it joins; 0 until it has had a rate */
     struct rate rate;      /* the last that it had */
     unsigned top_gigabits; /* the most that it has had */
@@ -54,8 +56,8 @@ struct cable {
     /* Of this cycle. */
     enum cable_sight sight;
     const struct topology_port *witness; /* the port that shows it; NULL if it is hidden */
-    bool explained;                      /* it is down because a switch is lost */
-    double like_gigabits;                /* what its like run at, if it is the odd one out; or 0 */
+    bool explained;       /* it is down because a switch is lost, which is reported instead */
+    double like_gigabits; /* the norm of comparable links, if it is the odd one out; or 0 */
     bool duplicate; /* displaced, and reported under another: see displaced_mark_duplicates() */
     bool by_design; /* others were built with its rate too */
 };

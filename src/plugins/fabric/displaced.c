@@ -33,7 +33,7 @@ void displaced_free(struct displaced *displaced) {
 
 bool displaced_is_missed(struct displaced *displaced, const struct cable_end *end) {
     const struct cable_end *far = cables_other_end(end);
-    if (!far->is_switch) /* its host has a link elsewhere */
+    if (!far->is_switch) /* the host on the taken port has a link elsewhere */
         return false;
     /* What is gone has been replaced, unless a known adapter has moved into its port. */
     if (!far->taken && !end->port &&

@@ -21,7 +21,8 @@ void displaced_free(struct displaced *displaced);
  * system has gained a link to a switch elsewhere. Each such link accounts for one cable. */
 bool displaced_is_missed(struct displaced *displaced, const struct cable_end *end);
 
-/* Sets `duplicate`. */
+/* Two cables that are put back crossed, one of them unseated, leave two displaced cables, which one
+ * repair would mend. Marks one of each such pair as `duplicate`. */
 void displaced_mark_duplicates(const struct cables *cables);
 
 #endif

@@ -1,12 +1,13 @@
-/* The findings that have rows. One that a comparison no longer makes has not always been mended:
- * the switch that it lies behind may have died. */
+/* The findings that are open, and so have rows. When a comparison no longer makes one, it has not
+ * always been mended: the switch that it lies behind may have died. Such a finding stays open. */
 #ifndef PLUGINS_FABRIC_OPEN_FINDINGS_H
 #define PLUGINS_FABRIC_OPEN_FINDINGS_H
 
 #include "plugins/fabric/cables.h"
 #include "topology/compare.h"
 
-/* All zero is empty. Its findings have only their kind, their place, and as message its name. */
+/* All zero is empty. Each finding has only its kind and its place; `message` holds the name of its
+ * system, board or chip. */
 struct open_findings {
     struct finding **items;
     size_t count, capacity;

@@ -1,7 +1,7 @@
-/* Blames the largest unit that is wholly absent: a system, else a board, else a chip. One link that
- * is down may be its cable's fault, and a unit to which a link is up has power. What lies further
- * behind is unknown. A switch that is there, and keeps its counters to itself, is named as a whole.
- */
+/* Blames the largest unit that is wholly absent: a system, else a board, else a chip. That takes
+ * two links to it that are down, since one may be its cable's fault, and none that is up, since
+ * that shows it has power. What lies further behind is unknown. A switch that is there, but does
+ * not give its counters, is named once too. */
 #include "plugins/fabric/outages.h"
 
 #include "topology/model.h"
@@ -13,7 +13,7 @@ struct unit {
     const char *keys[LEVELS];
     bool present, powered;
     unsigned down, planned;           /* links to it that are down: ours to judge, and the plan's */
-    const struct cable_end *near_end; /* the living end of the first of ours */
+    const struct cable_end *near_end; /* of the first of ours, the end that is in sight */
     unsigned asked, unread;           /* of a system's ports, in this sweep */
 };
 

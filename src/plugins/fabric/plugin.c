@@ -39,8 +39,8 @@ struct fabric {
     uint64_t m_key;
     struct mad_transport *transport;
     struct phy_round *phy;          /* NULL without the flag */
-    uint64_t next_cycle, next_call; /* with it */
-    uint64_t last_query;            /* the latest time for one that will not hold up that cycle */
+    uint64_t next_cycle, next_call; /* with the flag */
+    uint64_t last_query; /* the latest time for a register query that will not delay that cycle */
 };
 
 static bool is_on(const struct fabric *fabric, const char *flag) {
@@ -245,7 +245,8 @@ static void run_cycle(struct fabric *fabric) {
     submit(fabric, TABLE_STATUS, status);
 }
 
-/* While the fabric cannot be discovered, its LIDs may be another's. */
+/* Reads nothing while discovery fails: registers are asked for by LID, and the LIDs that we know
+ * may have been given to other nodes since. */
 static uint64_t read_physical_layer(struct fabric *fabric) {
     struct mad_port *via =
         fabric->trouble
@@ -261,7 +262,8 @@ static uint64_t read_physical_layer(struct fabric *fabric) {
 static uint64_t collect(void *state) {
     struct fabric *fabric = state;
     const struct plugin_host *host = fabric->host;
-    /* Only SIGHUP brings a call forward. */
+    /* Between cycles, read the physical layer. A call before `next_call` can only come from SIGHUP,
+     * and runs a whole cycle. */
     if (fabric->next_call < fabric->next_cycle && host->now() >= fabric->next_call &&
         host->now() < fabric->next_cycle) {
         uint64_t next = read_physical_layer(fabric);

@@ -80,7 +80,8 @@ static void take_counters(struct plugin_value *values, struct chip_port *port,
     values[PORT_FEC_UNCORRECTABLE] = read->values[MAD_FEC_UNCORRECTABLE];
 }
 
-/* Zeros are sent too, since only the daemon knows whether a counter was above zero once. */
+/* Zeros are sent too, as sparse readings: only the daemon knows whether a counter that was cleared
+ * has a total to serve. */
 static void submit_errors(const struct rows *rows, struct plugin_sample sample,
                           const struct mad_counter_read *read) {
     struct plugin_value values[MAD_ERROR_COUNT] = {0};

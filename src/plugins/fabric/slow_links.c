@@ -1,7 +1,7 @@
-/* Links are alike if they join the same two kinds of device. What a port claims to support says
- * nothing of its cable, so the norm is the rate that most of them have. Fabrics are often mixed by
- * design, and whatever looks like design is left alone. A cable that is down counts at its last
- * rate, so that one host's reboot changes nothing for the others. */
+/* Links form a group if they join the same two kinds of device. What a port claims to support says
+ * nothing of its cable, so a group's norm is the rate that most of its links have. Fabrics are
+ * often mixed by design, and whatever looks like design is left alone. A cable that is down counts
+ * at its last rate, so that one host's reboot changes nothing for the others. */
 #include "plugins/fabric/slow_links.h"
 
 #include <stdlib.h>
@@ -82,7 +82,8 @@ static bool are_many(size_t count, const struct link_group *group) {
     return count > 1 && 100 * count > PERCENT_ODD * group->total;
 }
 
-/* Switches that both have faster links to other switches are not mixed by design. */
+/* Whether the link joins two switches that both have faster links to other switches. Such a link is
+ * not slow by design. */
 static bool has_faster_neighbours(const struct cable *cable, const struct tally *tallies) {
     for (size_t side = 0; side < 2; side++)
         if (tallies[cable->ends[side].port->node->index].fastest[cable->internal] <=
@@ -91,7 +92,8 @@ static bool has_faster_neighbours(const struct cable *cable, const struct tally 
     return cable->ends[1].is_switch;
 }
 
-/* A node all of whose links are slow is of an older kind. One lane is never by design. */
+/* Whether a link below the norm is a fault. A node all of whose links are slow is taken for an
+ * older model. A link of one lane is never by design. */
 static bool is_odd(const struct cables *cables, const struct cable *cable,
                    const struct link_group *group, const struct tally *tallies) {
     struct rate rate = cable->rate;
@@ -112,8 +114,9 @@ static bool is_odd(const struct cables *cables, const struct cable *cable,
     return !is_split(cables, cable) && !are_many(group->counts[rate.width][rate.speed], group);
 }
 
-/* It takes more to withdraw a verdict than to withhold one: links that have slowed down to this
- * one's rate show no design. */
+/* Whether there is evidence of design, which clears a condition that is raised. That takes more
+ * than is_odd() needs to stay quiet: only links that were never faster count, since others that
+ * have slowed down to the same rate show no design. */
 static bool is_by_design(const struct cables *cables, const struct cable *cable,
                          const struct link_group *group, const struct tally *tallies) {
     struct rate rate = cable->rate;

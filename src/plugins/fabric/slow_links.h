@@ -1,4 +1,5 @@
-/* Finds the links that are slower than their like, for a fabric whose best was never seen. */
+/* Finds the links that are slower than comparable ones ("their like"). The rule that compares a
+ * link with its own best misses one that was slow from the start. */
 #ifndef PLUGINS_FABRIC_SLOW_LINKS_H
 #define PLUGINS_FABRIC_SLOW_LINKS_H
 

@@ -1,5 +1,5 @@
-/* Where hosts share a sweep, each has the errors of the ends that it reads judged. The rest of a
- * cable is the business of the host that reads its first end. */
+/* Submits the cables' rows. Where hosts share a sweep, each submits the error counters of the ends
+ * that it reads. All else about a cable is judged by the host that reads its first end. */
 #include "plugins/fabric/verdicts.h"
 
 #include <inttypes.h>
@@ -12,7 +12,7 @@
 #include "plugins/fabric/slow_links.h"
 #include "topology/model.h"
 
-/* A link that goes down damages the packets in flight, and no more. */
+/* The most packets that one loss of the link can damage: those in flight. */
 enum { DAMAGE_OF_A_LOSS = 100 };
 
 struct round {
@@ -107,13 +107,14 @@ static void describe_link(const struct cable *cable, struct plugin_value *values
         values[CABLE_LIKE_GIGABITS] = plugin_number(cable->like_gigabits);
 }
 
-/* A cable can be plugged in, or a host reboot, between two sweeps, and training makes a burst of
- * errors. So errors do not count beside a loss of the link, or in the sweep after it, unless the
- * losses are a fault too, or more packets were damaged than they explain. Nor do those of a time
- * out of sight, in which both ends may have lost power.
+/* The gate of the rules that count errors. A cable can be plugged in, or a host reboot, between two
+ * sweeps, and link training makes a burst of errors. So errors do not count in a sweep that saw a
+ * loss of the link, or in the one after it, unless the losses are a fault too, or more packets were
+ * damaged than they explain. Nor do errors from a time when the cable was out of sight, in which
+ * both ends may have lost power.
  *
- * The rules count nothing up to or from a sample that is not steady, but do if it is left unsaid.
- */
+ * The rules count nothing up to or from a sample in which the gate is 0. An unknown gate lets them
+ * count, even straight after a 0. */
 static struct plugin_value judge_steadiness(const struct round *round, struct cable *cable) {
     const struct cable_end *ends = cable->ends;
     uint64_t losses = MAX(ends[0].losses, ends[1].losses), earlier = cable->training;
@@ -196,7 +197,8 @@ static void judge_loss(struct round *round, struct cable *cable, struct plugin_v
     }
 }
 
-/* A link that is up and mute is the finding `unreachable`. */
+/* The symptom of not_active. A link that is up, with no answer from its far end, is left to the
+ * finding `unreachable`. */
 static struct plugin_value judge_state(struct round *round, struct cable *cable) {
     unsigned state = state_of(cable);
     if (state == TOPOLOGY_ACTIVE)
