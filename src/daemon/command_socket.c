@@ -11,9 +11,10 @@
 
 #include "common/log.h"
 #include "common/memory.h"
+#include "common/unix_address.h"
 #include "daemon/privileges.h"
 
-#define PATIENCE (2 * PLUGIN_SECOND)
+#define TIMEOUT (2 * PLUGIN_SECOND)
 
 enum { LONGEST_REQUEST = 8192, ANSWER_ROOM = 1 << 19 };
 
@@ -47,12 +48,9 @@ static void remove_if_abandoned(const struct sockaddr_un *address) {
 
 /* Returns -1 and sets errno if it cannot. */
 static int listen_at(const char *path) {
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    if (strlen(path) >= sizeof address.sun_path) {
-        errno = ENAMETOOLONG;
+    struct sockaddr_un address;
+    if (!unix_address_set(&address, path))
         return -1;
-    }
-    memcpy(address.sun_path, path, strlen(path) + 1);
     remove_if_abandoned(&address);
     int listener = errno ? -1 : new_socket();
     if (listener < 0)
@@ -134,7 +132,7 @@ static bool run_command(struct command_client *client, const struct commands *co
     json_t *request = json_loadb(text, (size_t)length, 0, NULL);
     json_t *answer = memory_check(commands_run(commands, request, peer.uid));
     client->answer = memory_check(json_dumps(answer, JSON_COMPACT | JSON_REAL_PRECISION(15)));
-    client->deadline = now + PATIENCE;
+    client->deadline = now + TIMEOUT;
     json_decref(answer);
     json_decref(request);
     return true;
@@ -150,7 +148,7 @@ bool command_socket_serve(struct command_socket *socket, const struct pollfd eve
     if (events[0].revents && place < COMMAND_CLIENTS)
         socket->clients[place] = (struct command_client){
             accept4(socket->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK),
-            .deadline = now + PATIENCE};
+            .deadline = now + TIMEOUT};
     return any;
 }
 

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "common/flags.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "core/acks.h"
@@ -10,8 +11,6 @@
 #include "core/raised.h"
 #include "core/self.h"
 #include "journal/remembered.h"
-
-#define LONGEST_SECONDS (366 * 86400.0)
 
 static json_t *refuse(const char *reason) {
     return json_pack("{ss}", "error", reason);
@@ -84,13 +83,14 @@ static void tell_of_pattern(const struct commands *commands, enum event_kind kin
                &(struct event){kind, self_plugin.name, .subject = pattern, .evidence = evidence});
 }
 
-/* One that matches nothing yet is for planned work, and covers whatever that raises. */
+/* An acknowledgement covers conditions up to the worst severity that it matches now. One that
+ * matches nothing yet is for planned work, and covers whatever that raises. */
 static json_t *acknowledge(const struct commands *commands, const json_t *request, uint32_t user) {
     struct ack ack = {.made = commands->judging->wall(), .user = user};
     double seconds = json_number_value(json_object_get(request, "seconds"));
     if (!read_text(request, "pattern", ack.pattern) || !read_text(request, "why", ack.why))
         return refuse("a pattern and a reason are needed, of 255 bytes at most");
-    if (!(seconds > 0 && seconds <= LONGEST_SECONDS))
+    if (!(seconds > 0 && seconds <= FLAGS_LONGEST_SECONDS))
         return refuse("an acknowledgement lasts a year at most");
     ack.until = ack.made + (uint64_t)(seconds * (double)PLUGIN_SECOND);
     struct survey survey = survey_stores(commands->stores, ack.pattern);

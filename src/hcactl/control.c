@@ -11,6 +11,7 @@
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
+#include "common/unix_address.h"
 #include "hcactl/member.h"
 
 enum { LONGEST_ANSWER = 1 << 20 };
@@ -27,14 +28,12 @@ void control_define_flags(struct flags *flags) {
 
 /* Returns NULL and sets errno if it cannot. */
 static json_t *exchange(int channel, const char *path, const char *request, uint64_t timeout) {
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    errno = ENAMETOOLONG;
-    if (strlen(path) >= sizeof address.sun_path)
+    struct sockaddr_un address;
+    if (!unix_address_set(&address, path))
         return NULL;
-    memcpy(address.sun_path, path, strlen(path) + 1);
-    struct timeval patience = {(time_t)(timeout / PLUGIN_SECOND),
-                               (suseconds_t)(timeout % PLUGIN_SECOND / 1000)};
-    setsockopt(channel, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience); /* connect() too */
+    struct timeval limit = {(time_t)(timeout / PLUGIN_SECOND),
+                            (suseconds_t)(timeout % PLUGIN_SECOND / 1000)};
+    setsockopt(channel, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit); /* connect() too */
     if (connect(channel, (const struct sockaddr *)&address, sizeof address) != 0 ||
         send(channel, request, strlen(request), MSG_NOSIGNAL) < 0)
         return NULL;
@@ -59,7 +58,7 @@ static const char *advice_on(int error) {
 }
 
 json_t *control_ask(const struct flags *flags, json_t *request) {
-    if (!request) { /* jansson takes nothing else */
+    if (!request) { /* json_pack() fails on any other text */
         log_error("the pattern and the reason must be UTF-8");
         return NULL;
     }

@@ -17,7 +17,8 @@ struct cabling {
     struct index claimed; /* ports of the fabric's cables that are those, misplaced */
 };
 
-/* The fabric's own port has the names that its counters bear. */
+/* The port to name in a finding: the fabric's, if it has one, since that has the names that its
+ * counters bear. */
 static const struct topology_port *shown(const struct cabling *cabling,
                                          const struct topology_port *planned) {
     const struct topology_port *actual = match_actual_port(cabling->match, planned);
@@ -59,8 +60,8 @@ static void check_rate(struct cabling *cabling, const struct topology_port *plan
     struct rate wanted = model_link_rate(planned);
     struct rate found = model_link_rate(actual);
     /* A .topo's 10G is a lane's nominal rate, which FDR10 shares with QDR. */
-    if (cabling->match->plan->format == TOPOLOGY_TOPO && wanted.speed == TOPOLOGY_QDR &&
-        found.speed == TOPOLOGY_FDR10)
+    if (cabling->match->plan->format == TOPOLOGY_TOPO && wanted.speed == LINK_SPEED_QDR &&
+        found.speed == LINK_SPEED_FDR10)
         wanted.speed = found.speed;
     if (wanted.width && found.width && wanted.width != found.width)
         add_between(
@@ -69,8 +70,7 @@ static void check_rate(struct cabling *cabling, const struct topology_port *plan
     if (wanted.speed && found.speed && wanted.speed != found.speed)
         add_between(comparison, FINDING_WRONG_SPEED, actual, actual->peer, planned,
                     arena_format(comparison->scratch, "runs at %s, not %s",
-                                 topology_speed_name(found.speed),
-                                 topology_speed_name(wanted.speed)));
+                                 link_speeds[found.speed].name, link_speeds[wanted.speed].name));
     actual->rate_compared = actual->peer->rate_compared =
         (wanted.width && wanted.speed) || comparison->findings->count > before;
 }
@@ -79,11 +79,12 @@ static void check_rate(struct cabling *cabling, const struct topology_port *plan
 static bool is_down_to_silent_node(const struct comparison *comparison,
                                    const struct topology_port *planned) {
     enum fate fate = comparison->planned_fates[planned->node->index];
-    const struct topology_port *lookout = comparison_lookout(comparison, planned);
-    return (fate == FATE_MUTE || fate == FATE_HIDDEN) && lookout && !lookout->mute;
+    const struct topology_port *facing = comparison_facing_port(comparison, planned);
+    return (fate == FATE_MUTE || fate == FATE_HIDDEN) && facing && !facing->mute;
 }
 
-/* The number that such a cage would have may be the aggregation node's port. */
+/* Reports a planned cable in a cage that the switch does not have. Its number cannot be compared as
+ * usual, since it may be that of the aggregation node's port. */
 static bool report_lacked_cage(struct cabling *cabling, const struct topology_port *planned) {
     const struct topology_node *actual = cabling->match->actual_of[planned->node->index];
     unsigned cage = panel_lacked_cage(actual, planned->connector);

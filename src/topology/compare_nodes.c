@@ -9,8 +9,8 @@ struct view {
     unsigned dead, mute, blind;
 };
 
-const struct topology_port *comparison_lookout(const struct comparison *comparison,
-                                               const struct topology_port *planned) {
+const struct topology_port *comparison_facing_port(const struct comparison *comparison,
+                                                   const struct topology_port *planned) {
     const struct topology_port *port = match_actual_port(&comparison->match, planned->peer);
     return port && (model_is_switch(port->node) || port->node == comparison->match.actual->origin)
                ? port
@@ -59,7 +59,8 @@ static void find_coverage(struct comparison *comparison) {
     }
 }
 
-/* Even if that switch turns out to have no such port. */
+/* Whether the planned cable leads to a switch that is present, even one that turns out to have no
+ * such port. */
 static bool leads_to_present_switch(const struct comparison *comparison,
                                     const struct topology_port *planned) {
     return planned->peer && model_is_switch(planned->peer->node) &&
@@ -71,12 +72,12 @@ static struct view look_at(const struct comparison *comparison,
     struct view view = {0};
     for (unsigned number = 1; number <= planned->port_count; number++) {
         const struct topology_port *port = &planned->ports[number];
-        const struct topology_port *lookout = comparison_lookout(comparison, port);
-        if (lookout && comparison_is_blind(comparison, lookout))
+        const struct topology_port *facing = comparison_facing_port(comparison, port);
+        if (facing && comparison_is_blind(comparison, facing))
             view.blind++;
-        else if (lookout && lookout->mute)
+        else if (facing && facing->mute)
             view.mute++;
-        else if (lookout || leads_to_present_switch(comparison, port))
+        else if (facing || leads_to_present_switch(comparison, port))
             view.dead++;
     }
     return view;
@@ -123,7 +124,8 @@ static bool is_cabled(const struct topology_node *node) {
     return false;
 }
 
-/* One dead link may be a cable, if the node could be alive behind a mute one. Several are not. */
+/* A planned node's fate by its own links alone. Several dead links make it a cause. One may be only
+ * its cable, with the node alive behind a mute switch, so that is decided later. */
 static enum fate first_fate(const struct comparison *comparison,
                             const struct topology_node *planned) {
     if (comparison->match.actual_of[planned->index])

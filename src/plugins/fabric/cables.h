@@ -1,7 +1,7 @@
 /* Every cable that discovery has seen, with its two ends as they were last known. A cable is
- * dropped only when one of its ends is seen with another, and the other end is no orphan (see
- * orphans.h). The daemon saves these facts with the
- * cables' rows, and gives them back to a collector that starts. */
+ * dropped only when one of its ports is seen with another cable, and it was moved or replaced
+ * rather than displaced (see displaced.h). The daemon saves these facts with the cables' rows, and
+ * gives them back to a collector that starts. */
 #ifndef FABRIC_CABLES_H
 #define FABRIC_CABLES_H
 
@@ -15,7 +15,7 @@ struct cable_end {
     uint64_t guid; /* of its node */
     uint8_t number;
     bool is_switch;
-    bool taken;           /* another cable has its port, and the other end is an orphan */
+    bool taken;           /* another cable has its port, so this one is displaced */
     bool counted;         /* `link_downed` and `damage` are known */
     bool alarmed;         /* its module was outside its limits when it was last judged */
     uint32_t names_hash;  /* of all that the texts were made from */
@@ -33,6 +33,7 @@ struct cable_end {
     struct plugin_value counters[END_COUNTER_COUNT];
 };
 
+/* What this discovery shows of a cable. */
 enum cable_sight {
     CABLE_JOINED,
     CABLE_DOWN,
@@ -45,8 +46,9 @@ struct cable {
     char name[CABLE_NAME_SIZE];
     char identity[sizeof "0002c90300000100/254/s 0002c90300000200/254/h"];
     bool internal;
-    bool away;             /* it was not active in the last sweep */
-    uint64_t training;     /* the losses of the last sweep, if they excused its errors */
+    bool away; /* it was not active in the last sweep */
+    /* losses of the link in the last sweep, if retraining explained its errors */
+    uint64_t training;
     uint64_t kind;         /* of the devices that it joins; 0 until it has had a rate */
     struct rate rate;      /* the last that it had */
     unsigned top_gigabits; /* the most that it has had */
@@ -54,9 +56,9 @@ struct cable {
     /* Of this cycle. */
     enum cable_sight sight;
     const struct topology_port *witness; /* the port that shows it; NULL if it is hidden */
-    bool explained;                      /* it is down because a switch is lost */
-    double like_gigabits;                /* what its like run at, if it is the odd one out; or 0 */
-    bool repeated;  /* it is an orphan that the same cable would mend as another */
+    bool explained;       /* it is down because a switch is lost, which is reported instead */
+    double like_gigabits; /* the norm of comparable links, if it is the odd one out; or 0 */
+    bool duplicate; /* displaced, and reported under another: see displaced_mark_duplicates() */
     bool by_design; /* others were built with its rate too */
 };
 
@@ -85,7 +87,7 @@ struct cable_end *cables_end(const struct cables *cables, const struct topology_
 void cables_take_counters(struct cable_end *end, const struct plugin_value *values,
                           struct plugin_value fec_uncorrectable);
 
-static inline bool cables_is_orphan(const struct cable *cable) {
+static inline bool cables_is_displaced(const struct cable *cable) {
     return cable->ends[0].taken || cable->ends[1].taken;
 }
 

@@ -1,7 +1,7 @@
-/* Blames the largest unit that is wholly absent: a system, else a board, else a chip. One link that
- * is down may be its cable's fault, and a unit to which a link is up has power. What lies further
- * behind is unknown. A switch that is there, and keeps its counters to itself, is named as a whole.
- */
+/* Blames the largest unit that is wholly absent: a system, else a board, else a chip. That takes
+ * two links to it that are down, since one may be its cable's fault, and none that is up, since
+ * that shows it has power. What lies further behind is unknown. A switch that is there, but does
+ * not give its counters, is named once too. */
 #include "plugins/fabric/outages.h"
 
 #include "topology/model.h"
@@ -12,9 +12,9 @@ struct unit {
     struct unit *next;
     const char *keys[LEVELS];
     bool present, powered;
-    unsigned down, planned;          /* links to it that are down: ours to judge, and the plan's */
-    const struct cable_end *lookout; /* the living end of the first of ours */
-    unsigned asked, unread;          /* of a system's ports, in this sweep */
+    unsigned down, planned;           /* links to it that are down: ours to judge, and the plan's */
+    const struct cable_end *near_end; /* of the first of ours, the end that is in sight */
+    unsigned asked, unread;           /* of a system's ports, in this sweep */
 };
 
 struct units {
@@ -71,7 +71,7 @@ static void count_link(struct units *units, const struct plugin_host *host,
     if (outages_left_to_plan(host, cable))
         unit->planned++;
     else if (!unit->down++)
-        unit->lookout = cables_other_end(end);
+        unit->near_end = cables_other_end(end);
 }
 
 static void count_reading(struct units *units, const struct cable_end *end) {
@@ -116,7 +116,7 @@ static struct plugin_value judge(struct arena *arena, const struct unit *unit) {
         return plugin_not_applicable();
     return is_lost(unit)
                ? plugin_evidence(arena_format(arena, "%u links to it are down, one of them on %s",
-                                              unit->down, unit->lookout->words))
+                                              unit->down, unit->near_end->words))
                : (struct plugin_value){0};
 }
 

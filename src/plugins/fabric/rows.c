@@ -14,7 +14,8 @@ struct peer_text {
 static void describe_link(struct plugin_value *values, const struct topology_port *live) {
     if (live->state)
         values[PORT_STATE] = plugin_number(live->state);
-    uint64_t rate = live->state == TOPOLOGY_DOWN ? 0 : topology_bytes_per_second(live);
+    uint64_t rate =
+        live->state == TOPOLOGY_DOWN ? 0 : link_bytes_per_second(live->width, live->speed);
     if (rate)
         values[PORT_LINK_RATE] = plugin_number((double)rate);
 }
@@ -79,7 +80,8 @@ static void take_counters(struct plugin_value *values, struct chip_port *port,
     values[PORT_FEC_UNCORRECTABLE] = read->values[MAD_FEC_UNCORRECTABLE];
 }
 
-/* Zeros are sent too, since only the daemon knows whether a counter was above zero once. */
+/* Zeros are sent too, as sparse readings: only the daemon knows whether a counter that was cleared
+ * has a total to serve. */
 static void submit_errors(const struct rows *rows, struct plugin_sample sample,
                           const struct mad_counter_read *read) {
     struct plugin_value values[MAD_ERROR_COUNT] = {0};

@@ -1,5 +1,5 @@
-/* Where hosts share a sweep, each has the errors of the ends that it reads judged. The rest of a
- * cable is the business of the host that reads its first end. */
+/* Submits the cables' rows. Where hosts share a sweep, each submits the error counters of the ends
+ * that it reads. All else about a cable is judged by the host that reads its first end. */
 #include "plugins/fabric/verdicts.h"
 
 #include <inttypes.h>
@@ -7,14 +7,12 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "plugins/fabric/likes.h"
 #include "plugins/fabric/outages.h"
 #include "plugins/fabric/phy_verdicts.h"
+#include "plugins/fabric/slow_links.h"
 #include "topology/model.h"
 
-enum { PHYSICAL_DISABLED = 3 };
-
-/* A link that goes down damages the packets in flight, and no more. */
+/* The most packets that one loss of the link can damage: those in flight. */
 enum { DAMAGE_OF_A_LOSS = 100 };
 
 struct round {
@@ -33,7 +31,7 @@ struct row_text {
     char port[4], downed[2][42], rate[16], likeness[32], subject[PLUGIN_MAX_TEXT + 1];
 };
 
-static const struct plugin_value SILENCE = {0};
+static const struct plugin_value UNKNOWN = {0};
 
 static unsigned state_of(const struct cable *cable) {
     const struct topology_port *port = cable->witness;
@@ -95,11 +93,11 @@ static void describe_link(const struct cable *cable, struct plugin_value *values
         values[CABLE_IS_UP] = plugin_number(state > TOPOLOGY_DOWN);
         values[CABLE_IS_ACTIVE] = plugin_number(state == TOPOLOGY_ACTIVE);
     }
-    double gigabits = likes_gigabits(cable);
+    double gigabits = slow_links_gigabits(cable);
     if (gigabits == 0)
         return;
     struct rate rate = model_link_rate(cable->witness);
-    snprintf(text->rate, sizeof text->rate, "%ux %s", rate.width, topology_speed_name(rate.speed));
+    snprintf(text->rate, sizeof text->rate, "%ux %s", rate.width, link_speeds[rate.speed].name);
     values[CABLE_RATE] = plugin_text(text->rate);
     values[CABLE_GIGABITS] = plugin_number(gigabits);
     snprintf(text->likeness, sizeof text->likeness, "%" PRIx64 " %u", cable->kind,
@@ -109,13 +107,14 @@ static void describe_link(const struct cable *cable, struct plugin_value *values
         values[CABLE_LIKE_GIGABITS] = plugin_number(cable->like_gigabits);
 }
 
-/* A cable can be plugged in, or a host reboot, between two sweeps, and training makes a burst of
- * errors. So errors do not count beside a loss of the link, or in the sweep after it, unless the
- * losses are a fault too, or more packets were damaged than they explain. Nor do those of a time
- * out of sight, in which both ends may have lost power.
+/* The gate of the rules that count errors. A cable can be plugged in, or a host reboot, between two
+ * sweeps, and link training makes a burst of errors. So errors do not count in a sweep that saw a
+ * loss of the link, or in the one after it, unless the losses are a fault too, or more packets were
+ * damaged than they explain. Nor do errors from a time when the cable was out of sight, in which
+ * both ends may have lost power.
  *
- * The rules count nothing up to or from a sample that is not steady, but do if it is left unsaid.
- */
+ * The rules count nothing up to or from a sample in which the gate is 0. An unknown gate lets them
+ * count, even straight after a 0. */
 static struct plugin_value judge_steadiness(const struct round *round, struct cable *cable) {
     const struct cable_end *ends = cable->ends;
     uint64_t losses = MAX(ends[0].losses, ends[1].losses), earlier = cable->training;
@@ -128,14 +127,14 @@ static struct plugin_value judge_steadiness(const struct round *round, struct ca
     bool retrained = losses && (double)losses < round->flap_count;
     if ((retrained || earlier) && damage > DAMAGE_OF_A_LOSS * (losses + earlier) &&
         (double)damage > round->link_error_limit && !was_away)
-        return SILENCE;
+        return UNKNOWN;
     cable->training = retrained ? losses : 0;
     return plugin_number(!retrained);
 }
 
 static void give_counters(const struct round *round, struct cable *cable,
                           struct plugin_value *values) {
-    if (!round->counters || cables_is_orphan(cable)) {
+    if (!round->counters || cables_is_displaced(cable)) {
         values[CABLE_LINK_ERRORS] = values[CABLE_FEC_ERRORS] = values[CABLE_COUNTER_OVERFLOW] =
             plugin_not_applicable();
         return;
@@ -168,12 +167,12 @@ static bool host_answers(struct round *round, const struct cable_end *end) {
 
 static const char *describe_loss(struct round *round, const struct cable *cable) {
     const struct cable_end *first = cables_first_end(cable);
-    if (cables_is_orphan(cable))
+    if (cables_is_displaced(cable))
         return arena_format(round->arena, "%s has no link, and %s has another cable", first->words,
                             cables_other_end(first)->words);
     const struct cable_end *near = &cable->ends[cable->witness != cable->ends[0].port];
     const struct cable_end *far = cables_other_end(near);
-    bool disabled = near->port->physical_state == PHYSICAL_DISABLED;
+    bool disabled = near->port->physical_state == TOPOLOGY_PHYSICAL_DISABLED;
     const char *beyond =
         far->port || !far->is_switch
             ? ""
@@ -188,7 +187,7 @@ static void judge_loss(struct round *round, struct cable *cable, struct plugin_v
         return;
     if (cable->sight != CABLE_DOWN) {
         values[CABLE_LINK_LOST] = values[CABLE_HOST_LOST] = plugin_verdict(false);
-    } else if (cable->repeated || outages_left_to_plan(round->verdicts->host, cable)) {
+    } else if (cable->duplicate || outages_left_to_plan(round->verdicts->host, cable)) {
         values[CABLE_LINK_LOST] = values[CABLE_HOST_LOST] = plugin_not_applicable();
     } else if (!cable->explained && is_first(round, cable, CABLE_LINK_LOST)) {
         bool off = !cable->ends[1].is_switch && !host_answers(round, &cable->ends[1]);
@@ -198,7 +197,8 @@ static void judge_loss(struct round *round, struct cable *cable, struct plugin_v
     }
 }
 
-/* A link that is up and mute is the finding `unreachable`. */
+/* The symptom of not_active. A link that is up, with no answer from its far end, is left to the
+ * finding `unreachable`. */
 static struct plugin_value judge_state(struct round *round, struct cable *cable) {
     unsigned state = state_of(cable);
     if (state == TOPOLOGY_ACTIVE)
@@ -207,7 +207,7 @@ static struct plugin_value judge_state(struct round *round, struct cable *cable)
         return plugin_not_applicable();
     if (!waits(state) || round->never_managed || (cable->sight == CABLE_MUTE && round->findings) ||
         !is_first(round, cable, CABLE_NOT_ACTIVE))
-        return SILENCE;
+        return UNKNOWN;
     return plugin_evidence(state == TOPOLOGY_ARMED ? "it is in Armed" : "it is in Init");
 }
 
@@ -220,7 +220,7 @@ static void submit_cable(struct round *round, struct cable *cable) {
     describe(cable, values, &text);
     describe_link(cable, values, &text);
     give_counters(round, cable, values);
-    if (round->phy && !cables_is_orphan(cable))
+    if (round->phy && !cables_is_displaced(cable))
         phy_verdicts_give(round->arena, cable, values);
     else
         values[CABLE_BIT_ERRORS] = values[CABLE_MODULE_ALARM] = plugin_not_applicable();
@@ -233,7 +233,7 @@ static void submit_cable(struct round *round, struct cable *cable) {
     }
     if (!own || (round->findings && cable->witness && cable->witness->rate_compared))
         values[CABLE_RATE_DEGRADED] = plugin_not_applicable();
-    if (cables_is_orphan(cable))
+    if (cables_is_displaced(cable))
         values[CABLE_RATE_DEGRADED] = values[CABLE_FLAPPING] = plugin_not_applicable();
     snprintf(text.port, sizeof text.port, "%u", first->number);
     verdicts->host->submit(
@@ -264,7 +264,7 @@ void verdicts_submit(const struct verdicts *verdicts, const struct cables *cable
                           .never_managed = !verdicts->managed && most_links_wait(cables),
                           .fabric = cables->fabric};
     outages_submit(host, verdicts->interval, cables, verdicts->managed);
-    likes_compare(cables);
+    slow_links_find(cables);
     for (size_t i = 0; i < cables->count; i++)
         submit_cable(&round, cables->items[i]);
     host->sweep(TABLE_CABLES);
