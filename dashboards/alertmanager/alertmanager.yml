@@ -19,12 +19,16 @@ route:
     # fabric collector, the cables of one switch still come as one message.
     - matchers: ['alertname="CableBad"', 'severity="critical"']
       receiver: page
-      group_by: [alertname, system]
+      group_by: [alertname, cluster, system]
       group_wait: 4m
+    # Two fabric collectors may be scraped 30 s apart. This waits for the second one's report.
+    - matchers: ['alertname=~"FabricSwitchDown|FabricUnmanaged"']
+      receiver: page
+      group_wait: 1m
     - matchers: ['alertname=~"CableBad|CableNotActive"']
       group_by: [cable]
     - matchers: ['alertname=~"JobHung|OpenmpJobHung"']
-      group_by: [job_id, pid]
+      group_by: [cluster, job, job_id, pid]
     - matchers: ['severity="critical"']
       receiver: page
 
@@ -36,12 +40,21 @@ inhibit_rules:
   # The cables of a dead switch, and of a dead board.
   - source_matchers: ['condition=~"switch_lost|switch_missing"', 'board=""']
     target_matchers: ['alertname="CableBad"']
-    equal: [system]
+    equal: [cluster, system]
   - source_matchers: ['condition=~"switch_lost|switch_missing"']
     target_matchers: ['alertname="CableBad"']
-    equal: [system, board]
+    equal: [cluster, system, board]
+  # The same switch, as a collector without the plan reports it.
+  - source_matchers: ['alertname="FabricSwitchLost"', 'condition="switch_missing"']
+    target_matchers: ['alertname="FabricSwitchDown"']
+    equal: [cluster, system, board, chip]
+  # An expected adapter that has not come back from a boot.
+  - source_matchers: ['alertname="HcaPortsMissing"', 'cable=""']
+    target_matchers: ['alertname="HcaAdapterLost"']
+    equal: [instance]
   - source_matchers: ['alertname="FabricUnmanaged"', 'condition="no_subnet_manager"']
     target_matchers: ['alertname="CableNotActive"']
+    equal: [cluster]
   - source_matchers: ['alertname="JobHung"']
     target_matchers: ['alertname=~"OpenmpJobHung|OpenmpJobWasteful"']
-    equal: [job_id]
+    equal: [cluster, job, job_id]

@@ -5,17 +5,17 @@ groups:
     rules:
       - record: model:hca_firmware:usual
         expr: >-
-          count by (job, board_id, hca_type, firmware) (hca_device_info{firmware!=""})
-          > on (job, board_id, hca_type) group_left ()
-          count by (job, board_id, hca_type) (hca_device_info{firmware!=""}) / 2
+          count by (cluster, job, board_id, hca_type, firmware) (hca_device_info{firmware!=""})
+          > on (cluster, job, board_id, hca_type) group_left ()
+          count by (cluster, job, board_id, hca_type) (hca_device_info{firmware!=""}) / 2
       # An adapter whose firmware the daemon is told to expect is judged by that.
       - alert: HcaFirmwareDiffers
         expr: >-
-          max by (job, instance, device, board_id, hca_type, firmware) (hca_device_info{firmware!=""})
-          * on (job, board_id, hca_type) group_left (usual)
+          max by (cluster, job, instance, device, board_id, hca_type, firmware) (hca_device_info{firmware!=""})
+          * on (cluster, job, board_id, hca_type) group_left (usual)
           label_replace(model:hca_firmware:usual, "usual", "$1", "firmware", "(.*)")
-          unless on (job, board_id, hca_type, firmware) model:hca_firmware:usual
-          unless on (job, instance, device) hca_port_condition{condition="firmware_mismatch"}
+          unless on (cluster, job, board_id, hca_type, firmware) model:hca_firmware:usual
+          unless on (cluster, job, instance, device) hca_port_condition{condition="firmware_mismatch"}
         for: 1h
         labels: {severity: warning}
         annotations:
@@ -28,20 +28,20 @@ groups:
           runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#hcafirmwarediffers'
       - record: port:hca_settings:info
         expr: >-
-          max by (job, instance, device, port, settings) (label_replace(label_join(
-          count_values by (job, instance, device, port) ("mtu", hca_port_mtu_bytes)
-          * on (job, instance, device, port) group_left (pfc, trust, roce_version, gid_index) hca_port_roce_info,
+          max by (cluster, job, instance, device, port, settings) (label_replace(label_join(
+          count_values by (cluster, job, instance, device, port) ("mtu", hca_port_mtu_bytes)
+          * on (cluster, job, instance, device, port) group_left (pfc, trust, roce_version, gid_index) hca_port_roce_info,
           "settings", ";", "mtu", "pfc", "trust", "roce_version", "gid_index"),
           "settings", "mtu=$1 pfc=$2 trust=$3 roce_version=$4 gid_index=$5", "settings", "(.*);(.*);(.*);(.*);(.*)"))
       - record: device:hca_settings:usual
         expr: >-
-          count by (job, device, port, settings) (port:hca_settings:info)
-          > on (job, device, port) group_left () count by (job, device, port) (port:hca_settings:info) / 2
+          count by (cluster, job, device, port, settings) (port:hca_settings:info)
+          > on (cluster, job, device, port) group_left () count by (cluster, job, device, port) (port:hca_settings:info) / 2
       - alert: HcaSettingsDiffer
         expr: >-
-          port:hca_settings:info * on (job, device, port) group_left (usual)
+          port:hca_settings:info * on (cluster, job, device, port) group_left (usual)
           label_replace(device:hca_settings:usual, "usual", "$1", "settings", "(.*)")
-          unless on (job, device, port, settings) device:hca_settings:usual
+          unless on (cluster, job, device, port, settings) device:hca_settings:usual
         for: 1h
         labels: {severity: warning}
         annotations:
@@ -52,15 +52,15 @@ groups:
           runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#hcasettingsdiffer'
       - record: model:ibfabric_firmware:usual
         expr: >-
-          count by (job, board_id, firmware) (max without (instance) (ibfabric_switch_firmware_info))
-          > on (job, board_id) group_left ()
-          count by (job, board_id) (max without (instance) (ibfabric_switch_firmware_info)) / 2
+          count by (cluster, job, board_id, firmware) (max without (instance) (ibfabric_switch_firmware_info))
+          > on (cluster, job, board_id) group_left ()
+          count by (cluster, job, board_id) (max without (instance) (ibfabric_switch_firmware_info)) / 2
       - alert: FabricFirmwareDiffers
         expr: >-
-          max by (job, system, board, chip, board_id, firmware) (ibfabric_switch_firmware_info)
-          * on (job, board_id) group_left (usual)
+          max by (cluster, job, system, board, chip, board_id, firmware) (ibfabric_switch_firmware_info)
+          * on (cluster, job, board_id) group_left (usual)
           label_replace(model:ibfabric_firmware:usual, "usual", "$1", "firmware", "(.*)")
-          unless on (job, board_id, firmware) model:ibfabric_firmware:usual
+          unless on (cluster, job, board_id, firmware) model:ibfabric_firmware:usual
         for: 1h
         labels: {severity: warning}
         annotations:

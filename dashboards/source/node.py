@@ -1,8 +1,8 @@
 """One node."""
 from panels import Column, Json, dashboard, events, graph, link, row, stroke, table, variable
 from queries import (AGO, CABLE, CELSIUS, COUNT, JOB, LINEAR, LOGARITHMIC, MODULE, NARROW, PEER,
-                     PORT, SEVERITY, STATE, in_dbm, raised_events, severities, since, with_labels,
-                     with_peer)
+                     PORT, SEVERITY, STATE, in_dbm, raised_events, series, severities, since,
+                     with_labels, with_peer)
 
 HERE = f'{JOB}, instance="$instance"'
 PORTS = f'{HERE}, device=~"$device"'
@@ -41,6 +41,10 @@ def faults(title: str, about: str, queries: dict[str, str]) -> Json:
 
 
 SILENT = f'label_replace(2 + (up{{{HERE}}} == 0), "condition", "exporter_down", "", "")'
+# An old exporter has no _info families, and its node must not look healthy for that.
+UNRANKED = (f'4 * ({series(CONDITIONS, "", HERE)} == 1)'
+            f' unless ignoring (severity, subject, evidence) {series(CONDITIONS, "_info", HERE)}')
+RAISED = f"{severities(CONDITIONS, HERE)} or {UNRANKED} or {SILENT}"
 DESCRIBED = with_peer(with_labels(per_port(f"hca_port_state{{{PORTS}}}"),
                                   f"hca_port_info{{{PORTS}}}", PORT, "netdev, width, speed"),
                       f"hca_port_peer_info{{{PORTS}}}")
@@ -62,8 +66,8 @@ DASHBOARD = dashboard("node", "HCA / Node", "One node's ports, errors and traffi
            dated=True),
 ], [
     table("Raised now", "The runbook says what to try for each, as does hcactl check on the node.",
-          [Column("Severity", f"{severities(CONDITIONS, HERE)} or {SILENT}", SEVERITY),
-           Column("Condition", "condition"), Column("Where", "subject"),
+          [Column("Severity", RAISED, SEVERITY),
+           Column("Condition", "condition"), Column("Device", "device"), Column("Where", "subject"),
            Column("Evidence", "evidence"), Column("Since", since(CONDITIONS, HERE), AGO)],
           "Severity", height=6, empty="No condition is raised"),
     table("Ports and their cables", "The other end is as last seen while the link was up. It is "

@@ -7,7 +7,7 @@ FABRIC_PORT = "system, board, chip, port"
 WORST = 25  # rows in a ranking
 
 SEVERITY = {**words((0, "acknowledged", "text"), (1, "notice", "blue"), (2, "warning", "orange"),
-                    (3, "critical", "red")), "custom.width": 120}
+                    (3, "critical", "red"), (4, "raised", "purple")), "custom.width": 120}
 COUNT = {"unit": "locale", "decimals": 0}
 LARGE = {"unit": "short", "decimals": 1}
 SHARE = {"unit": "percentunit", "decimals": 0, "min": 0, "max": 1,

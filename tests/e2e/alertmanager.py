@@ -2,6 +2,7 @@
 import http.server
 import json
 import threading
+import urllib.request
 
 import yaml
 
@@ -38,7 +39,7 @@ class Webhook(http.server.ThreadingHTTPServer):
 
 class Alertmanager(Process):
     """Only the receivers' addresses and the waits differ from what is shipped. `patience` stands
-    for the wait of a route that has its own."""
+    for the wait of the critical cables' route."""
 
     def __init__(self, folder, webhook, patience):
         config = yaml.safe_load(SHIPPED.read_text())
@@ -48,13 +49,20 @@ class Alertmanager(Process):
         config["route"].update(group_wait="3s", group_interval="1s")
         for route in config["route"]["routes"]:
             if "group_wait" in route:
-                route["group_wait"] = patience
+                route["group_wait"] = patience if "CableBad" in str(route["matchers"]) else "6s"
         (folder / "alertmanager.yml").write_text(json.dumps(config))
         self.address = f"127.0.0.1:{free_port()}"
         super().__init__(folder, ["prometheus-alertmanager", "--config.file=alertmanager.yml",
                                   "--storage.path=alertmanager", "--cluster.listen-address=",
                                   f"--web.listen-address={self.address}"])
         wait_for(lambda: "Listening" in self.log, what="Alertmanager")
+
+    def add(self, alerts):
+        """Each alert is its labels."""
+        request = urllib.request.Request(
+            f"http://{self.address}/api/v2/alerts", headers={"Content-Type": "application/json"},
+            data=json.dumps([{"labels": labels} for labels in alerts]).encode())
+        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request).close()
 
     def alerts(self, state):
         """The labels of those that are "active" or "inhibited"."""

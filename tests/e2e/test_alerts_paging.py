@@ -16,7 +16,8 @@ pytestmark = pytest.mark.slow
 
 
 class Site:
-    """h0, on leaf0, watches the fabric. h3, h4 and h5, on leaf1, watch their own ports."""
+    """h0, on leaf0, watches the fabric. With a plan, h1 shares the sweep and makes no findings.
+    h3, h4 and h5, on leaf1, watch their own ports."""
 
     def __init__(self, folder, started, exporter, plan=False, patience="3s"):
         self.folder = folder
@@ -24,10 +25,13 @@ class Site:
         started(firmware.Firmware(self.fabric))
         started(self.fabric.manager("h0"))
         (folder / "plan").write_text(self.fabric.run("ibnetdiscover").stdout)
-        self.daemons = {"head": exporter(
-            *ibsim.FABRIC_ONLY, *FABRIC_PHY, "--collector.fabric.interval=500ms",
-            f"--state.directory={folder}/head", *[f"--collector.fabric.plan={folder}/plan"] * plan,
-            prefix=self.fabric.prefix_at("h0"))}
+        collectors = {"head": ("h0", [])} if not plan else {
+            "head": ("h0", ["--collector.fabric.shard=1/2"]),
+            "second": ("h1", ["--collector.fabric.shard=2/2", "--no-collector.fabric.findings"])}
+        self.daemons = {name: exporter(
+            *ibsim.FABRIC_ONLY, *FABRIC_PHY, "--collector.fabric.interval=500ms", *flags,
+            f"--state.directory={folder}/{name}", *[f"--collector.fabric.plan={folder}/plan"] * plan,
+            prefix=self.fabric.prefix_at(host)) for name, (host, flags) in collectors.items()}
         for host in ("h3", "h4", "h5"):
             self.daemons[host] = exporter(
                 "--no-collector.openmp", "--collector.hca.hold=0", "--collector.hca.expect=count=1",
@@ -103,10 +107,11 @@ def test_a_bad_cable_that_two_daemons_report_is_one_ticket_until_one_acknowledge
 def test_a_dead_switch_is_one_page(folder, started, exporter, plan, name):
     site = Site(folder, started, exporter, plan, patience="12s")
     site.fabric.unlink("leaf1")
-    site.wait_inhibited(*["CableBad", "HcaPortDown", "HcaPortsMissing"] * 3)
+    site.wait_inhibited(*["CableBad", "HcaPortDown", "HcaPortsMissing"] * 3,
+                        *["FabricSwitchDown"] * plan)
     time.sleep(13)  # for a page that would come once the cables' route has waited
     assert [(receiver, alert["labels"]["alertname"], alert["labels"].get("system"))
             for receiver, alert in site.told()] == [("page", name, "leaf1")]
 
     site.ack("head", "switch_*")
-    site.wait_quiet(f"{name}|CableBad|HcaPortDown")
+    site.wait_quiet("Fabric.*|CableBad|HcaPort.*")

@@ -7,7 +7,7 @@ import yaml
 
 import harness
 import ibsim
-from dashboards import BOARDS, FOLDER, RULES, catalogue, metrics_in
+from dashboards import BOARDS, FOLDER, RULES, catalogue, expand, metrics_in
 
 
 def rules(kind, paths):
@@ -79,17 +79,26 @@ def fleet_of(*nodes):
     return series
 
 
-def cases():
-    """(series, the alerts that fire, once each)"""
+def condition_cases():
+    """All conditions at once, since promtool is slow to start a case. Each is in a place of its own,
+    so that none covers another, and its alerts are NAME@PLACE."""
+    series, expected = [], []
     for family, conditions in CONDITIONS.items():
         for condition, alerts in conditions.items():
+            place = f"place{len(series)}"
             where = f"{FABRIC},{PLACE}" if family.startswith("ibfabric") else PORT
-            labels = f'{{{where},condition="{condition}"}}'
-            yield {family + labels: ON}, alerts
-            yield {family + labels: OFF}, ""
-            yield {family + labels: ON, f"{family}_acknowledged{labels}": ON}, ""
-            yield {family + labels: BRIEF}, " ".join(
-                name for name in alerts.split() if "for" not in ALERTS[name])
+            series.append(f'{family}{{{re.sub("n1|sw1", place, where)},condition="{condition}"}}')
+            expected += [(name, place) for name in alerts.split()]
+    yield dict.fromkeys(series, ON), " ".join(f"{name}@{place}" for name, place in expected)
+    yield dict.fromkeys(series, OFF), ""
+    yield dict.fromkeys([*series, *(each.replace("{", "_acknowledged{") for each in series)], ON), ""
+    yield dict.fromkeys(series, BRIEF), " ".join(
+        f"{name}@{place}" for name, place in expected if "for" not in ALERTS[name])
+
+
+def cases():
+    """(series, the alerts that fire, once each)"""
+    yield from condition_cases()
     collector = f'{{{HERE},collector="hca"}}'
     yield {f"up{{{HERE}}}": OFF}, "HcaExporterDown"
     yield {f"up{{{HERE}}}": "1x88 0 0", 'up{job="other"}': OFF}, ""
@@ -113,6 +122,9 @@ def cases():
     yield fleet_of(usual, usual, ("28.1", 1500, "3")), "HcaSettingsDiffer"
     yield fleet_of(usual, usual, ("28.1", 9000, "")), "HcaSettingsDiffer"
     yield fleet_of(usual, ("28.0", 1500, "3")), ""  # neither is the usual one
+    yield fleet_of(usual, usual, usual) | {  # another cluster has its own
+        name.replace('instance="n', 'cluster="b",instance="b'): values
+        for name, values in fleet_of(("28.0", 1500, "3")).items()}, ""
     for versions, alerts in [("111", ""), ("112", "FabricFirmwareDiffers")]:
         yield {f'ibfabric_switch_firmware_info{{system="sw{number}",firmware="{version}"}}': ON
                for number, version in enumerate(versions)}, alerts
@@ -143,11 +155,14 @@ def gives(query, samples):
 
 @pytest.mark.unsanitized  # it runs no program of ours
 def test_each_alert_fires_once_and_otherwise_stays_quiet(folder):
-    assert {name for _, alerts in cases() for name in alerts.split()} == set(ALERTS)
-    firing = 'count by (alertname) (ALERTS{alertstate="firing"})'
-    promtool(folder, "alerts drift", *(
-        (series, gives(firing, {f'{{alertname="{name}"}}': 1 for name in alerts.split()}))
-        for series, alerts in cases()), every="30m")
+    def named(alerts):
+        return [each.partition("@")[::2] for each in alerts.split()]
+    assert {name for _, alerts in cases() for name, _ in named(alerts)} == set(ALERTS)
+    firing = ('count by (alertname, place) (label_replace(label_join(ALERTS{alertstate="firing"},'
+              ' "all", " ", "instance", "system", "cable"), "place", "$1", "all", ".*(place[0-9]+).*"))')
+    promtool(folder, "alerts drift", *((series, gives(firing, {
+        f'{{alertname="{name}",place="{place}"}}'.replace(',place=""', ""): 1
+        for name, place in named(alerts)})) for series, alerts in cases()), every="30m")
 
 
 def fires(alert, series, labels, **annotations):
@@ -211,6 +226,15 @@ def test_a_cables_alert_is_the_same_whoever_reports_it_and_has_all_for_a_ticket(
         since=early, summary="cable between sw1 and n1: down link_lost", **same), every="2m")
 
 
+def test_the_alert_on_an_old_exporters_cable_names_the_node(folder):
+    series = {f'hca_port_condition{{{PORT},condition="down"}}': ON,
+              f'hca_port_peer_info{{{PORT},peer_system="sw1",peer_guid="0xa",peer_port="5"}}': ON}
+    promtool(folder, "alerts", fires(
+        "CableBad", series, 'cable="0xa/5",system="sw1",severity="critical"', evidence="", since="",
+        serial="", jobs="", summary="n1 mlx5_0 port 1: down",
+        dashboard="/d/hca-cable?var-cable=0xa%2F5"))
+
+
 def test_an_acknowledgement_at_either_end_covers_that_fault_and_no_other(folder):
     def acknowledged(condition):
         labels = f'{{{FABRIC},{PLACE},condition="{condition}"}}'
@@ -255,6 +279,15 @@ def test_the_recorded_series_have_the_right_values(folder):
     promtool(folder, "recording", *(
         (series, gives(f"round(100 * sum({name}))", {"{}": 100 * value}))
         for name, value in values.items()))
+
+
+def test_the_node_dashboard_lists_an_old_exporters_conditions_and_a_new_ones_once(folder):
+    query = expand(BOARDS["hca-node"]["panels"][0]["targets"][0]["expr"], job="hca", instance="n1")
+    labels = f'{PORT},condition="down"'
+    old = {f"hca_port_condition{{{labels}}}": ON}
+    new = old | {f'hca_port_condition_info{{{labels},severity="critical"}}': ON}
+    promtool(folder, "links", (old, gives(f"sum({query})", {"{}": 4})),
+             (new, gives(f"sum({query})", {"{}": 3})))
 
 
 def test_no_condition_of_the_plugins_is_forgotten(folder, started, exporter):

@@ -70,7 +70,6 @@ def test_a_port_and_both_ends_of_a_bad_cable_show_their_modules(
     wait_text(page, "#fabric-modules", r"spine0/U1/2[\s\S]*SPINE-END[\s\S]*leaf1/U1/3[\s\S]*"
               r"LEAF-END\s+50 °C\s+1.8, 1.8, (dark|-40.0), 1.8 dBm")
     wait_text(page, "#fabric-modules", r"h0/mlx5_0/1[\s\S]*2.0e-9 effective")
-    page.execute_script("document.querySelector('#fabric').scrollIntoView()"); page.save_screenshot("/tmp/desk-a.png")
     assert "h1/" not in texts(page, "#fabric-modules")[0]
     assert (texts(page, "img"), page.get_log("browser")) == ([], [])
 
