@@ -488,8 +488,7 @@ groups:
           dashboard: *node
           runbook: '{{ range query "hca_links" }}{{ .Labels.runbook }}{{ else }}runbook.md{{ end }}#hcaexporterdown'
       - alert: HcaCollectorDown
-        expr: >-
-          (hca_exporter_collector_up == 0 or increase(hca_exporter_collector_restarts_total[15m]) > 3)
+        expr: (hca_exporter_collector_up == 0 or increase(hca_exporter_collector_restarts_total[15m]) > 3)
           unless ignoring (condition) hca_exporter_condition_acknowledged
         for: 2m
         labels: {severity: warning}

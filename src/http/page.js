@@ -58,8 +58,10 @@ function drawBadge(tone, badge, kinds = []) {
 function drawHeader({status, ports}) {
   const active = ports.filter((port) => value(port, "state") === PORT_ACTIVE).length;
   const counted = collectorOf(status, "hca")?.state === "up" && !ports.some(({stale}) => stale);
-  const kinds = [...counted && !active ? ["no active port"] : [], ...countKinds(status)];
   const verdict = status.verdict.status;
+  const watched = collectorOf(status, "hca") ?? collectorOf(status, "fabric");
+  const kinds = [...counted && !active ? ["no active port"] : [],
+    ...watched ? [] : ["no port is watched"], ...countKinds(status)];
   const qualified = verdict === "ok" && kinds.length > 0;
   show("host", status.host);
   show("summary", [...counted && ports.length ? [`${active} of ${ports.length} ports active`] : [],

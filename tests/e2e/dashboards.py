@@ -30,7 +30,8 @@ def expand(query, **variables):
 def metrics_in(query):
     """Every word with a _ or a : that is no string, label, variable or function."""
     query = re.sub(r'"[^"]*"|\$\w+', "", query)
-    query = re.sub(r"\{.*?\}|\b(?:by|on|without|ignoring|group_left) \(.*?\)", "", query)
+    query = re.sub(r"\{.*?\}|\b(?:(?:count_values )?by|on|without|ignoring|group_\w+) \(.*?\)", "",
+                   query, flags=re.DOTALL)
     return set(re.findall(r"\b[a-z]\w*[_:][\w:]+(?![\w:(])", query))
 
 

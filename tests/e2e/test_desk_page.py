@@ -1,4 +1,5 @@
 """The status page, in Chromium."""
+import contextlib
 import os
 import re
 import shutil
@@ -153,6 +154,9 @@ def test_the_badge_is_not_green_without_a_link_or_a_collector(folder, exporter, 
     page.get(exporter("--no-collector.hca", "--no-collector.openmp").url)
     wait_text(page, "#conditions", "collector_off")
     assert badge(page) == ["UNKNOWN", "badge unknown"]
+    page.get(exporter(*Script(folder, row("a", alarm=0)).flags).url)
+    wait_text(page, "#verdict", "^OK")
+    assert badge(page) == ["OK, but no port is watched", "badge notice"]
 
 
 @pytest.mark.slow
@@ -203,6 +207,16 @@ def in_view(page, selector):
             each.contains(document.elementFromPoint(x, box.top + box.height / 2)))""", selector)
 
 
+@contextlib.contextmanager
+def on_a_phone(page):
+    page.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
+                         {"width": 390, "height": 700, "deviceScaleFactor": 1, "mobile": True})
+    try:
+        yield
+    finally:
+        page.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+
 @pytest.mark.slow
 def test_a_node_of_128_adapters_with_126_down_can_be_read(folder, exporter, page):
     node = Node(folder, exporter, 128, "--collector.hca.hold=0", quick=())
@@ -231,15 +245,11 @@ def test_a_node_of_128_adapters_with_126_down_can_be_read(folder, exporter, page
     assert texts(page, "#ports td b") == [f"mlx5_{number}/1" for number in [12, *range(120, 126)]]
     assert "link_errors" not in texts(page, "#conditions")[0]
 
-    page.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
-                         {"width": 390, "height": 700, "deviceScaleFactor": 1, "mobile": True})
-    try:
+    with on_a_phone(page):
         page.execute_script("document.querySelector('#ports tbody tr')"
                             ".scrollIntoView({block: 'center'})")
         for cell in ("Port", "State", "Transmit", "Receive", "Errors"):
             assert in_view(page, f"#ports [data-key={cell}]"), cell
-    finally:
-        page.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
 
     node.daemon.stop()
     wait_text(page, "#failure", "does not answer")

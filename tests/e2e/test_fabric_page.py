@@ -7,7 +7,7 @@ import firmware
 import ibsim
 from desk import FABRIC_PHY, PHY, BitErrors
 from fabric_watch import Watch
-from test_desk_page import MARKUP, browser, page, texts, wait_text  # noqa: F401
+from test_desk_page import MARKUP, browser, on_a_phone, page, texts, wait_text  # noqa: F401
 
 pytestmark = pytest.mark.slow
 
@@ -36,6 +36,12 @@ def test_the_view_has_the_facts_what_waits_and_names_as_text(
     fabric.set_counters("leaf1", 3, SymbolErrorCounter=500)
     wait_text(page, "#fabric-pending", r"wait to be confirmed \(1\)\s+system h3 is missing")
     wait_text(page, "#fabric-worst", "<img src=x.*link_errors.*500 symbol errors")
+    with on_a_phone(page):
+        widths = page.execute_script("""
+            const card = document.querySelector("#fabric .card");
+            return [card.clientWidth, card.scrollWidth,
+                    card.querySelector("#fabric-worst td").offsetWidth]""")
+        assert max(widths) == min(widths)  # nothing is cut off, and a cable's name has a whole line
     assert (texts(page, "img"), page.get_log("browser")) == ([], [])
 
 
