@@ -1,5 +1,5 @@
-"""One fault is one message, and hides no other: with two fabric collectors, two clusters, old nodes,
-missed scrapes and acknowledgements. The rules run in promtool, and the inhibitions in Alertmanager."""
+"""One fault is one message, and hides no other: with two fabric collectors, two clusters, old
+nodes, missed scrapes and acknowledgements. Rules run in promtool, inhibitions in Alertmanager."""
 import pytest
 
 import harness
@@ -84,7 +84,8 @@ def test_a_missed_scrape_ends_no_alert_and_no_acknowledgement(folder):
            (head | switch_lost(values=MISSED)
             | condition("ibfabric", FABRIC, "no_subnet_manager", values=MISSED),
             ["FabricSwitchDown", "FabricUnmanaged"]),
-           (host | condition("hca_node", HERE, "ports_missing", values=MISSED), ["HcaPortsMissing"]),
+           (host | condition("hca_node", HERE, "ports_missing", values=MISSED),
+            ["HcaPortsMissing"]),
            (CABLE | head | down() | lost, []),
            ({f"up{{{FABRIC}}}": ON} | switch_lost(values=MISSED), []),
            # A node that is switched off may have seen its link go.
@@ -97,7 +98,8 @@ def test_every_reporter_gives_a_cable_one_name(folder):
     other_shard = condition("ibfabric_finding", f"{SECOND},{PLACE}", "link_missing")
     alerts = ["CableBad 0xa/5", "HcaPortDown 0xa/5"]
     firing(folder,
-           (old_node | down() | condition("ibfabric_port", f"{FABRIC},{PLACE}", "link_lost"), alerts),
+           (old_node | down() | condition("ibfabric_port", f"{FABRIC},{PLACE}", "link_lost"),
+            alerts),
            (CABLE | down() | other_shard, [*alerts, "FabricLinkWrong 0xa/5"]),
            # A cable in the wrong port is a fault of its own, which CableBad must not inhibit.
            (CABLE | down() | condition("ibfabric_finding", f"{FABRIC},{PLACE}", "miscabled"),

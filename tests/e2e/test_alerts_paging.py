@@ -30,7 +30,8 @@ class Site:
             "second": ("h1", ["--collector.fabric.shard=2/2", "--no-collector.fabric.findings"])}
         self.daemons = {name: exporter(
             *ibsim.FABRIC_ONLY, *FABRIC_PHY, "--collector.fabric.interval=500ms", *flags,
-            f"--state.directory={folder}/{name}", *[f"--collector.fabric.plan={folder}/plan"] * plan,
+            f"--state.directory={folder}/{name}",
+            *[f"--collector.fabric.plan={folder}/plan"] * plan,
             prefix=self.fabric.prefix_at(host)) for name, (host, flags) in collectors.items()}
         for host in ("h3", "h4", "h5"):
             self.daemons[host] = exporter(

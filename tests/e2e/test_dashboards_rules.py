@@ -80,7 +80,7 @@ def fleet_of(*nodes):
 
 
 def condition_cases():
-    """All conditions at once, since promtool is slow to start a case. Each is in a place of its own,
+    """All conditions at once, since promtool is slow to start a case. Each has its own place,
     so that none covers another, and its alerts are NAME@PLACE."""
     series, expected = [], []
     for family, conditions in CONDITIONS.items():
@@ -91,7 +91,8 @@ def condition_cases():
             expected += [(name, place) for name in alerts.split()]
     yield dict.fromkeys(series, ON), " ".join(f"{name}@{place}" for name, place in expected)
     yield dict.fromkeys(series, OFF), ""
-    yield dict.fromkeys([*series, *(each.replace("{", "_acknowledged{") for each in series)], ON), ""
+    acknowledged = [each.replace("{", "_acknowledged{") for each in series]
+    yield dict.fromkeys(series + acknowledged, ON), ""
     yield dict.fromkeys(series, BRIEF), " ".join(
         f"{name}@{place}" for name, place in expected if "for" not in ALERTS[name])
 
@@ -159,7 +160,8 @@ def test_each_alert_fires_once_and_otherwise_stays_quiet(folder):
         return [each.partition("@")[::2] for each in alerts.split()]
     assert {name for _, alerts in cases() for name, _ in named(alerts)} == set(ALERTS)
     firing = ('count by (alertname, place) (label_replace(label_join(ALERTS{alertstate="firing"},'
-              ' "all", " ", "instance", "system", "cable"), "place", "$1", "all", ".*(place[0-9]+).*"))')
+              ' "all", " ", "instance", "system", "cable"),'
+              ' "place", "$1", "all", ".*(place[0-9]+).*"))')
     promtool(folder, "alerts drift", *((series, gives(firing, {
         f'{{alertname="{name}",place="{place}"}}'.replace(',place=""', ""): 1
         for name, place in named(alerts)})) for series, alerts in cases()), every="30m")
