@@ -12,6 +12,7 @@ firmware = report.rig("firmware")
 harness = report.rig("harness")
 ibsim = report.rig("ibsim")
 
+LEAVES, WIDTH = 125, 40
 CYCLE, ROUND = 10, 60  # seconds; the defaults' ratio is ten, which leaves the reads more room
 FLAGS = (*ibsim.FABRIC_ONLY, f"--collector.fabric.interval={CYCLE}s")
 PHY = ("--collector.fabric.phy", f"--collector.fabric.phy-interval={ROUND}s")
@@ -39,8 +40,8 @@ def count_series(fabric: Any, *flags: str) -> int:
 
 
 def main() -> None:
-    with report.scratch() as folder, bench_fabric.simulate(folder, leaves=125, width=40) as fabric:
-        ports = 4 * 125 * 40
+    with report.scratch() as folder, bench_fabric.simulate(folder, LEAVES, WIDTH) as fabric:
+        ports = 4 * LEAVES * WIDTH
         registers = firmware.Firmware(fabric)
         without = watch_cycles(folder, fabric, 5)
         with_phy = watch_cycles(folder, fabric, 3 * ROUND // CYCLE, *PHY)

@@ -94,7 +94,8 @@ enum plugin_column_option {
     /* A text under which other collectors know the same thing, as a cable's name is. The node's
      * verdict lists a condition that several of them have on it once. */
     PLUGIN_COMMON_NAME = 1 << 13,
-    /* With PLUGIN_JOURNALED: a text that tells a part that can be replaced, such as a cable. */
+    /* With PLUGIN_JOURNALED: a text that tells a part that can be replaced, such as a cable.
+     * Several have ", " between them, and one is replaced if it goes while another comes. */
     PLUGIN_SERIAL_NUMBER = 1 << 14,
     /* A condition of that part. It and its windows are forgotten when the serial number changes. */
     PLUGIN_ENDS_WITH_SERIAL = 1 << 15,
@@ -396,6 +397,8 @@ struct plugin_host {
 
     /* With PLUGIN_NEEDS_EEPROM and its flag, a socket to hca-exporter-eeprom; else -1. */
     int eeprom;
+    /* From collect() only. How many times SIGHUP has asked for the plugin's files to be read. */
+    unsigned hangups;
 };
 
 /* A collector may read files, start threads and use netlink and Unix sockets (as root, datagram

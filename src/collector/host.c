@@ -202,8 +202,10 @@ static bool sleep_until(uint64_t deadline, int signals) {
         ready = pselect(MAX(signals, RECORD_SOCKET) + 1, &readable, NULL, NULL, &timeout, NULL);
     } while (ready < 0 && errno == EINTR);
     struct signalfd_siginfo signal;
-    if (ready > 0 && FD_ISSET(signals, &readable) && read(signals, &signal, sizeof signal) > 0)
+    if (ready > 0 && FD_ISSET(signals, &readable) && read(signals, &signal, sizeof signal) > 0) {
+        host.services.hangups += signal.ssi_signo == SIGHUP;
         return signal.ssi_signo == SIGHUP;
+    }
     if (ready > 0 && FD_ISSET(RECORD_SOCKET, &readable))
         receive(&(char){0}, 1);
     return ready >= 0;

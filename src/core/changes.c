@@ -35,6 +35,17 @@ static struct subject_value read_value(const struct row *row, const uint64_t *fr
                                       cell.kind == CELL_COUNT ? (double)cell.count : cell.number};
 }
 
+/* Whether each serial number in `list` is also in `other`. */
+static bool is_among(const char *list, const char *other) {
+    char *all = memory_format(", %s, ", other), *wanted = memory_format(", %s, ", list);
+    bool found = true;
+    for (const char *at = wanted, *next; found && (next = strstr(at + 2, ", ")); at = next)
+        found = memmem(all, strlen(all), at, (size_t)(next + 2 - at));
+    free(all);
+    free(wanted);
+    return found;
+}
+
 static void note_value(struct table *table, struct row *row, const uint64_t *frame, size_t column) {
     struct subject_value *kept = &row->subject->values[table->catalogue->places[column].kept];
     struct subject_value value = read_value(row, frame, column);
@@ -47,7 +58,9 @@ static void note_value(struct table *table, struct row *row, const uint64_t *fra
                        : NULL;
     if (change)
         subject_tell(table, row, EVENT_CHANGED, column, change);
-    if (change && (declared->options & PLUGIN_SERIAL_NUMBER))
+    /* A bond has several, and gets its members one by one and in any order. */
+    if (change && (declared->options & PLUGIN_SERIAL_NUMBER) && value.text &&
+        !is_among(value.text, kept->text) && !is_among(kept->text, value.text))
         forget_replaced(table, row);
     free(change);
     free(kept->text);

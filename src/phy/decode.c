@@ -21,7 +21,7 @@ static uint64_t count_at(const uint8_t *data, size_t offset) {
 
 struct phy_counters phy_decode_counters(const uint8_t *data) {
     enum { BITS = 0x08, SYMBOL = 0x10, CORRECTED = 0x18, LANES = 0x20, EFFECTIVE = 0x7c };
-    enum { RAW_RATIO = 0x62, EFFECTIVE_RATIO = 0x66 };
+    enum { EFFECTIVE_RATIO = 0x66 };
     /* Firmware that lacks the group may answer with zeros. */
     if (data && !count_at(data, 0) && !count_at(data, BITS))
         data = NULL;
@@ -31,9 +31,8 @@ struct phy_counters phy_decode_counters(const uint8_t *data) {
         .errors = {count_at(data, CORRECTED), count_at(data, EFFECTIVE), count_at(data, SYMBOL)}};
     for (size_t lane = 0; lane < PHY_LANES; lane++)
         counters.lane_errors[lane] = count_at(data, LANES + 8 * lane);
-    /* A ratio of 0E-0, beside one that is filled in, says that it does not count these. */
-    if (data && !counters.errors[PHY_EFFECTIVE] && bytes_u16(data + PAGE + RAW_RATIO) &&
-        !bytes_u16(data + PAGE + EFFECTIVE_RATIO))
+    /* Firmware that counts these gives a ratio of 15E-255 for none, and not 0E-0. */
+    if (data && !counters.errors[PHY_EFFECTIVE] && !bytes_u16(data + PAGE + EFFECTIVE_RATIO))
         counters.errors[PHY_EFFECTIVE] = PHY_NO_COUNT;
     return counters;
 }

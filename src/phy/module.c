@@ -33,7 +33,9 @@ void phy_module_unread(struct phy_module *module) {
 
 void phy_module_set_length(struct phy_module *module, uint8_t code, bool is_cmis) {
     double metres = is_cmis ? (code & 0x3f) * pow(10, code >> 6) / 10 : code;
-    snprintf(module->length, sizeof module->length, metres > 0 ? "%g m" : "", metres);
+    *module->length = '\0';
+    if (metres > 0)
+        snprintf(module->length, sizeof module->length, "%g m", metres);
 }
 
 void phy_module_set_limits(struct phy_module *module, enum phy_measure measure, double high,

@@ -23,7 +23,7 @@ enum phy_presence {
 struct phy_module {
     enum phy_presence presence;
     char vendor[PHY_NAME_LENGTH + 1], part[PHY_NAME_LENGTH + 1], serial[PHY_NAME_LENGTH + 1];
-    char type[32], length[12];
+    char type[32], length[16];
     double values[PHY_MEASURES][PHY_LANES];
     double limits[PHY_MEASURES][PHY_LIMITS];
 };

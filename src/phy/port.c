@@ -6,8 +6,10 @@
 
 #include "phy/link_down.h"
 
+/* The first read is only a baseline. Since an earlier collector's last one, the link may have
+ * trained, and a loss of power leaves no count of that. */
 void phy_port_init(struct phy_port *port) {
-    *port = (struct phy_port){.highest_bin = -1, .ratios = {NAN, NAN, NAN}};
+    *port = (struct phy_port){.burst_unread = true, .highest_bin = -1, .ratios = {NAN, NAN, NAN}};
     port->counters = port->earlier = phy_decode_counters(NULL);
     phy_module_unread(&port->module);
     phy_decode_retransmissions(NULL, port->retransmissions);
@@ -16,7 +18,7 @@ void phy_port_init(struct phy_port *port) {
 
 void phy_port_see_link(struct phy_port *port, struct phy_link link, bool retrained) {
     bool changed = link.up != port->link.up || (link.up && link.lanes != port->link.lanes);
-    /* Before the first read, a link that is up may always have been. */
+    /* Before the first read, a link that is up has not been seen to change. */
     if (retrained || (port->read_at ? changed : !link.up)) {
         port->lost = true;
         port->link_down_is_last = false;
@@ -54,8 +56,9 @@ static bool fell(uint64_t earlier, uint64_t later) {
 void phy_port_count(struct phy_port *port, struct phy_counters counters) {
     const struct phy_counters *earlier = &port->earlier;
     port->counters = counters;
-    port->shuts_gate |= !port->held;
     port->cleared = fell(earlier->milliseconds, counters.milliseconds);
+    port->held &= !(port->cleared && port->link.hides_restarts);
+    port->shuts_gate |= !port->held;
     double bits = gain(port, earlier->bits, counters.bits);
     if (counters.bits == PHY_NO_COUNT) /* mlx5 does not tell ethtool */
         bits = port->link.gigabits * (double)(port->read_at - port->earlier_at);
@@ -82,7 +85,7 @@ struct plugin_value phy_port_errors(const struct phy_port *port) {
 
 struct plugin_value phy_port_take_gate(struct phy_port *port) {
     bool shut = port->shuts_gate || port->lost;
-    port->shuts_gate = false;
+    port->shuts_gate &= !phy_port_errors(port).kind; /* the rule has yet to see the burst */
     return shut ? plugin_number(0) : (struct plugin_value){0};
 }
 

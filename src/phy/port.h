@@ -10,6 +10,8 @@ struct phy_link {
     bool retransmits; /* what error correction leaves is sent again, as from HDR on */
     uint8_t lanes;    /* 0 if unknown */
     double gigabits;  /* likewise */
+    /* The far end's count of losses is unread, so a restart of this end only looks like a clear. */
+    bool hides_restarts;
 };
 
 struct phy_port {

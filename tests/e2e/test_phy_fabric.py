@@ -1,6 +1,7 @@
 """Bit errors, modules and switches' health across a simulated fabric."""
 import collections
 import json
+import signal
 
 import pytest
 
@@ -137,6 +138,54 @@ def test_the_burst_of_a_link_that_trains_is_no_fault(watch, registers):
     seen.fabric.set_counters("leaf1", 3, LinkDownedCounter=1)
     registers.counters("leaf1", 3, symbol=10**6)
     seen.expect()
+
+
+def test_nor_is_that_of_a_fabric_that_was_powered_up_while_the_daemon_was_stopped(watch, registers):
+    seen = watch()
+    seen.daemon.stop()
+    registers.counters("h1", 1, milliseconds=5000, symbol=10**6)
+    seen.start()
+    seen.expect()
+
+
+def test_nor_that_of_an_adapter_that_restarts_on_a_switch_of_another_shard(watch, registers):
+    seen = watch("--collector.fabric.shard=1/2")
+    assert not registers.requests("leaf0")
+    registers.counters("h0", 1, milliseconds=5000, symbol=10**6)
+    seen.expect()
+    registers.counters("h0", 1, milliseconds=6000, symbol=10**6 + 100)
+    seen.expect("bit_errors/leaf0/U1/1")
+
+
+def test_what_was_read_at_a_lid_that_has_become_anothers_is_not_judged(
+        exporter, folder, fabric, registers):
+    registers.module("h1", 1, serial="OF-H1")
+    registers.counters("h1", 1, symbol=10**6)
+    daemon = exporter(*ibsim.FABRIC_ONLY, *PHY, "--collector.fabric.interval=1h",
+                      prefix=fabric.prefix)
+
+    def cycle_after(system, serial):
+        before = daemon.wait_value("ibfabric_port_module_info", 1, system=system, serial=serial)
+        daemon.popen.send_signal(signal.SIGHUP)
+        stamp = "ibfabric_discovery_timestamp_seconds"
+        daemon.wait_until(lambda metrics: metrics.value(stamp) > before.value(stamp))
+    daemon.wait_value("ibfabric_port_module_info", 1, system="h0", serial="SN0001")
+    cycle_after("h1", "OF-H1")
+    (registers.folder / str(registers.lid("h1"))).rename(registers.folder / str(registers.lid("h0")))
+    daemon.wait_value("ibfabric_port_module_info", 1, system="h1", serial="SN0001")
+    fabric.console(f'Baselid "h0"[1] {registers.lid("h1")}', f'Baselid "h1"[1] {registers.lid("h0")}')
+    (fabric.folder / "guid2lid").unlink()
+    fabric.sweep()
+    cycle_after("h0", "OF-H1")
+    cycle_after("h1", "OF-H1")
+    events = harness.run(HCACTL, "events", f"--url={daemon.url}", "--json").stdout
+    assert "serial" not in events and "bit_errors" not in events
+
+
+def test_it_needs_the_counters_to_see_a_link_retrain(fabric):
+    result = fabric.run(harness.BUILD / "hca-exporter", "--once", *ibsim.FABRIC_ONLY, *PHY,
+                        "--no-collector.fabric.counters")
+    assert result.returncode == 2 and "--no-collector.fabric.counters" in result.stderr
 
 
 def test_an_alarm_blames_a_weak_sender_and_outlasts_silence(watch, registers):

@@ -93,12 +93,12 @@ def test_the_ratio_is_of_our_own_window(watch, registers):
     assert not node.raised()
 
 
-def test_errors_made_while_the_daemon_was_stopped_count_until_the_cable_is_replaced(
-        watch, registers):
+def test_errors_and_alarms_outlast_a_restart_but_not_the_cable(watch, registers):
     node = watch()
-    node.end()
     registers.counters("h0", 1, effective=400)  # EDR does not retransmit
     registers.module("h0", 1, celsius=81)
+    evidence(node, "bit_errors")
+    node.end()
     node.start()
     assert evidence(node, "bit_errors").startswith("400 unrepaired bit errors in ")
     assert evidence(node, "module_alarm") == "module SN0001 is at 81.0 C; its upper limit is 80.0 C"
@@ -120,10 +120,12 @@ def test_flapping_and_down_say_why(watch, fabric, registers):
     assert "serial SN0001" in node.ask("cable", "ibsim0/1").stdout
 
 
-def add_roce(tree, name, netdev, rate="100 Gb/sec (4X EDR)"):
-    return tree.add(name, pci=False, files={
+def add_roce(tree, name, netdev, rate="100 Gb/sec (4X EDR)", driver="mlx5_core"):
+    device = tree.add(name, pci=False, files={
         "ports/1/link_layer": "Ethernet", "ports/1/gid_attrs/ndevs/0": netdev,
-        "ports/1/rate": rate})
+        "ports/1/rate": rate, "device/vendor": ""})
+    (device.path / "device/driver").symlink_to(driver)
+    return device
 
 
 @pytest.fixture
@@ -166,6 +168,16 @@ def test_a_modules_light_is_judged_on_the_lanes_in_use(folder, exporter, modules
     node.wait_check("ok")
 
 
+def test_a_width_that_the_kernel_has_made_up_is_not_believed(folder, exporter, modules):
+    tree = sysfs.Tree(folder / "sys")
+    add_roce(tree, "live0", "cage0", driver="bnxt_en")  # 100 Gb/s on two lanes
+    modules.put("cage0", firmware.eeprom(False, received=(15000, 15000, 0, 0)))
+    node = watch_modules(folder, exporter, tree, modules)
+    node.daemon.wait_value("hca_port_condition", 0, condition="module_alarm")
+    modules.put("cage0", firmware.eeprom(False, received=(15000, 500, 0, 0)))
+    assert evidence(node, "module_alarm").startswith("lane 1 ")
+
+
 def test_a_bonds_modules_are_judged_by_member(folder, exporter, modules):
     tree = sysfs.Tree(folder / "sys")
     add_roce(tree, "live0", "bond7")
@@ -178,6 +190,15 @@ def test_a_bonds_modules_are_judged_by_member(folder, exporter, modules):
     node.daemon.wait_value("hca_port_condition", 0, condition="module_alarm")
     modules.put("cage1", firmware.eeprom(True, serial="B", volts=2.5))
     assert evidence(node, "module_alarm").startswith("cage1: module B is supplied with 2.500 V")
+
+    def told(serials):
+        harness.wait_for(lambda: any(each.get("evidence", "").startswith(f"serial: {serials}, was")
+                                     for each in node.events()), what=serials)
+        return len(node.events(kind="cleared"))
+    cleared = told("SN0001, B")
+    for members, serials in ("cage1 cage0", "B, SN0001"), ("cage1", "B"):  # as while it is set up
+        harness.write(tree.path / "class/net/bond7/bonding/slaves", members)
+        assert told(serials) == cleared
 
 
 def capabilities(pid):

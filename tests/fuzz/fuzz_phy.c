@@ -75,7 +75,8 @@ static void read_registers(struct input input) {
     phy_port_init(&port);
     for (uint64_t now = PLUGIN_SECOND; input.next < input.end; now += PLUGIN_SECOND) {
         uint8_t how = take(&input);
-        phy_port_see_link(&port, (struct phy_link){!(how & 1), how & 2, how >> 5, 400}, how & 4);
+        phy_port_see_link(&port, (struct phy_link){!(how & 1), how & 2, how >> 5, 400, how & 32},
+                          how & 4);
         struct phy_read read = {.chip = &chip, .number = 1, .detailed = how & 8};
         if (how & 16)
             read.health = &health;

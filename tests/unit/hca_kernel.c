@@ -213,9 +213,11 @@ int __wrap_ioctl(int descriptor, unsigned long call, struct ifreq *interface) {
     struct ethtool_sset_info *sets = (void *)interface->ifr_data;
     struct ethtool_gstrings *names = (void *)interface->ifr_data;
     struct ethtool_stats *statistics = (void *)interface->ifr_data;
-    const char *const last_names[] = {NULL, "rx_crc_errors_phy", "link_down_events_phy"};
-    const uint64_t last_values[] = {asked->paused, asked->crc_errors, asked->link_downs};
-    unsigned count = asked->queues + PLUGIN_COUNT(last_names);
+    const char *const last_names[] = {NULL, "rx_crc_errors_phy", "link_down_events_phy",
+                                      "rx_corrected_bits_phy", "rx_pcs_symbol_err_phy"};
+    const uint64_t last_values[] = {asked->paused, asked->crc_errors, asked->link_downs,
+                                    asked->corrected_bits, asked->symbol_errors};
+    unsigned count = asked->queues + (unsigned)PLUGIN_COUNT(last_names) - (asked->has_phy ? 0 : 2);
     if (sets->cmd == ETHTOOL_GSSET_INFO)
         sets->data[0] = count;
     for (size_t i = 0; i < count; i++) {

@@ -16,6 +16,8 @@ struct rig_interface {
     uint64_t crc_errors, link_downs;
     uint8_t pfc; /* 0 refuses DCB; the pauses are those of its lowest priority */
     bool dscp;
+    bool has_phy; /* it has the two statistics below */
+    uint64_t corrected_bits, symbol_errors;
 };
 
 /* Change any field between ticks. */

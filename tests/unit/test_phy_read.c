@@ -108,6 +108,14 @@ TEST(a_group_of_zeros_is_no_healthy_link) {
     assert_int_equal(phy_port_errors(&port).kind, PLUGIN_VALUE_ABSENT);
 }
 
+TEST(effective_errors_are_absent_where_the_firmware_does_not_count_them) {
+    read_port();
+    assert_int_equal(port.counters.errors[PHY_EFFECTIVE], PHY_NO_COUNT);
+    memcpy(&firmware.data[MAD_PPCNT_ERRORS][8 + 0x66], (uint8_t[]){255, 15}, 2); /* 15E-255 */
+    read_port();
+    assert_int_equal(port.counters.errors[PHY_EFFECTIVE], 0);
+}
+
 TEST(a_silent_chip_is_asked_ever_less_often) {
     read_port();
     firmware.silent = true;
@@ -123,6 +131,8 @@ TEST(a_silent_chip_is_asked_ever_less_often) {
 
 TEST(the_errors_of_training_shut_the_gate_until_they_have_been_read) {
     read_port();
+    assert_int_equal(phy_port_take_gate(&port).kind, PLUGIN_VALUE_NUMBER); /* a baseline */
+    read_port();
     assert_int_equal(phy_port_take_gate(&port).kind, PLUGIN_VALUE_ABSENT);
     phy_port_see_link(&port, NDR, true);
     count(2, 200);
@@ -137,6 +147,16 @@ TEST(the_errors_of_training_shut_the_gate_until_they_have_been_read) {
     read_port();
     assert_int_equal(phy_port_take_gate(&port).kind, PLUGIN_VALUE_ABSENT);
     assert_true(phy_port_in_trouble(&port, DAY));
+}
+
+TEST(and_until_a_rule_has_been_given_them) {
+    read_port();
+    firmware.status[MAD_PPCNT_ERRORS] = MAD_GARBLED;
+    read_port();
+    phy_port_take_gate(&port); /* beside an absent count */
+    firmware.status[MAD_PPCNT_ERRORS] = MAD_OK;
+    read_port();
+    assert_int_equal(phy_port_take_gate(&port).kind, PLUGIN_VALUE_NUMBER);
 }
 
 TEST(a_switch_is_asked_by_its_local_ports) {
@@ -193,8 +213,10 @@ int main(void) {
         CASE(a_refusal_is_remembered_for_a_day),
         CASE(a_garbled_reply_makes_a_value_absent_and_is_no_refusal),
         CASE(a_group_of_zeros_is_no_healthy_link),
+        CASE(effective_errors_are_absent_where_the_firmware_does_not_count_them),
         CASE(a_silent_chip_is_asked_ever_less_often),
         CASE(the_errors_of_training_shut_the_gate_until_they_have_been_read),
+        CASE(and_until_a_rule_has_been_given_them),
         CASE(a_switch_is_asked_by_its_local_ports),
         CASE(a_switch_without_a_map_is_asked_by_infiniband_port_and_has_no_lanes),
         CASE(a_reply_about_another_port_or_page_is_not_taken),

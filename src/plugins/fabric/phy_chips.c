@@ -73,18 +73,24 @@ static void note_trouble(const struct phy_chips *chips, struct watched_port *por
 static void see_port(const struct phy_chips *chips, struct watched_port *port,
                      struct cable_end *end, uint64_t now) {
     const struct topology_port *live = end->port;
-    uint64_t losses =
-        end->losses > cables_other_end(end)->losses ? end->losses : cables_other_end(end)->losses;
+    const struct cable_end *far = cables_other_end(end);
+    uint64_t losses = end->losses > far->losses ? end->losses : far->losses;
     bool routed = model_is_switch(live->node) || live->state == TOPOLOGY_ACTIVE;
     port->urgent |= port->phy.read_at && !port->lid && routed;
+    if (port->lid && live->lid && port->lid != live->lid) { /* another chip may have answered */
+        phy_port_init(&port->phy);
+        port->urgent = true;
+    }
     port->lid = routed ? live->lid : 0;
     if (live->state != TOPOLOGY_STATE_UNKNOWN)
-        phy_port_see_link(&port->phy,
-                          (struct phy_link){.up = live->state > TOPOLOGY_DOWN,
-                                            .retransmits = live->speed ? live->speed >= TOPOLOGY_HDR
-                                                                       : port->phy.link.retransmits,
-                                            .lanes = live->width},
-                          losses);
+        phy_port_see_link(
+            &port->phy,
+            (struct phy_link){.up = live->state > TOPOLOGY_DOWN,
+                              .retransmits = live->speed ? live->speed >= TOPOLOGY_HDR
+                                                         : port->phy.link.retransmits,
+                              .lanes = live->width,
+                              .hides_restarts = !far->counters[END_ERROR_LINK_DOWNED].kind},
+            losses);
     note_trouble(chips, port, end, losses, now);
     port->urgent |= port->phy.lost && (port->phy.read_at || losses);
     end->phy = &port->phy;

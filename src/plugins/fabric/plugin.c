@@ -38,9 +38,10 @@ struct fabric {
     char *plan_warning;
     uint64_t m_key;
     struct mad_transport *transport;
-    struct phy_round *phy;          /* NULL without the flag */
-    uint64_t next_cycle, next_call; /* with it */
-    uint64_t last_query;            /* the latest time for one that will not hold up that cycle */
+    struct phy_round *phy; /* NULL without the flag */
+    uint64_t next_cycle;   /* with it */
+    uint64_t last_query;   /* the latest time for a query that will not hold up that cycle */
+    unsigned hangups;      /* that have had their cycle */
 };
 
 static bool is_on(const struct fabric *fabric, const char *flag) {
@@ -260,12 +261,11 @@ static uint64_t read_physical_layer(struct fabric *fabric) {
 static uint64_t collect(void *state) {
     struct fabric *fabric = state;
     const struct plugin_host *host = fabric->host;
-    /* Only SIGHUP brings a call forward. */
-    if (fabric->next_call < fabric->next_cycle && host->now() >= fabric->next_call &&
-        host->now() < fabric->next_cycle) {
+    if (fabric->hangups == host->hangups && host->now() < fabric->next_cycle) {
         uint64_t next = read_physical_layer(fabric);
-        return fabric->next_call = next < fabric->last_query ? next : fabric->next_cycle;
+        return next < fabric->last_query ? next : fabric->next_cycle;
     }
+    fabric->hangups = host->hangups;
     run_cycle(fabric);
     if (!fabric->phy)
         return 0;
@@ -274,7 +274,7 @@ static uint64_t collect(void *state) {
              half = fabric->next_cycle > now ? (fabric->next_cycle - now) / 2 : 0;
     fabric->last_query =
         fabric->next_cycle - (half < MAD_REGISTER_TIMEOUT ? half : MAD_REGISTER_TIMEOUT);
-    return fabric->next_call = now;
+    return now;
 }
 
 static void close_fabric(void *state) {
@@ -301,6 +301,9 @@ static char *configure(struct fabric *fabric) {
     const char *shard = host->flag(FLAG("shard"), 0);
     if (!shard_parse(shard, &fabric->shard))
         return memory_format("--" FLAG("shard") ": \"%s\" is not a part such as 2/3", shard);
+    if (is_on(fabric, FLAG("phy")) && !is_on(fabric, FLAG("counters")))
+        return memory_format("--%s needs the counters, which --no-%s turns off", FLAG("phy"),
+                             FLAG("counters"));
     fabric->plan_path = host->flag(FLAG("plan"), 0);
     fabric->options = (struct topology_options){
         .ibnl_path = host->flag(FLAG("ibnl-path"), 0),

@@ -16,10 +16,10 @@
 
 enum { READS_TRUSTED = 3 };
 
-/* It changes whenever the link has gone down or come up. */
+/* It changes whenever the link, or that of a bond's member, has gone down or come up. */
 struct link_mark {
     bool active;
-    unsigned inactive_samples;
+    unsigned inactive_samples, members_down;
     uint64_t downed;
 };
 
@@ -47,6 +47,8 @@ struct physical {
     struct phy_port phy;
     struct phy_chip chip;
     uint8_t number;
+    bool
+        has_true_width; /* on Ethernet: for a bond, and most drivers, it is made up from the rate */
     struct ethernet ethernet;
     uint64_t ethernet_losses;
     struct phy_eeprom eeprom;
@@ -56,13 +58,13 @@ struct physical {
 static struct link_mark mark_of(const struct port *port) {
     if (port->reading.link.state != LINK_ACTIVE)
         return (struct link_mark){0};
-    return (struct link_mark){true, port->inactive_samples,
+    return (struct link_mark){true, port->inactive_samples, port->reading.bond.down,
                               port->reading.counters[MAD_ERROR_LINK_DOWNED].count};
 }
 
 static bool same_mark(struct link_mark one, struct link_mark other) {
     return one.active == other.active && one.inactive_samples == other.inactive_samples &&
-           one.downed == other.downed;
+           one.members_down == other.members_down && one.downed == other.downed;
 }
 
 static bool has_something(const struct port *port, const struct access *access) {
@@ -97,11 +99,14 @@ void physical_prepare(struct physical *physical, const struct port *port,
     bool is_ethernet = port_is(&port->identity, "Ethernet");
     struct phy_link link = physical->phy.link;
     if ((link.up = mark.active))
-        link = (struct phy_link){
-            true, !is_ethernet && link_speed_named(rate->speed) >= link_speed_named("HDR"),
-            (uint8_t)link_lanes_named(rate->width), rate->gigabits > 0 ? rate->gigabits : 0};
+        link = (struct phy_link){.up = true,
+                                 .retransmits = !is_ethernet && link_speed_named(rate->speed) >=
+                                                                    link_speed_named("HDR"),
+                                 .lanes = (uint8_t)link_lanes_named(rate->width),
+                                 .gigabits = rate->gigabits > 0 ? rate->gigabits : 0};
     phy_port_see_link(&physical->phy, link, physical->due && !same_mark(physical->mark, mark));
     physical->mark = mark;
+    physical->has_true_width = access->quirks.own_rate && !port->identity.is_bond;
     physical->identity = port->identity;
     physical->mads = is_ethernet ? NULL : port->mads;
     physical->number = (uint8_t)port->number;
@@ -170,8 +175,7 @@ static void read_module(struct physical *physical, const struct plugin_host *hos
     physical->eeprom.known &= stayed_in ? PHY_FIXED_SPANS : 0;
     eeprom_read(host, netdev, &physical->eeprom);
     phy_eeprom_decode(&physical->eeprom, module);
-    /* A bond's width is made up from its rate. */
-    bool knows_width = phy->link.lanes && !physical->identity.is_bond;
+    bool knows_width = phy->link.lanes && physical->has_true_width;
     phy_module_select(module, phy_first_lanes(knows_width ? phy->link.lanes : PHY_LANES));
     if (!knows_width)
         phy_module_drop_dark_lanes(module);
@@ -277,7 +281,8 @@ void physical_describe(struct physical *physical, const struct port *port,
     row[PORT_LINE_GIGABITS] =
         plugin_number(summary->mark.active && is_current ? port->reading.link.rate.gigabits : NAN);
     row[PORT_HELD] = is_current ? summary->gate : plugin_number(0);
-    summary->gate = (struct plugin_value){0};
+    if (summary->errors.kind)
+        summary->gate = (struct plugin_value){0};
     if (summary->has_module && is_current)
         row[PORT_MODULE_ALARM] = symptom_value(&summary->alarm);
     row[PORT_SERIAL] = text_if_any(summary->serial);

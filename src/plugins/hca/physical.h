@@ -10,8 +10,7 @@ struct physical;
 /* These are for the collector's thread, while the port is not being read. */
 
 /* Whether a read is due: it has not had one, its link has changed, or the interval is over. It
- * makes
- * `*physical` once the port turns out to have something to read. */
+ * makes `*physical` once the port turns out to have something to read. */
 bool physical_is_due(struct physical **physical, const struct port *port,
                      const struct access *access, uint64_t now);
 /* Takes what the read needs of the port. */
