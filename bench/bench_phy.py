@@ -47,14 +47,20 @@ def main() -> None:
         with_phy = watch_cycles(folder, fabric, 3 * ROUND // CYCLE, *PHY)
         requests = registers.requests()
         series = count_series(fabric, *PHY) - count_series(fabric)
-    routine = [each for each in requests if requests[-1].time - each.time < ROUND]
-    reads = sum(each.page == "1600" for each in routine)
-    by_cycle = collections.Counter((requests[-1].time - each.time) // CYCLE for each in routine)
+    # The last whole cycles, as the wall clock's ticks divide them. A port is read again once an
+    # interval has passed, so a cycle may come between.
+    to_wall = time.time() - time.monotonic()
+    last = (requests[-1].time + to_wall) // CYCLE
+    aged = [(last - (each.time + to_wall) // CYCLE, each) for each in requests]
+    routine = [(age, each) for age, each in aged if 1 <= age <= ROUND // CYCLE + 1]
+    reads = [(age, (each.lid, each.index)) for age, each in routine if each.page == "1600"]
+    by_cycle = collections.Counter(age for age, _ in reads)
     report.heading(f"The physical layer: {ports:,} ports, a round in {ROUND} s")
-    report.figure("ports read in the last interval", reads)
-    report.figure("MADs for a port, with the switches' own", len(routine) / reads, at_most=4)
-    report.ratio("MADs in the busiest sixth of the interval / the mean", max(by_cycle.values()),
-                 len(routine) * CYCLE / ROUND, "MADs", at_most=1.25)
+    report.figure("ports read in an interval and a cycle", len({port for _, port in reads}),
+                  at_least=ports)
+    report.figure("MADs for a port, with the switches' own", len(routine) / len(reads), at_most=4)
+    report.ratio("ports read in the busiest cycle / an even share", max(by_cycle.values()),
+                 ports * CYCLE / ROUND, "ports", at_most=1.25)
     report.ratio("median time from a tick to the end of its sweep / without", with_phy[len(with_phy) // 2],
                  without[len(without) // 2], "s", at_most=1.2)
     report.figure("series that a healthy port has gained", series / ports, at_most=6)
