@@ -61,8 +61,8 @@ def main() -> None:
     report.figure("MADs for a port, with the switches' own", len(routine) / len(reads), at_most=4)
     report.ratio("ports read in the busiest cycle / an even share", max(by_cycle.values()),
                  ports * CYCLE / ROUND, "ports", at_most=1.25)
-    report.ratio("median time from a tick to the end of its sweep / without", with_phy[len(with_phy) // 2],
-                 without[len(without) // 2], "s", at_most=1.2)
+    report.ratio("median time from a tick to the end of its sweep / without",
+                 with_phy[len(with_phy) // 2], without[len(without) // 2], "s", at_most=1.2)
     report.figure("series that a healthy port has gained", series / ports, at_most=6)
 
 

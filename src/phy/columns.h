@@ -38,10 +38,10 @@ enum { PHY_LANE_ERRORS, PHY_LANE_RECEIVED, PHY_LANE_SENT, PHY_LANE_BIAS, PHY_LAN
 #define PHY_COLUMN(kind, id, family, text, column, snmp, ...)                                      \
     {                                                                                              \
         .name = (id), .type = PLUGIN_##kind, .value = {                                            \
-            .metric = family,                                                                      \
+            .metric = (family),                                                                    \
             .help = (text),                                                                        \
             .snmp_column = (column),                                                               \
-            .snmp_name = snmp,                                                                     \
+            .snmp_name = (snmp),                                                                   \
             __VA_ARGS__                                                                            \
         }                                                                                          \
     }
@@ -49,10 +49,10 @@ enum { PHY_LANE_ERRORS, PHY_LANE_RECEIVED, PHY_LANE_SENT, PHY_LANE_BIAS, PHY_LAN
 #define PHY_LABEL(id, family, text, column, snmp, about)                                           \
     {                                                                                              \
         .name = (id), .type = PLUGIN_TEXT, .meaning = (about), .value = {                          \
-            .metric = family,                                                                      \
+            .metric = (family),                                                                    \
             .help = (text),                                                                        \
             .snmp_column = (column),                                                               \
-            .snmp_name = snmp                                                                      \
+            .snmp_name = (snmp)                                                                    \
         }                                                                                          \
     }
 

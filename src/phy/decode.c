@@ -97,6 +97,7 @@ static void decode_identity(const uint8_t *page, struct phy_module *module) {
 }
 
 enum unit { CELSIUS, VOLTS, MICROWATTS, DBM, AMPERES, NO_UNIT };
+enum { MOST_DBM = 40 }; /* ten watts */
 
 static double convert(const uint8_t *page, size_t offset, enum unit unit) {
     unsigned bias_multiplier = page[0x9a] >> 2 & 3;
@@ -108,7 +109,8 @@ static double convert(const uint8_t *page, size_t offset, enum unit unit) {
     case MICROWATTS:
         return bytes_u16(page + offset) / 1e6;
     case DBM:
-        return pow(10, bytes_s16(page + offset) / 10.0 - 3);
+        return bytes_s16(page + offset) <= MOST_DBM ? pow(10, bytes_s16(page + offset) / 10.0 - 3)
+                                                    : NAN;
     case AMPERES:
         return bias_multiplier < 3 ? (bytes_u16(page + offset) << bias_multiplier) / 5e5 : NAN;
     default:
@@ -119,7 +121,6 @@ static double convert(const uint8_t *page, size_t offset, enum unit unit) {
 /* Old firmware gives whole dBm though microwatts were asked for, and does not say so. The upper
  * limits tell: a module's are a few dBm, or a thousand microwatts and more. */
 static enum unit unit_of_power(const uint8_t *page) {
-    enum { MOST_DBM = 40 };
     int received = bytes_s16(page + 0x88), sent = bytes_s16(page + 0x8c);
     if (abs(received) > MOST_DBM || abs(sent) > MOST_DBM)
         return MICROWATTS;
@@ -209,7 +210,7 @@ uint16_t phy_decode_fans(const uint8_t *data) {
 }
 
 double phy_decode_fan_speed(const uint8_t *data) {
-    return data && bytes_u16(data + 6) != UINT16_MAX ? bytes_u16(data + 6) : NAN;
+    return data && bytes_u16(data + 6) != UINT16_MAX ? (double)bytes_u16(data + 6) : NAN;
 }
 
 void phy_decode_fan_faults(const uint8_t *data, struct phy_switch *health) {

@@ -78,9 +78,9 @@ void phy_port_count(struct phy_port *port, struct phy_counters counters) {
 
 struct plugin_value phy_port_errors(const struct phy_port *port) {
     uint64_t count = unrepaired(port, &port->counters);
-    return count == PHY_NO_COUNT
-               ? (struct plugin_value){0}
-               : plugin_reading(count, (struct plugin_format){.source = port->link.retransmits});
+    if (count == PHY_NO_COUNT)
+        return (struct plugin_value){0};
+    return plugin_reading(count, (struct plugin_format){.source = port->link.retransmits});
 }
 
 struct plugin_value phy_port_take_gate(struct phy_port *port) {

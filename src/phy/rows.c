@@ -8,12 +8,13 @@
 #include "phy/link_down.h"
 
 static struct plugin_value count_value(uint64_t count) {
-    return count == PHY_NO_COUNT ? (struct plugin_value){0}
-                                 : plugin_reading(count, (struct plugin_format){0});
+    if (count == PHY_NO_COUNT)
+        return (struct plugin_value){0};
+    return plugin_reading(count, (struct plugin_format){0});
 }
 
 static struct plugin_value number_value(double number) {
-    return isnan(number) ? (struct plugin_value){0} : plugin_number(number);
+    return !isnan(number) ? plugin_number(number) : (struct plugin_value){0};
 }
 
 static struct plugin_value text_value(const char *text) {

@@ -63,8 +63,9 @@ def module(in_microwatts, serial="SN0001", vendor="EXAMPLE", part="OSFP-400G", c
     return page({
         4: ("3B", cable << 4, length, form), 0x14: ("16s", padded(vendor)),
         0x24: ("16s", padded(part)), 0x3c: ("16s", padded(serial)),
-        0x4c: ("hH", round(celsius * 256), round(volts * 1e4)), 0x50: ("8h", *power(eight(received))),
-        0x60: ("8h", *power(eight(sent))), 0x70: ("8H", *eight(bias)),
+        0x4c: ("hH", round(celsius * 256), round(volts * 1e4)),
+        0x50: ("8h", *power(eight(received))), 0x60: ("8h", *power(eight(sent))),
+        0x70: ("8H", *eight(bias)),
         0x80: ("2h2H4h2H", 80 * 256, -10 * 256, 36300, 29700, *power(light_limits), 7000, 1000),
         0x98: ("2I", multiplier << 10, monitors << 8)})
 
@@ -188,9 +189,10 @@ class Modules:
         self.folder = Path(folder) / "modules"
         self.folder.mkdir()
         (self.folder / "requests").touch()
+        sanitizer = os.environ.get("ASAN_OPTIONS", "")
         self.prefix = ["env", f"LD_PRELOAD={build(folder, 'module_pages', '-lmnl')}",
                        f"MODULES={self.folder}",
-                       f"ASAN_OPTIONS={os.environ.get('ASAN_OPTIONS', '')}:verify_asan_link_order=0"]
+                       f"ASAN_OPTIONS={sanitizer}:verify_asan_link_order=0"]
 
     def put(self, interface, data):
         descriptor = os.open(self.folder / interface, os.O_WRONLY | os.O_CREAT, 0o644)

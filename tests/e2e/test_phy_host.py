@@ -64,7 +64,8 @@ def test_a_port_has_all_its_series_for_four_queries(watch, registers, folder, st
     wait_reads(registers)
     before = len(registers.requests())
     wait_reads(registers, 8)
-    asked = collections.Counter((each.register, each.page) for each in registers.requests()[before:])
+    asked = collections.Counter((each.register, each.page)
+                                for each in registers.requests()[before:])
     assert asked.total() <= 4 * (asked["5008", "1600"] + 1)
     assert {register for register, _ in asked} == {"5008", "5031"}
     metrics = node.daemon.scrape()

@@ -83,6 +83,18 @@ TEST(one_dark_lane_is_an_alarm_and_all_of_them_are_unknown) {
     assert_int_equal(judge(true), PHY_UNKNOWN);
 }
 
+TEST(light_that_no_module_can_have_is_absent) {
+    for (size_t limit = 0x88; limit < 0x90; limit += 4) { /* in whole dBm */
+        put(limit, 7);
+        put(limit + 2, -10);
+    }
+    put(RECEIVED, -3);
+    struct phy_module module = decode(phy_first_lanes(4));
+    assert_float_equal(module.values[PHY_RECEIVED][0], 501e-6, 1e-6);
+    assert_true(isnan(module.values[PHY_RECEIVED][1]));
+    assert_int_equal(phy_module_judge(&module, true, words), PHY_FINE);
+}
+
 TEST(heat_is_an_alarm_though_the_link_is_down) {
     put(0x4c, 81 * 256);
     assert_int_equal(judge(false), PHY_ALARM);
@@ -111,6 +123,7 @@ int main(void) {
         CASE(the_multiplier_scales_the_bias_and_its_limits),
         CASE(a_twin_port_takes_its_own_lanes_in_their_order),
         CASE(one_dark_lane_is_an_alarm_and_all_of_them_are_unknown),
+        CASE(light_that_no_module_can_have_is_absent),
         CASE(heat_is_an_alarm_though_the_link_is_down),
         CASE(a_module_that_has_yet_to_measure_raises_nothing),
         CASE(a_serial_number_with_other_bytes_than_text_is_unknown),

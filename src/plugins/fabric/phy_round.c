@@ -119,7 +119,7 @@ void phy_round_describe(const struct phy_round *round, struct plugin_value *stat
 }
 
 static struct plugin_value known(double number) {
-    return isnan(number) ? (struct plugin_value){0} : plugin_number(number);
+    return !isnan(number) ? plugin_number(number) : (struct plugin_value){0};
 }
 
 static void submit_health(const struct plugin_host *host, struct plugin_sample sample,
