@@ -30,7 +30,8 @@ static _Thread_local struct {
 } replies;
 
 __attribute__((constructor)) static void map_modules(void) {
-    DIR *folder = opendir(getenv("MODULES"));
+    const char *path = getenv("MODULES");
+    DIR *folder = path ? opendir(path) : NULL;
     struct module *module = modules;
     for (struct dirent *entry;
          folder && module < modules + MOST_MODULES && (entry = readdir(folder));) {

@@ -25,7 +25,8 @@ static struct {
 } adapter = {-1, .words = {[FIRST_CAPABILITY] = 4 * GATEWAY, [GATEWAY] = 9, [COUNTER] = 1}};
 
 static unsigned node(void) {
-    return (unsigned)strtoul(getenv("FIRMWARE_NODE"), NULL, 10);
+    const char *number = getenv("FIRMWARE_NODE");
+    return number ? (unsigned)strtoul(number, NULL, 10) : 0;
 }
 
 static void run_command(uint32_t opcode) {
