@@ -16,6 +16,16 @@ static __attribute__((noinline)) void await_message(int source) {
     MPI_Recv(&message, 1, ompi_mpi_int, source, 0, ompi_mpi_comm_world, NULL);
 }
 
+/* As old Fortran does: it has no state on its stack, and calls nothing but MPI. */
+static __attribute__((noinline)) void iterate_in_common_block(void) {
+    static volatile double field[1 << 16];
+    for (;;) {
+        for (int cell = 1 << 14; cell < 1 << 15; cell += 64)
+            field[cell] += 1;
+        MPI_Barrier(ompi_mpi_comm_world);
+    }
+}
+
 int main(int count, char **words) {
     int rank = 0;
     MPI_Init(&count, &words);
@@ -52,6 +62,8 @@ int main(int count, char **words) {
         compute(1000);
         MPI_Barrier(ompi_mpi_comm_world);
     }
+    if (strcmp(shape, "serial_in_common_block") == 0)
+        iterate_in_common_block();
     MPI_Barrier(ompi_mpi_comm_world);
     return MPI_Finalize();
 }

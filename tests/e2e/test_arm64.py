@@ -49,7 +49,8 @@ def machine():
         files = [*arm64.build(), *(arm64.BUILD / program for program in PROGRAMS)]
         tools = compile_programs(folder)
         # glibc loads libgcc_s by itself, to end a thread.
-        files += [*tools, root / "usr/bin/snmpbulkwalk", root / f"lib/{arm64.TRIPLET}/libgcc_s.so.1"]
+        files += [*tools, root / "usr/bin/snmpbulkwalk",
+                  root / f"lib/{arm64.TRIPLET}/libgcc_s.so.1"]
         booted = guest.Guest(folder, files, cpus=2, machine=arm64.Machine())
         booted.run(f"ln -s {' '.join(map(str, tools))} /usr/bin/snmpbulkwalk /tools")
         assert booted.run("uname -m") == "aarch64\n"

@@ -213,4 +213,4 @@ def test_a_fabric_collector_is_killed_if_it_hangs_but_not_while_it_gets_on(folde
     assert "fabric stopped reporting" in hung.log
     assert slow.get("/-/ready")[0] == 503, "its first round should still be going on"
     fabric.resume()
-    assert slow.wait_ready().scrape().value("ibfabric_chips") == 996
+    slow.wait_ready().wait_value("ibfabric_chips", 996)

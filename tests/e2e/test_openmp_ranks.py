@@ -59,7 +59,8 @@ def test_ranks_that_wait_for_each_other_make_no_progress(daemon, launch):
 
 
 def test_ranks_that_only_pass_no_regions_are_left_alone(daemon, launch):
-    shapes = ("serial_phase", "one_rank_works", "long_region", "serial_exchanges", "both_finalize")
+    shapes = ("serial_phase", "one_rank_works", "long_region", "serial_exchanges", "both_finalize",
+              "serial_in_common_block")
     ranks = [rank for shape in shapes for rank in launch(shape)]
     metrics = expect(daemon, dict.fromkeys(ranks, ()), lasting=2 * WINDOW)
     assert [rank.conditions(metrics)["no_progress"] for rank in ranks] == [0] * len(ranks)

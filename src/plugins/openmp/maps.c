@@ -91,9 +91,12 @@ static void note_runtime(struct maps *maps, const struct mapping *mapping,
 static void note_program(struct program *program, const struct mapping *mapping) {
     if (!program->base)
         *program = (struct program){.inode = mapping->inode, .base = mapping->range.start};
-    if (mapping->inode != program->inode || mapping->permissions[0] != 'r' ||
-        mapping->permissions[1] == 'w')
+    if (mapping->inode != program->inode || mapping->permissions[0] != 'r')
         return;
+    if (mapping->permissions[1] == 'w') {
+        program->data = mapping->range;
+        return;
+    }
     bool code = mapping->permissions[2] == 'x';
     if (code)
         program->code = mapping->range;
@@ -146,6 +149,8 @@ static void parse_line(struct maps *maps, const char *line, struct library *pend
     if (!*mapping.file) {
         if (strstr(line, "[stack]"))
             maps->stack = mapping.range;
+        else if (mapping.range.start == maps->program.data.end && !strchr(line, '['))
+            maps->program.data.end = mapping.range.end;
         return;
     }
     note_program(&maps->program, &mapping);

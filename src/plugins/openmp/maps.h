@@ -43,6 +43,7 @@ struct library {
 struct program {
     uint64_t inode, base;
     struct range code;
+    struct range data; /* its static variables: .data and .bss */
     struct range constants[MAX_CONSTANT_SEGMENTS];
     size_t segment_count;
 };

@@ -1,6 +1,7 @@
 /* Tells whether a process's main thread waits for other ranks, from copies of its stack. */
 #include "plugins/openmp/peer_wait.h"
 
+#include "common/text.h"
 #include "plugin.h"
 
 #define MILLISECONDS "ENSt6chrono8durationIlSt5ratioILl1ELl1000EEEE"
@@ -47,10 +48,29 @@ void peer_wait_compare(struct peer_wait *wait, struct stack_copy stack, const st
     wait->stack = stack;
 }
 
+/* Hashes their beginning, and pieces that are spread evenly over all of them. */
+static uint32_t hash_data(struct remote *remote, struct range data) {
+    enum { PIECES = 32, PIECE_SIZE = 1024 };
+    char bytes[2 * PIECES * PIECE_SIZE];
+    uint64_t addresses[2 * PIECES], pieces = (data.end - data.start) / PIECE_SIZE;
+    size_t count = 0;
+    for (uint64_t i = 0; i < PIECES && i < pieces; i++) {
+        addresses[count++] = data.start + i * PIECE_SIZE;
+        addresses[count++] = data.end - (1 + i * pieces / PIECES) * PIECE_SIZE;
+    }
+    return remote_gather(remote, addresses, count, PIECE_SIZE, bytes)
+               ? text_hash(bytes, count * PIECE_SIZE)
+               : 0;
+}
+
 void peer_wait_look(struct peer_wait *wait, struct remote *remote, const struct maps *maps,
                     enum sleep sleep, bool flat_out, uint64_t now) {
     bool unchanged = sleep != SLEEP_NONE && wait->asleep;
     if (!unchanged) {
+        uint32_t data_hash = maps->has_mpi ? hash_data(remote, maps->program.data) : 0;
+        if (wait->began && data_hash != wait->data_hash)
+            wait->moved_at = now;
+        wait->data_hash = data_hash;
         struct stack_copy stack;
         stack_read(&stack, remote, maps->stack);
         wait->in_torch =

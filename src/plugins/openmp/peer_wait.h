@@ -3,6 +3,7 @@
  * A rank that spins in MPI is as busy as one that computes, and a stack still holds the return
  * addresses of calls that are long over. So what counts is what changes. A polling loop keeps
  * replacing return addresses in the MPI library, below a call into it, and nothing else changes.
+ * A loop that keeps all its state in static variables looks the same, so those must not change.
  * A rank in PyTorch's collectives or Open MPI's MPI_Finalize sleeps instead, and is known by the
  * function that it sleeps in.
  */
@@ -23,6 +24,7 @@ enum peer_state {
 /* All zero has seen nothing. */
 struct peer_wait {
     struct stack_copy stack;
+    uint32_t data_hash; /* of a sample of the program's static variables */
     uint64_t began;
     bool asleep, in_torch, finalizing; /* at the latest look */
     uint64_t waited_at, moved_at;      /* the latest evidence for and against */

@@ -23,7 +23,7 @@ enum {
     MAX_RESTARTS = 8,  /* of the back-off between searches */
     MAX_DOUBLINGS = 7,
     SEARCHES_AFTER_NEW_THREADS = 3,
-    STACK_BUDGET = 600,            /* for a stack, and the search for a few symbols */
+    STACK_BUDGET = 700,            /* for a stack, static variables, and a few symbols */
     WORKER_STACK_READ = 64 * 1024, /* below a thread's control block */
 };
 
