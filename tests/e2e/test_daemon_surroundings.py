@@ -2,6 +2,7 @@
 import contextlib
 import fcntl
 import os
+import re
 import signal
 import sqlite3
 import time
@@ -193,6 +194,17 @@ def test_in_a_storm_the_critical_are_notified_first(folder, started, exporter):
     assert told[:11] == ["switch_missing"] * 10 + ["link_missing"]
 
 
+def answer_a_few(fabric):
+    """Lets a paused simulator read some 20 queries, however long it waits for a CPU."""
+    def reads():
+        return int(re.search(r"syscr: (\d+)", Path(f"/proc/{fabric.pid}/io").read_text())[1])
+    enough, deadline = reads() + 20, time.monotonic() + 5
+    fabric.resume()
+    while reads() < enough and time.monotonic() < deadline:
+        os.sched_yield()
+    fabric.pause()
+
+
 @pytest.mark.slow  # it waits out the collector's 30 s
 def test_a_fabric_collector_is_killed_if_it_hangs_but_not_while_it_gets_on(folder, started):
     def watch(name, net):
@@ -207,10 +219,9 @@ def test_a_fabric_collector_is_killed_if_it_hangs_but_not_while_it_gets_on(folde
     fabric, slow = watch("slow", ibsim.fat_tree(leaves=32, hosts_per_leaf=30, spines=4))
     os.kill(hung.children()["fabric"], signal.SIGSTOP)
     for _ in range(17):  # the fabric answers a few queries every two seconds
-        fabric.resume()
-        fabric.pause()
+        answer_a_few(fabric)
         time.sleep(2)
     assert "fabric stopped reporting" in hung.log
     assert slow.get("/-/ready")[0] == 503, "its first round should still be going on"
     fabric.resume()
-    slow.wait_ready().wait_value("ibfabric_chips", 996)
+    assert slow.wait_ready().scrape().value("ibfabric_chips") == 996

@@ -156,8 +156,8 @@ def test_a_port_without_an_ip_address_has_no_roce_address(machine):
     try:
         machine.run("ip address flush dev v1 scope global")
         lines = harness.wait_for(lambda: re.findall(
-            r'device="(\w+)".*"no_roce_address"} 1\n', machine.run(f"{guest.DAEMON[0]} --once")),
-            timeout=60)
+            r'hca_port_condition{device="(\w+)".*"no_roce_address"} 1\n',
+            machine.run(f"{guest.DAEMON[0]} --once")), timeout=60)
         assert lines == ["rxe1"]
     finally:
         machine.run("ip address add 192.0.2.2/24 dev v1")

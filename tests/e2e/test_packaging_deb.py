@@ -94,7 +94,7 @@ def boot(folder, root, upgrades):
         (root / name).write_text(text)
     (root / "init").chmod(0o755)
     checked("sh", "-c", r"find . \( -path ./var/lib/apt -o -path ./var/cache -o -name locale -o "
-            r"-name doc -o -name perl \) -prune -o -print | cpio -o -H newc >$0",
+            r"-name doc -o -type d -name perl \) -prune -o -print | cpio -o -H newc >$0",
             folder / "root.cpio", cwd=root)
     # Its clock counts instructions, so that a busy host trips none of its time limits.
     return checked("timeout", 900, "qemu-system-x86_64", "-accel", "tcg", "-m", 1024, "-nodefaults",

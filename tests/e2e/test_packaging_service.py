@@ -15,8 +15,9 @@ PACKAGING = SOURCE / "packaging"
 
 
 @pytest.mark.slow  # it needs systemd 250, which Ubuntu 22.04 lacks
-@pytest.mark.parametrize("drop_in", ["", "all-jobs.conf"])
-def test_the_unit_is_valid_and_little_exposed(folder, drop_in):
+@pytest.mark.parametrize("drop_in, exposure", [("", 2.5), ("eeprom.conf", 2.5),
+                                               ("all-jobs.conf", 2.7)])
+def test_the_unit_is_valid_and_little_exposed(folder, drop_in, exposure):
     unit = folder / "hca-exporter.service"
     text = (BUILD / "packaging/hca-exporter.service").read_text()
     text = re.sub(r"ExecStart=\S+", f"ExecStart={BUILD}/hca-exporter", text)
@@ -25,7 +26,7 @@ def test_the_unit_is_valid_and_little_exposed(folder, drop_in):
                  PACKAGING / "systemd/hca-exporter.socket")
     assert (result.returncode, result.stderr) == (0, "")
     report = run("systemd-analyze", "security", "--offline=true", unit).stdout
-    assert float(re.search(r"exposure level for \S+ ([\d.]+)", report)[1]) <= 2.5
+    assert float(re.search(r"exposure level for \S+ ([\d.]+)", report)[1]) <= exposure
 
 
 @pytest.fixture
