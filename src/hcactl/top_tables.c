@@ -206,12 +206,12 @@ FILL(fill_worst_error) {
     if (!errors.worst)
         return;
     const char *suffix = strstr(errors.worst, "_errors");
-    double rate = member_number(RATES, errors.worst);
-    cell->ink = rate > 0 ? INK_WARNING : INK_FAINT;
-    if (rate > 0) {
+    double gain = member_number(part("gains", row, context), errors.worst);
+    cell->ink = gain > 0 ? INK_WARNING : INK_FAINT;
+    if (gain > 0) {
         say(cell, "+");
-        say_scaled(cell, fmax(rate * 60, 1));
-        say(cell, "/min ");
+        say_scaled(cell, gain);
+        say(cell, " ");
     }
     say(cell, "%.*s", suffix ? (int)(suffix - errors.worst) : 64, errors.worst);
 }

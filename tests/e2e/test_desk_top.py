@@ -31,7 +31,7 @@ def test_the_worst_port_is_first_with_rates_sparklines_and_errors(folder, export
     node.take_down(10)
     screen = terminal.wait(lambda screen: "1 critical  1 warning" in screen)
     assert ports(screen) == [f"mlx5_{n}" for n in (10, 7, 0, 1, 2, 3, 4, 5, 6, 8, 9, 11)]
-    assert re.search(r"mlx5_7/1 +link_errors .* 500  \+\S+/min symbol", screen)
+    assert re.search(r"mlx5_7/1 +link_errors .* 500  \+500 symbol", screen)
     assert re.search(r"mlx5_10/1 +down \(polling\) +- ", screen)
     assert "Clean and reseat" not in screen
     terminal.press("a")
