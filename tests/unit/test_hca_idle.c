@@ -40,7 +40,7 @@ static size_t requests(void) {
     return rig.fabric->sent + rig.netlink_requests + rig.file_reads;
 }
 
-/* Whether a tick makes more requests than a glance at the adapter's state does. */
+/* Whether a tick makes more requests than a quick read does. */
 static bool tick_reads_all(void) {
     size_t before = requests();
     rig_tick(1);
@@ -137,15 +137,15 @@ TEST(a_scraper_with_the_idle_interval_adds_no_reads_and_one_that_leaves_moves_no
     assert_int_equal(server.now / PLUGIN_SECOND % IDLE, 0);
 }
 
-TEST(by_mad_and_netlink_a_glance_is_two_requests) {
+TEST(by_mad_and_netlink_a_quick_read_is_two_requests) {
     START_BY_MAD(NULL);
-    unsigned glances = 0;
+    unsigned quick_reads = 0;
     for (int second = 0; second < 60; second++) {
         size_t before = requests();
         rig_tick(1);
-        glances += requests() - before == 2;
+        quick_reads += requests() - before == 2;
     }
-    assert_in_range(glances, 60 - 4 - 6, 60 - 4); /* less the idle and the slow samples */
+    assert_in_range(quick_reads, 60 - 4 - 6, 60 - 4); /* less the idle and the slow samples */
 }
 
 TEST(a_peak_of_one_second_is_caught_and_readers_do_not_split_it) {
@@ -334,7 +334,7 @@ int main(void) {
         BY_SYSFS(readers_cause_one_read_an_interval_however_many_they_are),
         BY_SYSFS(
             a_scraper_with_the_idle_interval_adds_no_reads_and_one_that_leaves_moves_none_for_good),
-        BY_MAD(by_mad_and_netlink_a_glance_is_two_requests),
+        BY_MAD(by_mad_and_netlink_a_quick_read_is_two_requests),
         BY_SYSFS(a_peak_of_one_second_is_caught_and_readers_do_not_split_it),
         BY_SYSFS(packets_are_read_at_each_tick_while_bytes_move_or_cannot),
         BY_SYSFS(drops_of_two_seconds_are_caught_whenever_they_come),

@@ -14,7 +14,7 @@ void attempt_note(struct attempt *attempt, const struct file *file, int error) {
     if (!error || error == ENOENT || error == ENODEV) /* optional, or its device is leaving */
         return;
     attempt->failures++;
-    attempt->ailing = true;
+    attempt->has_failing_file = true;
     if (!attempt->error && !attempt->logged) {
         attempt->error = error;
         attempt->culprit = *file;
@@ -29,7 +29,7 @@ void attempt_end(struct attempt *attempt, const struct plugin_host *host) {
                   culprit->folder->path, culprit->name, attempt->failures > 1 ? " and others" : "",
                   strerror_r(attempt->error, reason, sizeof reason));
         attempt->logged = true;
-    } else if (attempt->logged && !attempt->ailing) {
+    } else if (attempt->logged && !attempt->has_failing_file) {
         host->log(PLUGIN_INFO, "%s/%s no longer fails", culprit->folder->path, culprit->name);
         attempt->logged = false;
     }
@@ -45,8 +45,8 @@ struct counter_file counter_file_find(const struct folder *folder, const char *n
 struct plugin_value counter_file_read(struct counter_file *counter, struct attempt *attempt) {
     if (!counter->file.folder)
         return (struct plugin_value){0};
-    if (!attempt->impatient && !backoff_due(&counter->backoff, attempt->now)) {
-        attempt->ailing = true;
+    if (!attempt->skips_backoff && !backoff_due(&counter->backoff, attempt->now)) {
+        attempt->has_failing_file = true;
         return (struct plugin_value){0};
     }
     char text[64];
@@ -62,8 +62,8 @@ struct plugin_value counter_file_read(struct counter_file *counter, struct attem
     return plugin_reading(raw, counter->format);
 }
 
-/* The first file, if every one that exists is failing. */
-static struct counter_file *scout(struct counter_file *group, size_t count) {
+/* Of the files that exist. */
+static struct counter_file *first_if_all_fail(struct counter_file *group, size_t count) {
     struct counter_file *first = NULL;
     for (size_t i = 0; i < count; i++) {
         if (group[i].file.folder && !backoff_failing(&group[i].backoff))
@@ -76,7 +76,7 @@ static struct counter_file *scout(struct counter_file *group, size_t count) {
 
 void counter_file_read_group(struct counter_file *group, size_t count, struct attempt *attempt,
                              struct plugin_value *values) {
-    const struct counter_file *first = scout(group, count);
+    const struct counter_file *first = first_if_all_fail(group, count);
     for (size_t i = 0; i < count; i++) {
         if (first && &group[i] > first)
             group[i].backoff = first->backoff;

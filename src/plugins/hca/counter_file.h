@@ -18,8 +18,8 @@ struct counter_file {
 struct attempt {
     uint64_t now;
     unsigned failures;
-    bool ailing;    /* a file failed, or is being left alone since it did */
-    bool impatient; /* try such files now */
+    bool has_failing_file; /* one failed, or is being left alone since it did */
+    bool skips_backoff;    /* try such files now */
     bool logged;
     int error; /* the sample's first failure */
     struct file culprit;

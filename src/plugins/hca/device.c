@@ -64,21 +64,22 @@ static void find_representors(struct device *device) {
 }
 
 /* Fails, and leaves the traffic unread, if a link has changed. */
-static bool glance(struct device *device, uint64_t now) {
+static bool read_quickly(struct device *device, uint64_t now) {
     struct device_port *end = device->ports + device->port_count;
     for (struct device_port *slot = device->ports; slot < end; slot++)
-        if (!slot->port.is_representor && !port_glance_at_link(&slot->port, &device->access, now))
+        if (!slot->port.is_representor &&
+            !port_link_is_unchanged(&slot->port, &device->access, now))
             return false;
     for (struct device_port *slot = device->ports; slot < end; slot++)
         if (!slot->port.is_representor)
-            port_glance_at_traffic(&slot->port, &device->access, device->with_traffic);
+            port_read_traffic(&slot->port, &device->access, device->with_traffic);
     return true;
 }
 
 void device_read_ports(struct device *device, const struct sample *sample) {
     const struct plugin_host *host = device->access.settings->host;
-    device->glances = device->glances && glance(device, sample->began);
-    if (device->glances)
+    device->is_quick = device->is_quick && read_quickly(device, sample->began);
+    if (device->is_quick)
         return;
     find_in_kernel(device, sample->began);
     read_identity(device, sample->began);
@@ -161,7 +162,7 @@ struct device *device_new(const struct settings *settings, const char *folder, c
 void device_free(struct device *device) {
     for (size_t i = 0; i < device->port_count; i++) {
         port_free(&device->ports[i].port);
-        ethernet_free(&device->ports[i].wire.ethernet);
+        ethernet_free(&device->ports[i].details.ethernet);
         physical_free(device->ports[i].physical);
     }
     driver_free(&device->driver);

@@ -7,11 +7,11 @@
 #include "common/runner.h"
 #include "plugins/hca/board.h"
 #include "plugins/hca/idle.h"
+#include "plugins/hca/link_details.h"
 #include "plugins/hca/owners.h"
 #include "plugins/hca/physical.h"
 #include "plugins/hca/readings.h"
 #include "plugins/hca/symptoms.h"
-#include "plugins/hca/wire.h"
 
 enum { DEVICE_LAST_PORT = 255 };
 
@@ -67,7 +67,7 @@ struct board_record {
 
 struct device_port {
     struct port port;
-    struct wire wire;
+    struct link_details details;
     struct physical *physical; /* NULL while there is nothing of it to read */
     struct port_record record;
 };
@@ -83,7 +83,7 @@ struct device {
     /* The ports' source's. */
     struct access access;
     bool with_traffic, is_switch; /* the second if it has representors */
-    bool glances;                 /* cleared if a glance finds that a link has changed */
+    bool is_quick;                /* see idle.h; cleared if the quick read finds a change */
     bool between_ticks;           /* traffic is left to them, so that its samples are even */
     struct backoff finding;
     struct driver_counters driver;

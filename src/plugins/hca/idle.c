@@ -1,4 +1,4 @@
-/* Decides when all of a device's ports must be read.
+/* Decides when a device's ports need a full read.
  *
  * The server judges a port when its row comes. So whatever a rule or a hold looks at goes into a
  * digest here, and a device whose digest changes is read at every tick until it has settled. */
@@ -24,8 +24,8 @@ bool idle_is_due(const struct idle *idle, const struct settings *settings,
     /* The last tick that is within the idle interval. A scraper with that period then finds the
      * values fresh, and needs no round of its own. */
     bool is_last = age + interval > settings->idle_interval + interval / TICK_SLACK_PART;
-    return round->is_tick && (is_last || round->reads_all || idle->has_news || idle->outdated ||
-                              round->now < idle->busy_until);
+    return round->is_tick && (is_last || round->reads_all || idle->is_due_next_tick ||
+                              idle->outdated || round->now < idle->busy_until);
 }
 
 static void watch_for(struct idle *idle, const struct settings *settings, uint64_t now,
@@ -93,11 +93,11 @@ static uint64_t count_packets(const struct device *device) {
     return packets;
 }
 
-static void note_glance(struct device *device) {
+static void note_quick_read(struct device *device) {
     struct idle *idle = &device->idle;
-    idle->has_news |= count_packets(device) - idle->packets > MOST_PACKETS;
+    idle->is_due_next_tick |= count_packets(device) - idle->packets > MOST_PACKETS;
     for (size_t i = 0; i < device->port_count; i++)
-        idle->has_news |=
+        idle->is_due_next_tick |=
             device->ports[i].record.failures > 0 || device->ports[i].port.reading.has_new_errors;
 }
 
@@ -105,8 +105,8 @@ void idle_note_ports(struct device *device) {
     const struct settings *settings = device->access.settings;
     struct idle *idle = &device->idle;
     idle->answered_at = device->samples[SOURCE_PORTS].ended;
-    if (device->glances) {
-        note_glance(device);
+    if (device->is_quick) {
+        note_quick_read(device);
         return;
     }
     uint64_t digest = 1;
@@ -132,7 +132,7 @@ void idle_note_ports(struct device *device) {
 static void note_slow(struct device *device, enum source_id id, uint64_t *kept, uint64_t digest) {
     bool is_first = !*kept;
     if (replace_digest(kept, digest) || is_first) {
-        device->idle.has_news = true;
+        device->idle.is_due_next_tick = true;
         idle_watch(&device->idle, device->access.settings, device->samples[id].ended);
     }
 }
@@ -152,7 +152,7 @@ void idle_note_board(struct device *device) {
 void idle_note_links(struct device *device) {
     uint64_t digest = 1;
     for (size_t i = 0; i < device->port_count; i++) {
-        const struct ethernet_reading *reading = &device->ports[i].wire.reading;
+        const struct ethernet_reading *reading = &device->ports[i].details.reading;
         const struct port_record *record = &device->ports[i].record;
         mix_values(&digest, &reading->fec[FEC_UNCORRECTABLE], 1);
         mix_values(&digest, reading->statistics, ETHERNET_ERRORS);

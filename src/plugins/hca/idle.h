@@ -1,5 +1,5 @@
-/* Decides when all of a device's ports must be read. At other ticks they get a glance, which takes
- * only their state and their traffic. For the collector's thread. */
+/* Decides when a device's ports need a full read. At other ticks they get a quick read, which takes
+ * their state and their traffic, and looks for new errors. For the collector's thread. */
 #ifndef HCA_IDLE_H
 #define HCA_IDLE_H
 
@@ -16,12 +16,12 @@ struct round {
 
 /* All zero is a device that has yet to be read. */
 struct idle {
-    uint64_t read_at;     /* when the round began that last read all of it */
-    uint64_t answered_at; /* to that, or to a glance */
-    uint64_t busy_until;  /* all of it is read at each tick before then */
-    bool has_news;        /* and at the next, in any case */
-    bool outdated;        /* the server has been told not to trust its rows for long */
-    uint64_t packets;     /* as of `read_at` */
+    uint64_t read_at;      /* when the round began that last read all of it */
+    uint64_t answered_at;  /* to that, or to a quick read */
+    uint64_t busy_until;   /* all of it is read at each tick before then */
+    bool is_due_next_tick; /* whatever `busy_until` is */
+    bool outdated;         /* the server has been told not to trust its rows for long */
+    uint64_t packets;      /* as of `read_at` */
     uint64_t ports_digest, board_digest, links_digest;
 };
 

@@ -56,7 +56,7 @@ static bool deliver(const struct inventory *inventory, struct device *device, en
     if (!runner_take(inventory->runner, &sample->task))
         return false;
     sample->reported = sample->ended;
-    if (id == SOURCE_PORTS && !device->glances)
+    if (id == SOURCE_PORTS && !device->is_quick)
         neighbours_note(inventory, device);
     sources[id].report(inventory, device);
     return true;
@@ -77,8 +77,8 @@ static void explain_missing_counters(struct collector *collector, const struct d
     }
 }
 
-/* Its rows would last for three idle intervals. They must go stale as soon as if each glance had
- * been a sample of them. */
+/* Its rows would last for three idle intervals. They must go stale as soon as if each quick read
+ * had been a sample of them. */
 static void outdate_rows(const struct plugin_host *host, struct device *device) {
     device->idle.outdated = true;
     for (unsigned table = 0; table < TABLE_COUNT; table++)
@@ -182,9 +182,9 @@ static void start_ports(const struct inventory *inventory, struct device *device
     bool is_due = idle_is_due(&device->idle, inventory->settings, round);
     if (!(is_due || round->is_tick) || state_of(inventory, device, SOURCE_PORTS) != TASK_IDLE)
         return;
-    device->glances = !is_due;
+    device->is_quick = !is_due;
     device->between_ticks = !round->is_tick && device->idle.read_at;
-    device->idle.has_news &= !is_due;
+    device->idle.is_due_next_tick &= !is_due;
     device->asked = round->now;
     runner_add(inventory->runner, &device->samples[SOURCE_PORTS].task);
 }
@@ -206,18 +206,18 @@ static void read_devices(struct collector *collector, const struct round *round)
     runner_wait(inventory->runner, round->is_awaited ? wait / 6 : wait / 2);
     for (size_t i = 0; i < inventory->count; i++) { /* before any is compared with the others */
         struct device *device = inventory->devices[i];
-        if (state_of(inventory, device, SOURCE_PORTS) == TASK_DONE && !device->glances)
+        if (state_of(inventory, device, SOURCE_PORTS) == TASK_DONE && !device->is_quick)
             neighbours_note(inventory, device);
     }
 }
 
 /* The usual tick, which ends no row. A port that is lost is judged at each sweep, so none is usual
  * once a device has gone. */
-static bool has_only_glances(const struct collector *collector) {
+static bool has_only_quick_reads(const struct collector *collector) {
     const struct inventory *inventory = &collector->inventory;
     for (size_t i = 0; i < inventory->count; i++)
         if (state_of(inventory, inventory->devices[i], SOURCE_PORTS) != TASK_DONE ||
-            !inventory->devices[i]->glances)
+            !inventory->devices[i]->is_quick)
             return false;
     return inventory->count && !inventory->any_gone &&
            runner_state(inventory->runner, &collector->bus.task) != TASK_DONE;
@@ -232,7 +232,7 @@ static void deliver_and_sweep(struct collector *collector) {
         bool was_started = state_of(inventory, device, SOURCE_PORTS) != TASK_IDLE;
         if (was_started && !deliver_ports(collector, device))
             note_silence(settings, device, host->now());
-        else if (!was_started || device->glances)
+        else if (!was_started || device->is_quick)
             keep_rows(host, device, SOURCE_PORTS);
         else if (settings->traffic_interval || device->between_ticks)
             keep_rows(host, device, SOURCE_TRAFFIC);
@@ -250,7 +250,7 @@ static void take_round(struct collector *collector, const struct round *round) {
         idle_watch(&inventory->devices[i]->idle, &collector->settings, round->now);
     read_devices(collector, round);
     deliver_others(inventory, devices_changed);
-    if (has_only_glances(collector)) {
+    if (has_only_quick_reads(collector)) {
         for (size_t i = 0; i < inventory->count; i++)
             deliver_ports(collector, inventory->devices[i]);
         if (!collector->settings.traffic_interval)
@@ -278,7 +278,7 @@ static void catch_up(struct collector *collector, uint64_t now) {
 }
 
 /* Whether a read has outlasted the short wait that readers need, and may yet end soon. */
-static bool has_latecomer(const struct inventory *inventory, uint64_t now) {
+static bool has_late_read(const struct inventory *inventory, uint64_t now) {
     for (size_t i = 0; i < inventory->count; i++)
         if (now < inventory->devices[i]->asked + LONGEST_WAIT &&
             state_of(inventory, inventory->devices[i], SOURCE_PORTS) != TASK_IDLE)
@@ -290,7 +290,7 @@ static uint64_t next_call(const struct collector *collector) {
     const struct settings *settings = &collector->settings;
     uint64_t fast = settings->traffic_interval;
     uint64_t pause = runner_is_empty(collector->inventory.runner) ? PLUGIN_FOREVER : PLUGIN_SECOND;
-    if (pause == PLUGIN_SECOND && has_latecomer(&collector->inventory, settings->host->now()))
+    if (pause == PLUGIN_SECOND && has_late_read(&collector->inventory, settings->host->now()))
         pause = READERS_WAIT;
     else if (fast && fast < pause && collector->inventory.count)
         pause = fast > BATCH_INTERVAL ? fast : BATCH_INTERVAL;

@@ -145,21 +145,21 @@ static bool read_link_by_netlink(struct port *port, const struct access *access,
     return worked;
 }
 
-/* A glance needs the state, and the LID if MADs go to it. */
-static void ask_driver(struct port *port, const struct access *access, bool glances,
+/* A quick read needs the state, and the LID if MADs go to it. */
+static void ask_driver(struct port *port, const struct access *access, bool is_quick,
                        struct link *link) {
     if (takes_mads(port, access) && mads_read_link(port->mads, link, port->attempt.now) &&
         !access->has_planes) {
-        if (!glances)
+        if (!is_quick)
             refine_rate(port, &link->rate);
         return;
     }
-    if (!glances)
+    if (!is_quick)
         link->rate = read_rate(port);
     if (read_link_by_netlink(port, access, link))
         return;
     link->state = read_state(&port->state, &port->attempt);
-    if (glances && !port->reading.by_mad)
+    if (is_quick && !port->reading.by_mad)
         return;
     link->physical_state = read_state(&port->physical_state, &port->attempt);
     char lid[16] = "";
@@ -186,7 +186,7 @@ static void read_bond(struct bond *bond, const char *sysfs, const struct port_id
 /* Most Ethernet drivers answer a query through ib_get_eth_speed(). That stops at 100 Gb/s, and
  * writes to the kernel's log each time that the interface has no speed. So the interface comes
  * first. On a bond, even mlx5 gives the rate of one member. */
-static void read_link(struct port *port, const struct access *access, bool glances,
+static void read_link(struct port *port, const struct access *access, bool is_quick,
                       struct link *link, struct bond *bond) {
     const struct port_identity *identity = &port->identity;
     const char *sysfs = access->settings->host->sysfs;
@@ -201,7 +201,7 @@ static void read_link(struct port *port, const struct access *access, bool glanc
     else if (carrier == NETDEV_UP && gigabits == 0)
         *link = (struct link){LINK_ACTIVE, LINK_PHYSICALLY_UP, .rate.gigabits = NAN};
     else
-        ask_driver(port, access, glances, link);
+        ask_driver(port, access, is_quick, link);
     link->drivers_gigabits = link->rate.gigabits;
     if (gigabits > 0 && gigabits != link->rate.gigabits)
         link->rate = (struct rate){.gigabits = gigabits};
@@ -230,20 +230,20 @@ static void read_port_counters(struct port *port, const struct access *access) {
         traffic_read_files(&port->traffic, reading->traffic.values, attempt);
     reading->traffic.ended = host->now();
     reading->traffic.failures = 0; /* they are among the port's */
-    attempt->ailing |= !reading->has_traffic && port->traffic_ailing;
+    attempt->has_failing_file |= !reading->has_traffic && port->traffic_is_failing;
     for (size_t i = 0; i < PORT_CAST_FILES; i++) {
-        reading->last_casts[i] =
-            reading->by_mad ? (struct plugin_value){0} : port->glanced_casts[i];
-        port->glanced_casts[i] = (struct plugin_value){0};
+        reading->last_casts[i] = reading->by_mad ? (struct plugin_value){0} : port->quick_casts[i];
+        port->quick_casts[i] = (struct plugin_value){0};
     }
 
-    reading->has_shadow = reading->by_mad && !host->once && attempt->now >= port->next_shadow;
-    if (reading->has_shadow) {
-        port->next_shadow = attempt->now + SETTINGS_RARE_INTERVAL;
+    reading->has_sysfs_errors =
+        reading->by_mad && !host->once && attempt->now >= port->next_sysfs_errors;
+    if (reading->has_sysfs_errors) {
+        port->next_sysfs_errors = attempt->now + SETTINGS_RARE_INTERVAL;
         counter_file_read_group(port->errors, PORT_ERROR_FILES,
-                                &(struct attempt){.now = attempt->now}, reading->shadow);
+                                &(struct attempt){.now = attempt->now}, reading->sysfs_errors);
     } else if (!reading->by_mad) {
-        port->next_shadow = 0;
+        port->next_sysfs_errors = 0;
         counter_file_read_group(port->errors, PORT_ERROR_FILES, attempt, counters);
         counter_file_read_group(port->casts, PORT_CAST_FILES, attempt,
                                 &counters[MAD_UNICAST_TRANSMIT_PACKETS]);
@@ -276,7 +276,7 @@ void port_read(struct port *port, const struct access *access, bool with_traffic
     bool was_inactive = reading->ended && reading->link.state != LINK_ACTIVE;
     read_link(port, access, false, &reading->link, &reading->bond);
     if (was_inactive && reading->link.state == LINK_ACTIVE) { /* it may have been mended or reset */
-        port->attempt.impatient = true;
+        port->attempt.skips_backoff = true;
         port->asking_counters.until = 0;
         port->next_identity = 0;
         port_identify(port, access, now);
@@ -299,18 +299,18 @@ void port_read(struct port *port, const struct access *access, bool with_traffic
     attempt_end(&port->attempt, host);
 }
 
-bool port_glance_at_link(struct port *port, const struct access *access, uint64_t now) {
+bool port_link_is_unchanged(struct port *port, const struct access *access, uint64_t now) {
     const struct port_reading *last = &port->reading;
     struct link link = last->link;
     struct bond bond;
-    attempt_begin(&port->attempt, now); /* a read of all reports what fails here */
+    attempt_begin(&port->attempt, now); /* a full read reports what fails here */
     read_link(port, access, true, &link, &bond);
     return (link.state == last->link.state || (isnan(link.state) && isnan(last->link.state))) &&
            link.lid == last->link.lid && bond.down == last->bond.down &&
            bond.outside == last->bond.outside;
 }
 
-void port_glance_at_traffic(struct port *port, const struct access *access, bool with_traffic) {
+void port_read_traffic(struct port *port, const struct access *access, bool with_traffic) {
     const struct plugin_host *host = access->settings->host;
     struct plugin_value values[MAD_COUNTER_COUNT];
     struct attempt *attempt = &port->attempt;
@@ -324,10 +324,9 @@ void port_glance_at_traffic(struct port *port, const struct access *access, bool
         for (size_t i = 0; i < MAD_ERROR_COUNT; i++)
             port->reading.has_new_errors |=
                 values[i].kind && values[i].count != port->reading.counters[i].count;
-        memcpy(port->glanced_casts, &values[MAD_UNICAST_TRANSMIT_PACKETS],
-               sizeof port->glanced_casts);
+        memcpy(port->quick_casts, &values[MAD_UNICAST_TRANSMIT_PACKETS], sizeof port->quick_casts);
     }
-    port->traffic_ailing = attempt->ailing;
-    attempt->ailing = true; /* only a read of all shows that a spell of failures is over */
+    port->traffic_is_failing = attempt->has_failing_file;
+    attempt->has_failing_file = true; /* only a full read shows that a spell of failures is over */
     attempt_end(attempt, host);
 }

@@ -27,11 +27,13 @@ struct port_reading {
 
     bool has_traffic; /* not while the fast samples have it */
     struct traffic_sample traffic;
-    bool has_new_errors; /* a glance's MAD has shown others than `counters` has */
-    /* Now and then, while MADs serve, the errors as sysfs has them. See readings_bridge(). */
-    bool has_shadow;
-    struct plugin_value shadow[PORT_ERROR_FILES];
-    /* What the last glance's MAD said of these, if MADs have stopped serving since; else absent. */
+    bool has_new_errors; /* a quick read's MAD has shown others than `counters` has */
+    /* Now and then, while MADs serve, the errors as sysfs has them. See readings_sysfs_baseline().
+     */
+    bool has_sysfs_errors;
+    struct plugin_value sysfs_errors[PORT_ERROR_FILES];
+    /* What the last quick read's MAD said of these, if MADs have stopped serving since; else
+     * absent. */
     struct plugin_value last_casts[PORT_CAST_FILES];
 };
 
@@ -50,9 +52,9 @@ struct port {
     struct compat_port *compat;
     struct attempt attempt;
     struct backoff asking_link, asking_counters; /* by netlink */
-    uint64_t next_identity, next_shadow;
-    struct plugin_value glanced_casts[PORT_CAST_FILES];
-    bool traffic_ailing; /* as attempt.ailing, of the last glance */
+    uint64_t next_identity, next_sysfs_errors;
+    struct plugin_value quick_casts[PORT_CAST_FILES];
+    bool traffic_is_failing; /* as attempt.has_failing_file, of the last quick read */
 
     /* The results. */
     struct port_identity identity;
@@ -72,9 +74,9 @@ void port_free(struct port *port);
 void port_identify(struct port *port, const struct access *access, uint64_t now);
 void port_read(struct port *port, const struct access *access, bool with_traffic);
 
-/* These two are a glance. The first changes no result, and says whether the link is as it was last
- * read. The second changes only those of traffic. */
-bool port_glance_at_link(struct port *port, const struct access *access, uint64_t now);
-void port_glance_at_traffic(struct port *port, const struct access *access, bool with_traffic);
+/* These two are a quick read. The first changes no result, and says whether the link is as it was
+ * last read. The second changes only those of traffic. */
+bool port_link_is_unchanged(struct port *port, const struct access *access, uint64_t now);
+void port_read_traffic(struct port *port, const struct access *access, bool with_traffic);
 
 #endif

@@ -35,7 +35,7 @@ void readings_take_errors(struct readings *readings, const struct plugin_value *
     bool known = false, errored = false;
     for (size_t i = 0; i < PORT_ERROR_FILES; i++) {
         uint64_t gained = take(readings, i, errors[i]);
-        readings->shadows[i].raw += gained;
+        readings->in_sysfs[i].raw += gained;
         known |= i < MAD_ERROR_COUNT && errors[i].kind;
         errored |= i < MAD_ERROR_COUNT && gained && strcmp(classes[i], "physical") == 0;
     }
@@ -54,28 +54,29 @@ void readings_take_traffic(struct readings *readings, const struct plugin_value 
         take(readings, MAD_TRANSMIT_BYTES + i, traffic[i]);
 }
 
-bool readings_bridge(struct readings *readings, const struct plugin_value *errors,
-                     struct plugin_value *baseline) {
+bool readings_sysfs_baseline(struct readings *readings, const struct plugin_value *errors,
+                             struct plugin_value *baseline) {
     bool needed = false;
     for (size_t i = 0; i < PORT_ERROR_FILES; i++) {
         baseline[i] = (struct plugin_value){0};
         if (!errors[i].kind || errors[i].format.source != ORIGIN_COUNTERS ||
-            !readings->shadows[i].known)
+            !readings->in_sysfs[i].known)
             continue;
-        readings->shadows[i].known = false;
+        readings->in_sysfs[i].known = false;
         if (readings->last[i].format.source == ORIGIN_COUNTERS ||
-            readings->shadows[i].raw >= errors[i].count)
+            readings->in_sysfs[i].raw >= errors[i].count)
             continue;
         readings->last[i] = baseline[i] =
-            plugin_reading(readings->shadows[i].raw, errors[i].format);
+            plugin_reading(readings->in_sysfs[i].raw, errors[i].format);
         needed = true;
     }
     return needed;
 }
 
-void readings_take_shadow(struct readings *readings, const struct plugin_value *shadow) {
+void readings_take_sysfs_errors(struct readings *readings,
+                                const struct plugin_value *sysfs_errors) {
     for (size_t i = 0; i < PORT_ERROR_FILES; i++) {
-        readings->shadows[i].known = shadow[i].kind && readings->last[i].kind;
-        readings->shadows[i].raw = shadow[i].count;
+        readings->in_sysfs[i].known = sysfs_errors[i].kind && readings->last[i].kind;
+        readings->in_sysfs[i].raw = sysfs_errors[i].count;
     }
 }

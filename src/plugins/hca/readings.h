@@ -13,7 +13,7 @@ struct readings {
     struct {
         bool known;
         uint64_t raw; /* what sysfs said, plus what the MADs have gained since */
-    } shadows[PORT_ERROR_FILES];
+    } in_sysfs[PORT_ERROR_FILES];
 };
 
 /* Call once a sample. Sets the errored seconds and the clears in a row of TABLE_PORT. */
@@ -26,9 +26,9 @@ void readings_take_traffic(struct readings *readings, const struct plugin_value 
  * that reading, plus what the MADs have counted since, is what sysfs would have said at the last
  * sample. On a change to sysfs, this gives those readings, to be taken first as the new baseline.
  */
-bool readings_bridge(struct readings *readings, const struct plugin_value *errors,
-                     struct plugin_value *baseline);
+bool readings_sysfs_baseline(struct readings *readings, const struct plugin_value *errors,
+                             struct plugin_value *baseline);
 /* Call after taking the MADs' readings of the same sample. */
-void readings_take_shadow(struct readings *readings, const struct plugin_value *shadow);
+void readings_take_sysfs_errors(struct readings *readings, const struct plugin_value *sysfs_errors);
 
 #endif

@@ -273,7 +273,8 @@ static void report_port(const struct inventory *inventory, const struct device *
     row[PORT_TIMESTAMP] = plugin_number((double)milliseconds / 1000);
     struct plugin_value baseline[PORT_ERROR_FILES];
     struct readings *readings = &slot->record.readings;
-    if (readings_bridge(readings, reading->counters, baseline) || reading->last_casts[0].kind) {
+    if (readings_sysfs_baseline(readings, reading->counters, baseline) ||
+        reading->last_casts[0].kind) {
         struct plugin_value first[PORT_COLUMNS];
         memcpy(first, row, sizeof first);
         memcpy(first, baseline, sizeof baseline);
@@ -283,8 +284,8 @@ static void report_port(const struct inventory *inventory, const struct device *
         submit(host, earlier, TABLE_PORT, first);
     }
     readings_take_errors(readings, reading->counters, reading->began, host->interval, row);
-    if (reading->has_shadow)
-        readings_take_shadow(readings, reading->shadow);
+    if (reading->has_sysfs_errors)
+        readings_take_sysfs_errors(readings, reading->sysfs_errors);
     memcpy(row, reading->counters, PORT_ERROR_FILES * sizeof *row);
     memcpy(&row[PORT_FIRST_CAST], &reading->counters[MAD_UNICAST_TRANSMIT_PACKETS],
            PORT_CAST_FILES * sizeof *row);
@@ -300,7 +301,7 @@ void report_ports(const struct inventory *inventory, struct device *device) {
          slot++)
         if (!slot->port.is_representor && slot->port.reading.has_traffic)
             report_traffic(settings, device, slot, &slot->port.reading.traffic);
-    if (device->glances)
+    if (device->is_quick)
         return;
     device->served_ports = 0;
     for (size_t i = 0; i < device->port_count; i++) {

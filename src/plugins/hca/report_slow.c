@@ -125,7 +125,7 @@ void report_owners(const struct inventory *inventory, struct device *device) {
 
 /* Pulling a cable makes a burst of errors, which a slow sample finds when the link is up again.
  * So the rules get only what was gained over a time in which the link held. */
-static void count_steady_errors(const struct wire *wire, struct port_record *record,
+static void count_steady_errors(const struct link_details *details, struct port_record *record,
                                 struct plugin_value *row) {
     uint64_t gained[ETHERNET_ERRORS] = {0};
     for (size_t i = 0; i < ETHERNET_ERRORS; i++) {
@@ -135,7 +135,7 @@ static void count_steady_errors(const struct wire *wire, struct port_record *rec
         gained[i] = step.event == COUNTER_FIRST ? 0 : step.gained;
         record->ethernet_errors[i] = row[i];
     }
-    bool held = wire->steady && !gained[ETHERNET_LINK_DOWN];
+    bool held = details->steady && !gained[ETHERNET_LINK_DOWN];
     for (size_t i = 0; i < ETHERNET_LINK_DOWN; i++)
         if (row[i].kind)
             row[ETHERNET_FIRST_STEADY + i] = plugin_increment(held ? gained[i] : 0);
@@ -151,13 +151,13 @@ static void spell_priorities(char text[16], uint8_t priorities) {
 }
 
 static void report_ethernet(const struct sample *sample, struct device_port *slot) {
-    const struct wire *wire = &slot->wire;
-    const struct ethernet_reading *reading = &wire->reading;
-    struct plugin_value row[ETHERNET_COLUMNS] = {[ETHERNET_MTU] = plugin_number(wire->mtu)};
+    const struct link_details *details = &slot->details;
+    const struct ethernet_reading *reading = &details->reading;
+    struct plugin_value row[ETHERNET_COLUMNS] = {[ETHERNET_MTU] = plugin_number(details->mtu)};
     char pfc[16], index[12];
     memcpy(row, reading->statistics, ETHERNET_ERRORS * sizeof *row);
     row[ETHERNET_MEMBER_DOWN] = reading->member_losses;
-    count_steady_errors(wire, &slot->record, row);
+    count_steady_errors(details, &slot->record, row);
     if (reading->dcb.known) {
         spell_priorities(pfc, reading->dcb.pfc);
         row[ETHERNET_PFC] = plugin_text(reading->mixed ? "mixed" : pfc);
@@ -165,9 +165,9 @@ static void report_ethernet(const struct sample *sample, struct device_port *slo
                                           : reading->dcb.trusts_dscp ? "dscp"
                                                                      : "pcp");
     }
-    if (wire->address.usable) {
-        snprintf(index, sizeof index, "%u", wire->address.index);
-        row[ETHERNET_ROCE_VERSION] = plugin_text(wire->address.version == 2 ? "2" : "1");
+    if (details->address.usable) {
+        snprintf(index, sizeof index, "%u", details->address.index);
+        row[ETHERNET_ROCE_VERSION] = plugin_text(details->address.version == 2 ? "2" : "1");
         row[ETHERNET_GID_INDEX] = plugin_text(index);
     }
     submit(sample, TABLE_ETHERNET, KEYS(slot->port.key), row);
@@ -178,12 +178,12 @@ static void report_link(const struct sample *sample, struct device_port *slot) {
     static const char *const priorities[PAUSE_PRIORITIES] = {"0", "1", "2", "3",     "4",
                                                              "5", "6", "7", "global"};
     struct port_record *record = &slot->record;
-    const struct plugin_value *fec = slot->wire.reading.fec;
-    const struct plugin_value *pauses = &slot->wire.reading.statistics[ETHERNET_ERRORS];
+    const struct plugin_value *fec = slot->details.reading.fec;
+    const struct plugin_value *pauses = &slot->details.reading.statistics[ETHERNET_ERRORS];
     record->pause_storm = symptom_pause_storm(&record->pauses, pauses, sample->began,
                                               sample->access.settings->pause_limit);
-    record->address = slot->wire.active ? slot->wire.address : (struct roce_address){0};
-    record->lldp_peer = slot->wire.peer;
+    record->address = slot->details.active ? slot->details.address : (struct roce_address){0};
+    record->lldp_peer = slot->details.peer;
     record->has_fec |= fec[FEC_CORRECTED].kind || fec[FEC_UNCORRECTABLE].kind;
     if (record->has_fec)
         submit(sample, TABLE_FEC, KEYS(slot->port.key), fec);
@@ -193,14 +193,14 @@ static void report_link(const struct sample *sample, struct device_port *slot) {
                    KEYS(slot->port.key, i < PAUSE_PRIORITIES ? "receive" : "transmit",
                         priorities[i % PAUSE_PRIORITIES]),
                    &pauses[i]);
-    if (slot->wire.is_ethernet)
+    if (slot->details.is_ethernet)
         report_ethernet(sample, slot);
 }
 
 void report_links(const struct inventory *inventory, struct device *device) {
     (void)inventory;
     for (size_t i = 0; i < device->port_count; i++)
-        if (device->ports[i].wire.path)
+        if (device->ports[i].details.path)
             report_link(&device->samples[SOURCE_LINKS], &device->ports[i]);
     idle_note_links(device);
 }
@@ -214,5 +214,5 @@ void report_physical(const struct inventory *inventory, struct device *device) {
                             (struct plugin_sample){.keys = {device->name, slot->port.key},
                                                    .began = sample->began,
                                                    .ended = sample->ended});
-    device->idle.has_news = true;
+    device->idle.is_due_next_tick = true;
 }

@@ -27,12 +27,12 @@ static void read_board(struct device *device, const struct sample *sample) {
 
 static void prepare_links(struct device *device) {
     for (size_t i = 0; i < device->port_count; i++)
-        wire_prepare(&device->ports[i].wire, &device->ports[i].port);
+        link_details_prepare(&device->ports[i].details, &device->ports[i].port);
 }
 
 static void read_links(struct device *device, const struct sample *sample) {
     for (size_t i = 0; i < device->port_count; i++)
-        wire_read(&device->ports[i].wire, &sample->access, sample->began);
+        link_details_read(&device->ports[i].details, &sample->access, sample->began);
 }
 
 static void read_owners(struct device *device, const struct sample *sample) {

@@ -1,13 +1,13 @@
 /* What is slow to read of a port's link: FEC, and on Ethernet its counters, settings and peer. */
-#ifndef HCA_WIRE_H
-#define HCA_WIRE_H
+#ifndef HCA_LINK_DETAILS_H
+#define HCA_LINK_DETAILS_H
 
 #include "plugins/hca/ethernet.h"
 #include "plugins/hca/gids.h"
 #include "plugins/hca/lldp.h"
 #include "plugins/hca/port.h"
 
-struct wire {
+struct link_details {
     /* Copies, as the ports' source may be changing the originals. */
     struct port_identity identity;
     const char *path; /* NULL for a port that is left out */
@@ -26,8 +26,8 @@ struct wire {
     struct lldp_peer peer;
 };
 
-/* Call while neither the port nor the wire is being read. */
-void wire_prepare(struct wire *wire, const struct port *port);
-void wire_read(struct wire *wire, const struct access *access, uint64_t now);
+/* Call while neither the port nor its details are being read. */
+void link_details_prepare(struct link_details *details, const struct port *port);
+void link_details_read(struct link_details *details, const struct access *access, uint64_t now);
 
 #endif
