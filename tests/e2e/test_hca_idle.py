@@ -58,19 +58,19 @@ def test_one_reader_out_of_the_blue_gets_fresh_values(folder, tree, exporter, re
     agent = snmp.OwnAgent(folder, snmp.Snmpd.ACCESS)
     daemon = exporter(tree.flag, *ON_DEMAND, *agent.flags)
     wait_idle(daemon)
-    tree.devices["mlx5_0"].port.set("counters/symbol_error", 500)
+    tree.devices["mlx5_0"].port.set("counters/port_rcv_errors", 500)
     wait_idle(daemon)
     if reader == "scrape":
         assert daemon.scrape().value("hca_port_errors_total", device="mlx5_0",
-                                     error="symbol") == 500
+                                     error="receive") == 500
     elif reader == "page":
         rows = get_json(daemon, "rows?collector=hca&table=port")["rows"]
-        assert rows[0]["values"]["symbol_errors"] == 500
+        assert rows[0]["values"]["receive_errors"] == 500
     elif reader == "check":
         result = harness.run(harness.BUILD / "hcactl", "check", f"--url={daemon.url}")
         assert (result.returncode, "link_errors" in result.stdout) == (1, True), result.stdout
     elif reader == "walk":
-        assert list(agent.manager.walk("hcaPortSymbolErrors").values()) == ["500", "0"]
+        assert list(agent.manager.walk("hcaPortReceiveErrors").values()) == ["500", "0"]
     else:
         assert agent.manager.get("hcaSummaryWorstSeverity.0", timeout=5) == "2"
 
@@ -107,7 +107,7 @@ def test_a_hung_adapter_delays_one_scrape_a_little_and_is_stale_in_seconds(tree,
     daemon = exporter(tree.flag, *ON_DEMAND)
     hung, sound = (device.port for device in tree.devices.values())
     wait_idle(daemon)
-    hang(hung, "counters/symbol_error")
+    hang(hung, "counters/port_rcv_errors")
     sound.set("counters/port_xmit_wait", 2**31 + 1)
     (_, _, body), seconds = timed(lambda: daemon.get("/metrics"))
     assert seconds < 0.25
@@ -146,6 +146,6 @@ def test_a_burn_in_sees_an_error_on_a_quiet_port(tree, started, folder, exporter
     burn_in = started(harness.Process(folder, [harness.BUILD / "hcactl", "burn-in", "--for=3s",
                                                f"--url={daemon.url}"]))
     harness.wait_for(lambda: sum(moment > idle for moment in samples(daemon, "port")) >= 2)
-    tree.devices["mlx5_1"].port.set("counters/symbol_error", 1)
+    tree.devices["mlx5_1"].port.set("counters/port_rcv_errors", 1)
     assert burn_in.popen.wait(60) == 1, burn_in.log
     assert "mlx5_1" in burn_in.log and "mlx5_0" not in burn_in.log

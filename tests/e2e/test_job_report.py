@@ -210,10 +210,10 @@ def test_errors_that_may_be_older_than_the_job_are_marked(folder, exporter):
     node = Node(folder, exporter, "--collector.hca.idle-interval=1h")
     time.sleep(4)  # in which nobody asks, so no error is read
     node.begin(7)
-    node.port.add("counters/symbol_error", 2)
+    node.port.add("counters/port_rcv_errors", 2)
     node.wait_listed(7)
     erring, sound = node.report(7)["ports"]
-    assert (erring["errors"], erring["blurred"]) == ({"symbol_errors": 2}, True)
+    assert (erring["errors"], erring["blurred"]) == ({"receive_errors": 2}, True)
     assert "blurred" not in sound and "mlx5_2/1~" in node.text(7)
 
 
@@ -222,11 +222,11 @@ def test_the_ports_are_read_at_a_jobs_end_though_nobody_asks(folder, exporter):
     node.begin(7)
     node.wait_listed(7)
     node.report(7)
-    node.port.add("counters/symbol_error", 2)
+    node.port.add("counters/port_rcv_errors", 2)
     node.finish(7)
     time.sleep(9)  # any request would have the ports read
-    node.port.add("counters/symbol_error", 5)
-    assert node.report(7)["ports"][0]["errors"] == {"symbol_errors": 2}
+    node.port.add("counters/port_rcv_errors", 5)
+    assert node.report(7)["ports"][0]["errors"] == {"receive_errors": 2}
 
 
 def test_what_is_not_known_is_not_zero(folder, exporter):

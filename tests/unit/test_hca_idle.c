@@ -138,6 +138,7 @@ TEST(a_scraper_with_the_idle_interval_adds_no_reads_and_one_that_leaves_moves_no
 }
 
 TEST(by_mad_and_netlink_a_quick_read_is_two_requests) {
+    rig.adapter->abilities.wide_errors = true;
     START_BY_MAD(NULL);
     unsigned quick_reads = 0;
     for (int second = 0; second < 60; second++) {
@@ -222,10 +223,12 @@ TEST(and_a_lost_adapter) {
 }
 
 TEST(faults_that_only_counters_show_are_raised_within_an_idle_interval) {
+    set_counter("counters/port_rcv_data", 0);
+    set_counter("counters/unicast_rcv_packets", 0);
     START(NULL);
     tick_until_all_is_read();
     adapter.link_downed = 3;
-    adapter.symbol_errors = 500;
+    adapter.receive_errors = 500;
     adapter.retries = 1;
     adapter.gigabits = 100;
     adapter_write(&adapter);
@@ -264,7 +267,7 @@ TEST(a_port_is_read_at_each_tick_while_its_errors_move_and_their_rate_spans_the_
         adapter_write(&adapter);
         rig_tick(1);
     }
-    assert_int_equal(port_value(PORT_ERRORED_SECONDS), 100 - IDLE + 1);
+    assert_int_equal(port_value(PORT_ERRORED_SECONDS), 99);
     assert_float_equal(derived(TABLE_PORT, MAD_ERROR_SYMBOL, ASPECT_RATE), 2, 0.001);
     rig_tick(2 * IDLE);
     assert_in_range(reads_of_all(SETTLED), SETTLED / IDLE, SETTLED / IDLE + 1);
@@ -274,7 +277,79 @@ TEST(errors_that_come_with_the_traffics_mad_are_seen_at_once) {
     rig.adapter->abilities.wide_errors = true;
     START_BY_MAD("--collector.hca.idle-interval=1h", NULL);
     rig.adapter->ports[1].counters[MAD_ERROR_SYMBOL] = 500;
-    assert_int_equal(seconds_until_raised(PORT_LINK_ERRORS), 2);
+    assert_int_equal(seconds_until_raised(PORT_LINK_ERRORS), 1);
+}
+
+static void set_active(bool active) {
+    adapter.active = active;
+    adapter_write(&adapter);
+}
+
+/* `spoil` adds a second's errors, which is enough for link_errors. The spell starts at each moment
+ * of the idle interval in turn. */
+static void expect_spells_before_a_loss_to_count(void (*spoil)(void), void (*set_link)(bool up)) {
+    for (unsigned phase = 0; phase < IDLE; phase++) {
+        rig_tick(SETTLED + IDLE - (unsigned)(server.now / PLUGIN_SECOND % IDLE) + phase);
+        assert_int_equal(port_value(PORT_LINK_ERRORS), 0);
+        for (int second = 0; second < 2; second++) {
+            spoil();
+            rig_tick(1);
+        }
+        set_link(false);
+        rig_tick(2);
+        set_link(true);
+        rig_tick(2);
+        assert_int_equal(port_value(PORT_LINK_ERRORS), 1);
+    }
+}
+
+#define SHORT_WINDOW "--collector.hca.error-window=30s"
+
+static void add_symbol_errors(void) {
+    adapter.symbol_errors += 200;
+    adapter_write(&adapter);
+}
+
+static void add_receive_errors(void) {
+    adapter.receive_errors += 20;
+    set_counter("counters/port_rcv_data", 1000 * adapter.receive_errors);
+    adapter_write(&adapter);
+}
+
+TEST(a_cable_that_has_errors_for_two_seconds_and_then_drops_is_not_ok) {
+    set_counter("counters/port_rcv_data", 0);
+    set_counter("counters/unicast_rcv_packets", 0);
+    START(SHORT_WINDOW, NULL);
+    expect_spells_before_a_loss_to_count(add_symbol_errors, set_active);
+    expect_spells_before_a_loss_to_count(add_receive_errors, set_active);
+}
+
+static void add_errors_to_mads(void) {
+    rig.adapter->ports[1].counters[MAD_ERROR_SYMBOL] += 200;
+}
+
+static void set_active_by_netlink(bool active) {
+    rig.state = active ? 4 : 1;
+}
+
+TEST(nor_by_mad) {
+    rig.adapter->refused = MAD_FAKE_BIT(MAD_PORT_INFO);
+    START_BY_MAD(SHORT_WINDOW, NULL);
+    expect_spells_before_a_loss_to_count(add_errors_to_mads, set_active_by_netlink);
+}
+
+TEST(but_one_that_is_pulled_and_put_back_is) {
+    START(NULL);
+    for (unsigned phase = 0; phase < IDLE; phase++) {
+        rig_tick(SETTLED + phase);
+        for (int up = 0; up < 2; up++) {
+            adapter.symbol_errors += 200;
+            adapter.receive_errors += 20;
+            set_active(up);
+            rig_tick(2);
+        }
+        assert_int_equal(port_value(PORT_LINK_ERRORS), 0);
+    }
 }
 
 TEST(no_count_is_lost_when_a_link_takes_its_mads_down) {
@@ -346,6 +421,9 @@ int main(void) {
         BY_MAD(and_those_of_an_interface),
         BY_SYSFS(a_port_is_read_at_each_tick_while_its_errors_move_and_their_rate_spans_the_window),
         BY_MAD(errors_that_come_with_the_traffics_mad_are_seen_at_once),
+        BY_SYSFS(a_cable_that_has_errors_for_two_seconds_and_then_drops_is_not_ok),
+        BY_MAD(nor_by_mad),
+        BY_SYSFS(but_one_that_is_pulled_and_put_back_is),
         BY_MAD(no_count_is_lost_when_a_link_takes_its_mads_down),
         BY_SYSFS(nor_when_a_narrow_counter_wraps_within_an_idle_interval),
         BY_SYSFS(values_are_withheld_three_seconds_after_the_collector_falls_silent),

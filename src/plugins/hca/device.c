@@ -63,7 +63,7 @@ static void find_representors(struct device *device) {
     }
 }
 
-/* Fails, and leaves the traffic unread, if a link has changed. */
+/* Fails if a link has changed, or has new errors. */
 static bool read_quickly(struct device *device, uint64_t now) {
     struct device_port *end = device->ports + device->port_count;
     for (struct device_port *slot = device->ports; slot < end; slot++)
@@ -71,8 +71,9 @@ static bool read_quickly(struct device *device, uint64_t now) {
             !port_link_is_unchanged(&slot->port, &device->access, now))
             return false;
     for (struct device_port *slot = device->ports; slot < end; slot++)
-        if (!slot->port.is_representor)
-            port_read_traffic(&slot->port, &device->access, device->with_traffic);
+        if (!slot->port.is_representor &&
+            !port_read_quickly(&slot->port, &device->access, device->with_traffic))
+            return false;
     return true;
 }
 

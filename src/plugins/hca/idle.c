@@ -97,8 +97,7 @@ static void note_quick_read(struct device *device) {
     struct idle *idle = &device->idle;
     idle->is_due_next_tick |= count_packets(device) - idle->packets > MOST_PACKETS;
     for (size_t i = 0; i < device->port_count; i++)
-        idle->is_due_next_tick |=
-            device->ports[i].record.failures > 0 || device->ports[i].port.reading.has_new_errors;
+        idle->is_due_next_tick |= device->ports[i].record.failures > 0;
 }
 
 void idle_note_ports(struct device *device) {

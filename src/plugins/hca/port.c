@@ -7,9 +7,13 @@
 
 #include "common/link_speed.h"
 #include "plugins/hca/compat_port.h"
+#include "plugins/hca/parse.h"
 #include "plugins/hca/rdma.h"
 
 enum { BORROWED_RATE_CEILING = 100 }; /* Gb/s */
+
+/* At the default interval, every second tick. */
+#define ERROR_CHECK_PAUSE (11 * PLUGIN_SECOND / 10)
 
 #define ERROR_FILE(id, error, class, snmp, file, bits, meaning) {file, bits},
 
@@ -295,7 +299,9 @@ void port_read(struct port *port, const struct access *access, bool with_traffic
         compat_port_read(port->compat, &reading->link, &port->driver, &port->attempt);
     if (takes_mads(port, access))
         mads_read_peer(port->mads, &port->peer, access->guid, now);
-    reading->failures = port->attempt.failures;
+    reading->failures = port->attempt.failures + port->quick_failures;
+    port->quick_failures = 0;
+    port->next_error_check = now + ERROR_CHECK_PAUSE;
     attempt_end(&port->attempt, host);
 }
 
@@ -310,23 +316,70 @@ bool port_link_is_unchanged(struct port *port, const struct access *access, uint
            bond.outside == last->bond.outside;
 }
 
-void port_read_traffic(struct port *port, const struct access *access, bool with_traffic) {
-    const struct plugin_host *host = access->settings->host;
-    struct plugin_value values[MAD_COUNTER_COUNT];
+/* What the port's MAD has of the errors, against the last full read. */
+static bool errors_differ(const struct port *port, const struct plugin_value *values) {
+    for (size_t i = 0; i < MAD_ERROR_COUNT; i++)
+        if (values[i].kind && values[i].count != port->reading.counters[i].count)
+            return true;
+    return false;
+}
+
+/* A file that has begun to fail differs too, so that a full read reports it. */
+static bool error_file_differs(struct port *port, size_t which) {
+    struct plugin_value last = port->reading.counters[which];
+    char text[64];
+    uint64_t count = 0;
+    return last.kind && (file_read(&port->errors[which].file, text, sizeof text) != 0 ||
+                         !parse_count(text, &count) || count != last.count);
+}
+
+/* A narrow counter may stand still because it is full. */
+static bool may_have_received(struct port *port) {
+    struct plugin_value bytes =
+        port->reading.traffic.values[MAD_RECEIVE_BYTES - MAD_TRANSMIT_BYTES];
+    bool stands = port->reading.has_traffic && bytes.kind && !bytes.format.bits &&
+                  bytes.count == port->checked_receive_bytes;
+    port->checked_receive_bytes = bytes.count;
+    return !stands;
+}
+
+/* link_errors leaves out errors that are found together with a loss of the link, as pulling a cable
+ * makes them too. So a failing cable's must be found while its link is still up. */
+static bool check_for_errors(struct port *port) {
     struct attempt *attempt = &port->attempt;
-    port->reading.has_traffic = with_traffic;
-    port->reading.has_new_errors = false;
-    if (!with_traffic)
-        return;
-    attempt_begin(attempt, attempt->now);
-    if (traffic_read(&port->traffic, port->reading.by_mad ? port->mads : NULL, host, attempt,
-                     &port->reading.traffic, values)) {
-        for (size_t i = 0; i < MAD_ERROR_COUNT; i++)
-            port->reading.has_new_errors |=
-                values[i].kind && values[i].count != port->reading.counters[i].count;
+    struct plugin_value values[MAD_COUNTER_COUNT];
+    if (port->reading.link.state != LINK_ACTIVE || attempt->now < port->next_error_check)
+        return false;
+    port->next_error_check = attempt->now + ERROR_CHECK_PAUSE;
+    if (port->reading.by_mad)
+        return !mads_read_counters(port->mads, MAD_READ_ERRORS, values, attempt) ||
+               errors_differ(port, values);
+    return error_file_differs(port, MAD_ERROR_SYMBOL) ||
+           (may_have_received(port) && error_file_differs(port, MAD_ERROR_RECEIVE));
+}
+
+/* Returns whether a MAD served, and `values` then has what else came with the traffic. */
+static bool read_traffic(struct port *port, const struct plugin_host *host,
+                         struct plugin_value *values) {
+    struct attempt *attempt = &port->attempt;
+    bool by_mad = traffic_read(&port->traffic, port->reading.by_mad ? port->mads : NULL, host,
+                               attempt, &port->reading.traffic, values);
+    if (by_mad)
         memcpy(port->quick_casts, &values[MAD_UNICAST_TRANSMIT_PACKETS], sizeof port->quick_casts);
-    }
     port->traffic_is_failing = attempt->has_failing_file;
     attempt->has_failing_file = true; /* only a full read shows that a spell of failures is over */
     attempt_end(attempt, host);
+    return by_mad;
+}
+
+bool port_read_quickly(struct port *port, const struct access *access, bool with_traffic) {
+    struct plugin_value values[MAD_COUNTER_COUNT];
+    attempt_begin(&port->attempt, port->attempt.now);
+    port->reading.has_traffic = with_traffic;
+    bool has_errors = with_traffic && read_traffic(port, access->settings->host, values) &&
+                      values[MAD_ERROR_SYMBOL].kind;
+    if (!(has_errors ? errors_differ(port, values) : check_for_errors(port)))
+        return true;
+    port->quick_failures = port->attempt.failures;
+    return false;
 }

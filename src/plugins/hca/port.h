@@ -27,7 +27,6 @@ struct port_reading {
 
     bool has_traffic; /* not while the fast samples have it */
     struct traffic_sample traffic;
-    bool has_new_errors; /* a quick read's MAD has shown others than `counters` has */
     /* Now and then, while MADs serve, the errors as sysfs has them. See readings_sysfs_baseline().
      */
     bool has_sysfs_errors;
@@ -52,7 +51,9 @@ struct port {
     struct compat_port *compat;
     struct attempt attempt;
     struct backoff asking_link, asking_counters; /* by netlink */
-    uint64_t next_identity, next_sysfs_errors;
+    uint64_t next_identity, next_sysfs_errors, next_error_check;
+    uint64_t checked_receive_bytes; /* as of the last check for errors */
+    unsigned quick_failures;        /* of a quick read that a full one follows */
     struct plugin_value quick_casts[PORT_CAST_FILES];
     bool traffic_is_failing; /* as attempt.has_failing_file, of the last quick read */
 
@@ -74,9 +75,10 @@ void port_free(struct port *port);
 void port_identify(struct port *port, const struct access *access, uint64_t now);
 void port_read(struct port *port, const struct access *access, bool with_traffic);
 
-/* These two are a quick read. The first changes no result, and says whether the link is as it was
- * last read. The second changes only those of traffic. */
+/* These two are a quick read, and return false if a full one must follow. The first changes no
+ * result, and says whether the link is as it was last read. The second changes only those of
+ * traffic, and says whether it has found no new errors. */
 bool port_link_is_unchanged(struct port *port, const struct access *access, uint64_t now);
-void port_read_traffic(struct port *port, const struct access *access, bool with_traffic);
+bool port_read_quickly(struct port *port, const struct access *access, bool with_traffic);
 
 #endif
