@@ -369,7 +369,7 @@ TEST(no_count_is_lost_when_a_link_takes_its_mads_down) {
 }
 
 TEST(nor_when_a_narrow_counter_wraps_within_an_idle_interval) {
-    static const uint64_t A_SECOND = 200000000;
+    static const uint64_t A_SECOND = 500000000;
     set_counter("counters/port_rcv_data", 0);
     set_counter("counters/port_rcv_packets", 0);
     set_counter("counters/unicast_rcv_packets", 0);

@@ -95,7 +95,9 @@ static uint64_t count_packets(const struct device *device) {
 
 static void note_quick_read(struct device *device) {
     struct idle *idle = &device->idle;
-    idle->is_due_next_tick |= count_packets(device) - idle->packets > MOST_PACKETS;
+    uint64_t packets = count_packets(device), by_next_tick = 2 * packets - idle->latest_packets;
+    idle->latest_packets = packets;
+    idle->is_due_next_tick |= by_next_tick - idle->packets > MOST_PACKETS;
     for (size_t i = 0; i < device->port_count; i++)
         idle->is_due_next_tick |= device->ports[i].record.failures > 0;
 }
@@ -124,7 +126,7 @@ void idle_note_ports(struct device *device) {
     if (is_starting && (changed || is_first))
         watch_for(idle, settings, idle->answered_at, NOT_ACTIVE_HOLD);
     idle->read_at = device->asked;
-    idle->packets = count_packets(device);
+    idle->packets = idle->latest_packets = count_packets(device);
     idle->outdated = false;
 }
 

@@ -16,12 +16,13 @@ struct round {
 
 /* All zero is a device that has yet to be read. */
 struct idle {
-    uint64_t read_at;      /* when the round began that last read all of it */
-    uint64_t answered_at;  /* to that, or to a quick read */
-    uint64_t busy_until;   /* all of it is read at each tick before then */
-    bool is_due_next_tick; /* whatever `busy_until` is */
-    bool outdated;         /* the server has been told not to trust its rows for long */
-    uint64_t packets;      /* as of `read_at` */
+    uint64_t read_at;        /* when the round began that last read all of it */
+    uint64_t answered_at;    /* to that, or to a quick read */
+    uint64_t busy_until;     /* all of it is read at each tick before then */
+    bool is_due_next_tick;   /* whatever `busy_until` is */
+    bool outdated;           /* the server has been told not to trust its rows for long */
+    uint64_t packets;        /* as of `read_at` */
+    uint64_t latest_packets; /* as of `answered_at` */
     uint64_t ports_digest, board_digest, links_digest;
 };
 
