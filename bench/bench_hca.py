@@ -81,7 +81,7 @@ def quiet_ports(folder: Path) -> None:
         fabric = started(ibsim.Simulator(folder / "quiet", ibsim.fat_tree(), host="h0"))
         cases = {"sysfs, no traffic": (7, [still.flag], ()),
                  "sysfs, with traffic": (7, [busy.flag], ()),
-                 "MADs, under ibsim": (2.5, [], fabric.prefix)}
+                 "MADs with narrow error counters, under ibsim": (2.5, [], fabric.prefix)}
         daemons = [started(harness.Exporter(folder / "quiet", "--no-collector.openmp", *flags,
                                             prefix=prefix)).wait_ready()
                    for _, flags, prefix in cases.values()]

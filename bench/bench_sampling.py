@@ -2,11 +2,13 @@
 import json
 import os
 import statistics
+import sys
 import time
 import urllib.request
 from pathlib import Path
 from typing import Any
 
+import bench_openmp
 import cost
 import report
 
@@ -39,7 +41,7 @@ def fast_traffic(folder: Path) -> None:
     report.heading("Traffic counters of 8 ports at 100 Hz")
     tree = sysfs.mlx5(folder / "fast", 8)
     for device in tree.devices.values():
-        device.port.set("counters/port_rcv_data", "stream")
+        device.port.update({f"counters/{name}": "stream" for name in sysfs.TRAFFIC})
     with cost.ours(folder, tree.flag, "--no-collector.openmp",
                    "--collector.hca.traffic-interval=10ms",
                    prefix=("env", f"LD_PRELOAD={harness.BUILD}/bench/stream.so")) as ours:
@@ -67,19 +69,36 @@ def time_lost(folder: Path, pin: tuple[str, ...]) -> float:
     return 100 * waiting / running
 
 
-def disturbance(folder: Path) -> None:
-    report.heading("A compute loop on the daemon's core: default settings, 8 devices")
+def disturbance(folder: Path, beside: str) -> None:
+    report.heading(f"A compute loop on the daemon's core: default settings, 8 devices, {beside}")
     pin = ("taskset", "--cpu-list", str(max(os.sched_getaffinity(0))))
-    tree = sysfs.mlx5(folder / "default", 8)
+    folder.mkdir()
+    tree = sysfs.mlx5(folder / "sys", 8)
     alone = time_lost(folder, pin)
-    with cost.ours(folder, tree.flag, prefix=pin):
-        time.sleep(7)  # every port is read whole at first, for the length of a hold
-        beside = time_lost(folder, pin)
-    report.figure("time lost in the run queue", beside, "%", at_most=0.1,
+    with cost.ours(folder, tree.flag, f"--state.directory={folder}/state", prefix=pin) as ours:
+        time.sleep(7)  # every port gets a full read at first, for the length of a hold
+        began, before = time.monotonic(), ours.cpu()
+        lost = time_lost(folder, pin)
+        used = (ours.cpu() - before) / (time.monotonic() - began)
+    report.figure("time lost in the run queue", lost, "%", at_most=0.1,
                   detail=f"({alone:.3f} % without the daemon)")
+    report.figure("the daemon's share of the core", 100 * used, "%", at_most=0.1,
+                  detail="(holds even if other work shares that core)")
+
+
+def disturbance_in_a_crowd(folder: Path) -> None:
+    """The openmp collector's cost follows the number of processes."""
+    others = harness.Process(folder, ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0))),
+                                      sys.executable, "-c", bench_openmp.BYSTANDERS])
+    try:
+        harness.wait_for(lambda: "ready" in others.log)
+        disturbance(folder / "crowd", f"{bench_openmp.OTHERS} more processes")
+    finally:
+        others.stop()
 
 
 if __name__ == "__main__":
     with report.scratch() as scratch:
         fast_traffic(scratch)
-        disturbance(scratch)
+        disturbance(scratch / "quiet", "nothing else")
+        disturbance_in_a_crowd(scratch)

@@ -149,6 +149,18 @@ TEST(by_mad_and_netlink_a_quick_read_is_two_requests) {
     assert_in_range(quick_reads, 60 - 4 - 6, 60 - 4); /* less the idle and the slow samples */
 }
 
+TEST(and_with_a_scraper_and_the_slow_sources_a_port_takes_under_two_and_a_half_a_second) {
+    enum { SCRAPES = 40 };
+    rig.adapter->abilities.wide_errors = true;
+    START_BY_MAD(NULL);
+    size_t before = requests();
+    for (int scrape = 0; scrape < SCRAPES; scrape++) {
+        rig_read(400);
+        rig_tick(IDLE);
+    }
+    assert_in_range(requests() - before, 2 * SCRAPES * IDLE, 5 * SCRAPES * IDLE / 2);
+}
+
 TEST(a_peak_of_one_second_is_caught_and_readers_do_not_split_it) {
     set_counter("counters/port_rcv_data", 0);
     START(NULL);
@@ -410,6 +422,7 @@ int main(void) {
         BY_SYSFS(
             a_scraper_with_the_idle_interval_adds_no_reads_and_one_that_leaves_moves_none_for_good),
         BY_MAD(by_mad_and_netlink_a_quick_read_is_two_requests),
+        BY_MAD(and_with_a_scraper_and_the_slow_sources_a_port_takes_under_two_and_a_half_a_second),
         BY_SYSFS(a_peak_of_one_second_is_caught_and_readers_do_not_split_it),
         BY_SYSFS(packets_are_read_at_each_tick_while_bytes_move_or_cannot),
         BY_SYSFS(drops_of_two_seconds_are_caught_whenever_they_come),
