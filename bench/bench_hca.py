@@ -94,7 +94,7 @@ def quiet_ports(folder: Path) -> None:
                     daemon.scrape()
                 time.sleep(SCRAPE_PERIOD - (time.monotonic() - began) % SCRAPE_PERIOD)
         began = time.monotonic()
-        scrape_for(2 * SCRAPE_PERIOD)
+        scrape_for(3 * SCRAPE_PERIOD)  # until the idle reads are in step with the scrapes
         tracers = [harness.Process(folder, ["strace", "-f", "-yy", "-o", f"quiet{number}", "-p",
                                             daemon.children()["hca"]])
                    for number, daemon in enumerate(daemons)]

@@ -11,12 +11,16 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "common/clock.h"
 #include "common/memory.h"
 #include "plugin.h"
 
-#define PATIENCE (PLUGIN_SECOND / 20)
+/* Short, so that several slow or stuck reads are passed within the time that a reader waits. */
+#define PATIENCE (PLUGIN_SECOND / 50)
+#define PERIODIC_PATIENCE (PLUGIN_SECOND / 20)
+#define LONGEST_STOP (PLUGIN_SECOND / 5)
 #define STACK_SIZE ((size_t)512 * 1024)
 
 /* A serial task that keeps using a fifth of the patience rests for ten times as long as it took, so
@@ -211,7 +215,7 @@ static struct runner *create(uint64_t patience, unsigned most_workers) {
 
 struct runner *runner_new(uint64_t period) {
     struct runner *runner =
-        create(period && period / 2 < PATIENCE ? period / 2 : PATIENCE, RUNNER_WORKERS);
+        create(period ? MIN(period / 2, PERIODIC_PATIENCE) : PATIENCE, RUNNER_WORKERS);
     runner->period = period;
     return runner;
 }
@@ -227,7 +231,7 @@ bool runner_stop(struct runner *runner) {
     runner->closing = true;
     pthread_cond_broadcast(&runner->work);
     pthread_cond_broadcast(&runner->tick);
-    for (uint64_t end = clock_now() + 4 * PATIENCE;
+    for (uint64_t end = clock_now() + LONGEST_STOP;
          runner->ended < runner->workers && clock_now() < end;)
         wait_until(runner, &runner->done, end);
     bool ended = runner->ended == runner->workers;

@@ -122,6 +122,18 @@ def test_a_hung_adapter_delays_one_scrape_a_little_and_is_stale_in_seconds(tree,
 
 
 @pytest.mark.alone
+def test_adapters_that_hang_together_leave_the_one_read_after_them_fresh(folder, exporter):
+    tree = sysfs.mlx5(folder / "sys", 5)
+    daemon = exporter(tree.flag, *ON_DEMAND)
+    wait_idle(daemon)
+    *hung, last = os.listdir(folder / "sys/class/infiniband")
+    for name in hung:
+        hang(tree.devices[name].port, "counters/port_rcv_errors")
+    tree.devices[last].port.set("counters/port_rcv_errors", 500)
+    assert daemon.scrape().value("hca_port_errors_total", device=last, error="receive") == 500
+
+
+@pytest.mark.alone
 def test_a_frozen_collector_delays_one_scrape_and_its_values_go_and_return(tree, exporter):
     daemon = exporter(tree.flag, *ON_DEMAND)
     wait_idle(daemon)

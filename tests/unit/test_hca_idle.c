@@ -131,8 +131,8 @@ TEST(a_scraper_with_the_idle_interval_adds_no_reads_and_one_that_leaves_moves_no
         reads += requests() > before;
         reads += reads_of_all(IDLE);
     }
-    assert_in_range(reads, 100, 112);
-    rig_tick(300);
+    assert_in_range(reads, 100, 104);
+    rig_tick(900);
     tick_until_all_is_read();
     assert_int_equal(server.now / PLUGIN_SECOND % IDLE, 0);
 }

@@ -18,8 +18,9 @@
 /* Fast samples are passed on in batches, which spares both processes most wake-ups. */
 #define BATCH_INTERVAL (PLUGIN_SECOND / 4)
 
-/* A reader moves the rounds that follow it. After this many, they are back on the wall clock. */
-enum { ALIGNED_IDLE_INTERVALS = 20 };
+/* A reader moves the rounds that follow it. After this many, they are back on the wall clock,
+ * which costs a scraper that is still there one read more. */
+enum { ALIGNED_IDLE_INTERVALS = 60 };
 
 struct collector {
     struct settings settings;
