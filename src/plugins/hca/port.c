@@ -235,10 +235,10 @@ static void read_port_counters(struct port *port, const struct access *access) {
     reading->traffic.ended = host->now();
     reading->traffic.failures = 0; /* they are among the port's */
     attempt->has_failing_file |= !reading->has_traffic && port->traffic_is_failing;
-    for (size_t i = 0; i < PORT_CAST_FILES; i++) {
-        reading->last_casts[i] = reading->by_mad ? (struct plugin_value){0} : port->quick_casts[i];
-        port->quick_casts[i] = (struct plugin_value){0};
-    }
+    if (reading->by_mad)
+        memset(port->quick_casts, 0, sizeof port->quick_casts);
+    memcpy(reading->last_casts, port->quick_casts, sizeof reading->last_casts);
+    memset(port->quick_casts, 0, sizeof port->quick_casts);
 
     reading->has_sysfs_errors =
         reading->by_mad && !host->once && attempt->now >= port->next_sysfs_errors;
