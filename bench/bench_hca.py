@@ -81,7 +81,7 @@ def quiet_ports(folder: Path) -> None:
         fabric = started(ibsim.Simulator(folder / "quiet", ibsim.fat_tree(), host="h0"))
         cases = {"sysfs, no traffic": (7, [still.flag], ()),
                  "sysfs, with traffic": (7, [busy.flag], ()),
-                 "MADs, under ibsim": (2.5, [], fabric.prefix)}
+                 "MADs with narrow error counters, under ibsim": (2.5, [], fabric.prefix)}
         daemons = [started(harness.Exporter(folder / "quiet", "--no-collector.openmp", *flags,
                                             prefix=prefix)).wait_ready()
                    for _, flags, prefix in cases.values()]
@@ -94,7 +94,7 @@ def quiet_ports(folder: Path) -> None:
                     daemon.scrape()
                 time.sleep(SCRAPE_PERIOD - (time.monotonic() - began) % SCRAPE_PERIOD)
         began = time.monotonic()
-        scrape_for(2 * SCRAPE_PERIOD)
+        scrape_for(3 * SCRAPE_PERIOD)  # until the idle reads are in step with the scrapes
         tracers = [harness.Process(folder, ["strace", "-f", "-yy", "-o", f"quiet{number}", "-p",
                                             daemon.children()["hca"]])
                    for number, daemon in enumerate(daemons)]
