@@ -1,5 +1,6 @@
 /* Two MPI ranks that pass some regions, and then one phase that lasts: `openmp_ranks SHAPE`.
  * Each prints its process id. */
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -58,7 +59,8 @@ int main(int count, char **words) {
 #pragma omp parallel
         compute(-1UL);
     }
-    while (strcmp(shape, "serial_exchanges") == 0) {
+    long iterations = strcmp(shape, "serial_exchanges") == 0 ? LONG_MAX : 0;
+    for (long iteration = 0; iteration < iterations; iteration++) {
         compute(1000);
         MPI_Barrier(ompi_mpi_comm_world);
     }
