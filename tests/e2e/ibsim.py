@@ -117,7 +117,8 @@ class Simulator(harness.Process):
         if host or self.host:
             settings["SIM_HOST"] = host or self.host
         if sanitized:
-            settings |= self.environment | {"LD_PRELOAD": ":".join(map(str, [*self.preload, shim()]))}
+            settings |= self.environment
+            settings["LD_PRELOAD"] = ":".join(map(str, [*self.preload, shim()]))
         if sanitized and harness.SANITIZER:
             for name, (options, rules) in SUPPRESSIONS.items():
                 (self.folder / name).write_text("\n".join(rules) + "\n")

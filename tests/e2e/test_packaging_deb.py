@@ -1,4 +1,4 @@
-"""The .deb: what lintian says, what it does in a fresh root, and an upgrade under a real systemd."""
+"""The .deb: what lintian says, what it does in a fresh root, and an upgrade under systemd."""
 import os
 import re
 import shutil

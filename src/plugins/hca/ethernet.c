@@ -81,10 +81,10 @@ static void spell(char name[ETH_GSTRING_LEN], size_t statistic, size_t spelling)
     }
     if (statistic >= ETHERNET_FIRST_PHY) {
         size_t index = statistic - ETHERNET_FIRST_PHY;
-        if (index < ETHERNET_FIRST_LANE)
+        if (spelling || index < ETHERNET_FIRST_LANE)
             snprintf(name, ETH_GSTRING_LEN, "%s", spelling ? "" : phy_names[index]);
         else
-            snprintf(name, ETH_GSTRING_LEN, spelling ? "" : "rx_err_lane_%zu_phy",
+            snprintf(name, ETH_GSTRING_LEN, "rx_err_lane_%zu_phy",
                      (index - ETHERNET_FIRST_LANE) % PHY_LANES);
         return;
     }
