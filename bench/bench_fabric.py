@@ -2,6 +2,7 @@
 fabric."""
 import contextlib
 import itertools
+import os
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -124,6 +125,8 @@ def beside_release(ours: Cost, theirs: Cost) -> None:
 
 
 def ten_times(folder: Path) -> None:
+    # On two cores, the cost of a query doubles or not by where the simulator's threads fall.
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     with simulate(folder, leaves=25, width=20) as fabric:
         small = measure(folder, fabric)
     with simulate(folder, leaves=250, width=20) as fabric:

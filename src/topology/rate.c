@@ -1,6 +1,7 @@
 /* Reads link widths and speeds as files spell them. */
 #include "topology/rate.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -34,8 +35,9 @@ bool rate_parse(const char *word, size_t length, struct rate *rate) {
     }
     /* QDR comes before FDR10, and so is what 10G means. */
     for (uint8_t speed = LINK_SPEED_SDR; length && speed < LINK_SPEED_COUNT; speed++) {
-        char nominal[16];
-        snprintf(nominal, sizeof nominal, "%gG", link_speeds[speed].lane_gigabits);
+        char nominal[16] = "";
+        if (toupper((unsigned char)word[length - 1]) == 'G') /* printing a double is slow */
+            snprintf(nominal, sizeof nominal, "%gG", link_speeds[speed].lane_gigabits);
         if (spells(word, length, link_speeds[speed].name) || spells(word, length, nominal)) {
             found.speed = speed;
             length = 0;
