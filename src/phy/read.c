@@ -265,7 +265,8 @@ static bool make_request(struct phy_read *read, enum mad_register name) {
     if (name == MAD_PLIB)
         request->index = ++chip->scanned;
     else if (name == MAD_MFSM)
-        request->index = (uint8_t)(read->fan + __builtin_ctz(read->health->fans >> read->fan));
+        request->index =
+            (uint8_t)(read->fan + __builtin_ctz((unsigned)read->health->fans >> read->fan));
     else if (read->port)
         *request = address_port(read, name);
     return !read->port || request->index;

@@ -36,8 +36,8 @@ class Watch:
         seen = set()
 
         def enough():
-            seen.add(self.rows("status")[0]["values"]["timestamp"])
-            return len(seen) > count + 1
+            seen.add(self.rows("status")[0]["values"].get("timestamp"))  # none while it is stale
+            return len(seen - {None}) > count + 1
         harness.wait_for(enough, timeout=120, what="cycles")
 
     def conditions(self, managers=False):
