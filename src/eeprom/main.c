@@ -52,11 +52,13 @@ static struct eeprom_reply read_span(uint16_t family, const struct eeprom_reques
     return answer.reply;
 }
 
-/* It can open no file, run nothing, and use no ioctl and no socket but generic netlink. */
+/* It can open no file, run nothing, and use no ioctl and no socket but generic netlink.
+ * AddressSanitizer calls sigaltstack before _exit, and aborts if that fails. */
 static bool refuse_other_calls(void) {
     static const char *const CALLS[] = {
-        "read", "pread64", "write",   "sendto", "recvmsg",    "close",        "brk",
-        "mmap", "munmap",  "madvise", "futex",  "exit_group", "rt_sigreturn", "restart_syscall"};
+        "read",  "pread64",    "write",        "sendto",          "recvmsg",
+        "close", "brk",        "mmap",         "munmap",          "madvise",
+        "futex", "exit_group", "rt_sigreturn", "restart_syscall", "sigaltstack"};
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
     int error = filter ? seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(socket), 2,
                                           SCMP_A0(SCMP_CMP_EQ, AF_NETLINK, 0),
