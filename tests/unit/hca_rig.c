@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <ftw.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,10 +22,13 @@ static void (*destroy_fabric)(struct mad_wire *wire);
 
 __attribute__((format(printf, 2, 3))) static void log_line(enum plugin_level level,
                                                            const char *format, ...) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* readers log too */
     (void)level;
     va_list arguments;
     va_start(arguments, format);
+    pthread_mutex_lock(&lock);
     vsnprintf(rig.last_log, sizeof rig.last_log, format, arguments);
+    pthread_mutex_unlock(&lock);
     va_end(arguments);
     rig.log_lines++;
 }

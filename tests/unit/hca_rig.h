@@ -35,7 +35,7 @@ extern struct rig {
 
     bool unwatched; /* otherwise a reader waits at every tick */
 
-    unsigned netlink_requests, file_reads, allocations, log_lines;
+    _Atomic unsigned netlink_requests, file_reads, allocations, log_lines; /* readers count too */
     char last_log[512];
 } rig;
 
