@@ -132,6 +132,7 @@ def test_under_a_slurm_without_cgroups_a_task_is_given_what_it_is_bound_to(daemo
     assert daemon.log.count("without cgroups") == 1
 
 
+@pytest.mark.slow
 @pytest.mark.alone
 def test_waiting_at_barriers_and_on_locks_is_told_apart_and_measured(daemon, job):
     wanted = {job(compiler, shape, URGENT, env={**OMPT, **PASSIVE}): [condition]
