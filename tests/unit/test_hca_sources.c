@@ -25,7 +25,9 @@ static uint64_t *agent(enum mad_counter counter) {
 }
 
 static size_t requests_of_a_tick(void) {
-    rig.fabric->sent = rig.netlink_requests = rig.file_reads = 0;
+    rig.fabric->sent = 0;
+    rig.netlink_requests = 0;
+    rig.file_reads = 0;
     rig_tick(1);
     return rig.fabric->sent + rig.netlink_requests + rig.file_reads;
 }
