@@ -161,6 +161,8 @@ def test_contention_that_ended_while_no_collector_ran_is_cleared(daemon, folder,
     daemon.wait_value("omp_condition", None, condition="lock_contended", **contended.labels)
 
 
+@pytest.mark.slow
+@pytest.mark.alone
 def test_too_many_threads_are_oversubscribed_and_not_imbalanced(daemon, job):
     jobs = [job("gcc", "balanced_busy", env={"OMP_NUM_THREADS": "5", "OMP_WAIT_POLICY": "active"}),
             job("clang", "balanced_busy", env={**OMPT, "OMP_NUM_THREADS": "5"})]
