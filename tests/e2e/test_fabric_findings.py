@@ -150,8 +150,8 @@ def test_a_changed_plan_is_taken_and_a_broken_one_keeps_the_last_good(fabric, pl
     plan.unlink()
     harness.wait_for(lambda: "No such file" in daemon.log)
     save(fabric, plan)
-    metrics = daemon.wait_value("ibfabric_findings", 0, kind="missing_board")
-    assert metrics.value("ibfabric_condition", condition="plan_broken") == 0
+    daemon.wait_value("ibfabric_findings", 0, kind="missing_board")
+    daemon.wait_value("ibfabric_condition", 0, condition="plan_broken")
     assert "the plan can be read again" in daemon.log
 
 

@@ -120,7 +120,8 @@ def test_neither_a_stop_nor_a_new_collector_clears_a_deadlock(daemon, job):
     rig.check_restart(daemon, dict.fromkeys(jobs, ["deadlocked"]))
     for each in jobs:
         each.popen.kill()
-        assert not each.raised(daemon.wait_value("omp_processes", 0, **each.labels))
+        daemon.wait_value("omp_processes", 0, **each.labels)
+        daemon.wait_value("omp_condition", None, condition="deadlocked", timeout=2, **each.labels)
 
 
 def test_under_a_slurm_without_cgroups_a_task_is_given_what_it_is_bound_to(daemon, folder, started):
