@@ -9,6 +9,9 @@ import pytest
 
 import harness
 
+# These files take longest. They start first, so that no worker runs one while the others are idle.
+LONGEST = {"test_openmp_conditions", "test_job_report", "test_phy_fabric", "test_packaging_deb"}
+
 
 def pytest_collection_modifyitems(config, items):
     unwanted = set() if harness.SHARED.is_dir() else {"shared"}
@@ -17,6 +20,7 @@ def pytest_collection_modifyitems(config, items):
     left_out = [item for item in items if any(map(item.get_closest_marker, unwanted))]
     config.hook.pytest_deselected(items=left_out)
     items[:] = [item for item in items if item not in left_out]
+    items.sort(key=lambda item: item.path.stem not in LONGEST)
 
 
 def pytest_sessionfinish(session):
