@@ -13,7 +13,7 @@ static struct plugin_value count_value(uint64_t count) {
     return plugin_reading(count, (struct plugin_format){0});
 }
 
-static struct plugin_value number_value(double number) {
+struct plugin_value phy_number(double number) {
     return !isnan(number) ? plugin_number(number) : (struct plugin_value){0};
 }
 
@@ -46,7 +46,7 @@ static void submit_port(const struct plugin_host *host, struct plugin_sample sam
         [PHY_COLUMN_SERIAL] = text_value(module->serial),
         [PHY_COLUMN_TYPE] = text_value(module->type),
         [PHY_COLUMN_LENGTH] = text_value(module->length),
-        [PHY_COLUMN_TEMPERATURE] = number_value(module->values[PHY_TEMPERATURE][0]),
+        [PHY_COLUMN_TEMPERATURE] = phy_number(module->values[PHY_TEMPERATURE][0]),
         [PHY_COLUMN_LINK_DOWN] = text_value(link_down),
     };
     for (size_t stage = 0; stage < PHY_STAGES; stage++)
@@ -57,13 +57,13 @@ static void submit_port(const struct plugin_host *host, struct plugin_sample sam
 static void submit_detail(const struct plugin_host *host, struct plugin_sample sample,
                           const struct phy_port *port, const char *link_down) {
     struct plugin_value values[PHY_DETAIL_COLUMNS] = {
-        [PHY_DETAIL_CODE] = number_value(port->diagnosis.code),
+        [PHY_DETAIL_CODE] = phy_number(port->diagnosis.code),
         [PHY_DETAIL_DIAGNOSIS] = text_value(port->diagnosis.text),
         [PHY_DETAIL_LINK_DOWN] = text_value(link_down),
-        [PHY_DETAIL_VOLTAGE] = number_value(port->module.values[PHY_VOLTAGE][0]),
+        [PHY_DETAIL_VOLTAGE] = phy_number(port->module.values[PHY_VOLTAGE][0]),
     };
     for (size_t stage = 0; stage < PHY_STAGES; stage++)
-        values[PHY_DETAIL_RATIOS + stage] = number_value(port->ratios[stage]);
+        values[PHY_DETAIL_RATIOS + stage] = phy_number(port->ratios[stage]);
     for (size_t i = 0; i < PHY_RETRANSMISSIONS; i++)
         values[PHY_DETAIL_RETRANSMISSIONS + i] = count_value(port->retransmissions[i]);
     if (port->highest_bin >= 0) {
@@ -72,7 +72,7 @@ static void submit_detail(const struct plugin_host *host, struct plugin_sample s
     }
     for (size_t i = 0; i < (size_t)PHY_MEASURES * PHY_LIMITS; i++)
         values[PHY_DETAIL_LIMITS + i] =
-            number_value(port->module.limits[i / PHY_LIMITS][i % PHY_LIMITS]);
+            phy_number(port->module.limits[i / PHY_LIMITS][i % PHY_LIMITS]);
     sample.table += PHY_TABLE_DETAIL;
     submit(host, sample, false, values, PHY_DETAIL_COLUMNS);
 }
@@ -88,8 +88,7 @@ static void submit_lanes(const struct plugin_host *host, struct plugin_sample sa
         struct plugin_value values[PHY_LANE_COLUMNS] = {
             count_value(lane < counted ? port->counters.lane_errors[lane] : PHY_NO_COUNT)};
         for (size_t i = 0; i < PHY_LANE_COLUMNS - PHY_LANE_RECEIVED; i++)
-            values[PHY_LANE_RECEIVED + i] =
-                number_value(port->module.values[PHY_RECEIVED + i][lane]);
+            values[PHY_LANE_RECEIVED + i] = phy_number(port->module.values[PHY_RECEIVED + i][lane]);
         const char name[] = {(char)('0' + lane), '\0'};
         sample.keys[key] = name;
         submit(host, sample, port->cleared, values, PHY_LANE_COLUMNS);

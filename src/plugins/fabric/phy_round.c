@@ -118,17 +118,13 @@ void phy_round_describe(const struct phy_round *round, struct plugin_value *stat
             plugin_number((double)(clock_wall() - (now - oldest)) / (double)PLUGIN_SECOND);
 }
 
-static struct plugin_value known(double number) {
-    return !isnan(number) ? plugin_number(number) : (struct plugin_value){0};
-}
-
 static void submit_health(const struct plugin_host *host, struct plugin_sample sample,
                           const struct phy_switch *health) {
     struct plugin_value values[HEALTH_COLUMNS] = {
-        [HEALTH_TEMPERATURE] = known(health->celsius),
-        [HEALTH_PEAK] = known(health->peak_celsius),
-        [HEALTH_LIMIT] = known(health->limit_celsius),
-        [HEALTH_UPTIME] = known(health->uptime_seconds),
+        [HEALTH_TEMPERATURE] = phy_number(health->celsius),
+        [HEALTH_PEAK] = phy_number(health->peak_celsius),
+        [HEALTH_LIMIT] = phy_number(health->limit_celsius),
+        [HEALTH_UPTIME] = phy_number(health->uptime_seconds),
         [HEALTH_FIRMWARE] = plugin_text(*health->firmware ? health->firmware : NULL),
         [HEALTH_BOARD] = plugin_text(*health->board ? health->board : NULL),
     };
@@ -139,8 +135,8 @@ static void submit_health(const struct plugin_host *host, struct plugin_sample s
         char name[4];
         snprintf(name, sizeof name, "%u", fan);
         struct plugin_value readings[FAN_COLUMNS] = {
-            known(health->fan_rpm[fan]),
-            known(health->fans >> fan & 1 ? health->fan_faults[fan] : NAN)};
+            phy_number(health->fan_rpm[fan]),
+            phy_number(health->fans >> fan & 1 ? health->fan_faults[fan] : NAN)};
         sample.table = TABLE_FANS;
         sample.keys[3] = name;
         sample.values = readings;

@@ -47,8 +47,8 @@ struct physical {
     struct phy_port phy;
     struct phy_chip chip;
     uint8_t number;
-    bool
-        has_true_width; /* on Ethernet: for a bond, and most drivers, it is made up from the rate */
+    /* On Ethernet, the width of a bond and of most drivers' ports is made up from the rate. */
+    bool has_true_width;
     struct ethernet ethernet;
     uint64_t ethernet_losses;
     struct phy_eeprom eeprom;
